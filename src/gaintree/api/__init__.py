@@ -1,0 +1,1 @@
+"""The functions and result types that `import gaintree` offers."""

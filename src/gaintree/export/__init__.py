@@ -1,0 +1,1 @@
+"""Output for programs: rules, SQL, Python and ONNX."""

@@ -1,0 +1,116 @@
+"""Kernels: plain functions that Numba compiles once a job is big enough to repay it.
+
+A kernel allocates nothing and is compiled without reference counting, which would
+otherwise cost an atomic update for each array in each call, shared among threads.
+"""
+
+import hashlib
+import os
+import sys
+import threading
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, Generic, ParamSpec, TypeVar
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from gaintree.notices import notice
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+# Work is counted in steps of an inner loop, each a few microseconds when not compiled.
+# A kernel runs uncompiled until it has spent about what the switch would cost.
+_WORK_TO_LOAD = 4_000
+_WORK_TO_COMPILE = 100_000
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_unregistered: list[Callable[..., Any]] = []
+_lock = threading.RLock()
+
+
+def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Mark a function that other kernels call. From Python it is the plain function."""
+    _unregistered.append(function)
+    return function
+
+
+class Entry(Generic[P, R]):
+    """A kernel that Python calls, as `entry.sized(work)(arguments)`.
+
+    Each set of argument types is compiled anew, so callers keep to one.
+    """
+
+    def __init__(self, function: Callable[P, R]) -> None:
+        self.plain = function
+        self._compiled: Callable[P, R] | None = None
+        self._work_done = 0.0
+
+    def sized(self, work: float) -> Callable[P, R]:
+        """The function to call for a job of about this many inner steps."""
+        if self._compiled is None:
+            self._work_done += work
+            if self._work_done <= _WORK_TO_LOAD:
+                return self.plain
+            if self._work_done <= _WORK_TO_COMPILE and not self._is_cached():
+                return self.plain
+        return self.compiled
+
+    @property
+    def compiled(self) -> Callable[P, R]:
+        with _lock:
+            if self._compiled is None:
+                if not self._is_cached():
+                    _announce()
+                self._compiled = _dispatcher(self.plain)
+            return self._compiled
+
+    def _is_cached(self) -> bool:
+        folder = _cache_folder()
+        return folder is not None and any(folder.glob(f"*/*.{self.plain.__name__}-*.nbi"))
+
+
+@cache
+def _announce() -> None:
+    kept = "This happens once" if _cache_folder() else "There is no writable folder to keep it in"
+    notice(f"Compiling the engine, which can take 20 seconds. {kept}.")
+
+
+def _dispatcher(function: Callable[P, R]) -> Callable[P, R]:
+    import numba
+    from numba.extending import register_jitable
+
+    while _unregistered:
+        register_jitable(**_OPTIONS)(_unregistered.pop())
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    if folder := _cache_folder():
+        # The folder is read once, here; other users of Numba keep their own.
+        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            dispatcher.enable_caching()
+        finally:
+            numba.config.CACHE_DIR = theirs
+    compiled: Callable[P, R] = dispatcher
+    return compiled
+
+
+@cache
+def _cache_folder() -> Path | None:
+    """A writable folder for this very source: Numba notices edits to the entry's file only."""
+    from importlib.metadata import version
+
+    package = Path(__file__).parent
+    digest = hashlib.sha256(f"{package} {sys.version} {version('numba')} {np.__version__}".encode())
+    for path in sorted(package.rglob("*.py")):
+        source = path.read_bytes()
+        if b"gaintree.jit" in source or path.name in ("jit.py", "ties.py"):
+            digest.update(source)
+    root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("gaintree", appauthor=False)
+    folder = Path(root, digest.hexdigest()[:16])
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return None
+    return folder if os.access(folder, os.W_OK) else None

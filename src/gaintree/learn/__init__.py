@@ -1,0 +1,1 @@
+"""Policies, the grower, pruning and the forest."""

@@ -1,0 +1,9 @@
+"""Input past these is refused. docs/limits.md lists them for users."""
+
+# The grower packs a value's rank, a class and a row into 26 + 11 + 26 bits.
+MAX_ROWS_IN_MEMORY = 60_000_000
+MAX_CLASSES = 2_000
+
+# Nodes times classes, in one tree: 2 GB of class counts.
+MAX_TREE_COUNTS = 250_000_000
+MAX_TREE_NODES = 20_000_000

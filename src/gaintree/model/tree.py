@@ -1,0 +1,174 @@
+"""A fitted tree, as flat arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gaintree.arrays import Floats, Ints
+from gaintree.measures.ties import C45_TIE, TIE
+from gaintree.table.schema import Attribute, Schema
+
+# A node's test, and the branch that a known value takes.
+LEAF = 0
+THRESHOLD = 1  # 0 if value <= threshold, else 1
+SUBSET = 2  # 0 or 1, as listed; a value that is not listed goes the blank's way
+MULTIWAY = 3  # the value's code
+MISSING = 4  # 0; only blanks take branch 1
+
+# What a blank does where it has no branch of its own.
+SHARED = -1  # it takes every branch, each in proportion to that child's weight (C4.5)
+STOPS = -2  # it gets this node's probabilities (ID3)
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Nodes stand in breadth-first order: the root is 0, and a node's children are adjacent.
+
+    A category that training never saw goes the blank's way, except in ID3, where it stops.
+    In ID3, blanks that reached a node in training have its last branch to themselves.
+    """
+
+    schema: Schema
+    algorithm: str
+    test: Ints  # (nodes,) LEAF, THRESHOLD, ...
+    column: Ints  # (nodes,) index into schema.attributes; -1 at a leaf
+    n_children: Ints  # (nodes,)
+    blank_branch: Ints  # (nodes,) a branch, SHARED or STOPS; STOPS at a leaf
+    threshold: Floats  # (nodes,) for numeric columns, else 0
+    whole_threshold: Ints  # (nodes,) int64, for integer and date columns, else 0
+    subset_start: Ints  # (nodes + 1,) each node's slice of the next two arrays
+    subset_code: Ints  # the values that reached a SUBSET node in training, ascending
+    subset_branch: Ints  # the branch of each
+    counts: Floats  # (nodes, classes) training weight; all 0 in an empty leaf
+    # How many rows' worth of the parent's probabilities are mixed into a node's own.
+    shrinkage: float = 0.0
+    # What a reader of the model should know about how it was grown, as sentences.
+    notes: tuple[str, ...] = ()
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.test)
+
+    @property
+    def n_leaves(self) -> int:
+        return int(np.count_nonzero(self.test == LEAF))
+
+    @property
+    def tie(self) -> float:
+        """Probabilities this close to the highest tie with it."""
+        return C45_TIE if self.algorithm == "c45" else TIE
+
+    @property
+    def unseen_stops(self) -> bool:
+        return self.algorithm == "id3"
+
+    @cached_property
+    def first_child(self) -> Ints:
+        return np.cumsum(self.n_children) - self.n_children + 1
+
+    @cached_property
+    def parent(self) -> Ints:
+        """(nodes,) with -1 at the root."""
+        return np.concatenate(([-1], np.repeat(np.arange(self.n_nodes), self.n_children)))
+
+    @cached_property
+    def levels(self) -> list[slice]:
+        """The nodes at each depth."""
+        levels, start, stop = [], 0, 1
+        while start < stop:
+            levels.append(slice(start, stop))
+            start, stop = stop, int(self.first_child[stop - 1] + self.n_children[stop - 1])
+        return levels
+
+    @property
+    def depth(self) -> int:
+        return len(self.levels) - 1
+
+    @cached_property
+    def weight(self) -> Floats:
+        weight: Floats = self.counts.sum(axis=1)
+        return weight
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        """(nodes, classes): the answer for a row that ends there. An empty leaf's is its parent's."""
+        answers = self.counts / np.where(self.weight > 0, self.weight, 1)[:, None]
+        if self.shrinkage:
+            for level in self.levels[1:]:
+                mixed = self.counts[level] + self.shrinkage * answers[self.parent[level]]
+                answers[level] = mixed / (self.weight[level, None] + self.shrinkage)
+        empty = np.flatnonzero(self.weight == 0)
+        answers[empty] = answers[self.parent[empty]]
+        return answers
+
+    @cached_property
+    def prediction(self) -> Ints:
+        """(nodes,) the class of a row that ends there."""
+        return most_probable(self.probabilities, self.tie)
+
+    @cached_property
+    def share(self) -> Floats:
+        """(nodes,) the part of a SHARED blank at the parent that goes to this node."""
+        parent = self.parent[1:]
+        siblings = np.bincount(parent, self.weight[1:])[parent]
+        return np.concatenate(([1.0], self.weight[1:] / siblings))
+
+    def children(self, node: int) -> range:
+        first = int(self.first_child[node])
+        return range(first, first + int(self.n_children[node]))
+
+    def attribute(self, node: int) -> Attribute:
+        return self.schema.attributes[self.column[node]]
+
+    def cut(self, node: int) -> float:
+        """A THRESHOLD node's threshold: a float, or an int for an integer or date column."""
+        if self.attribute(node).kind == "numeric":
+            return float(self.threshold[node])
+        return int(self.whole_threshold[node])
+
+    def subset(self, node: int, branch: int) -> list[int]:
+        """The codes that a SUBSET node lists for one branch."""
+        listed = slice(self.subset_start[node], self.subset_start[node + 1])
+        codes: list[int] = self.subset_code[listed][self.subset_branch[listed] == branch].tolist()
+        return codes
+
+    def walk(self) -> Iterator[tuple[int, int]]:
+        """Each node with its depth, in the order that a printed tree shows them."""
+        stack = [(0, 0)]
+        while stack:
+            node, depth = stack.pop()
+            yield node, depth
+            stack.extend((child, depth + 1) for child in reversed(self.children(node)))
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """Trees over one schema. Its probabilities are the mean of theirs."""
+
+    trees: tuple[Tree, ...]
+    # Both are None where no row was left out of any tree, or they were not measured.
+    oob_accuracy: float | None = None
+    importances: Floats | None = None  # (columns,) out-of-bag accuracy lost when one is shuffled
+    notes: tuple[str, ...] = ()
+
+    algorithm = "forest"
+    tie = TIE
+
+    @property
+    def schema(self) -> Schema:
+        return self.trees[0].schema
+
+    @property
+    def n_leaves(self) -> int:
+        return sum(tree.n_leaves for tree in self.trees)
+
+
+def most_probable(probabilities: Floats, tie: float) -> Ints:
+    """For each row, the first class within `tie` of the highest probability."""
+    highest = probabilities.max(axis=1, keepdims=True)
+    first: Ints = (probabilities >= highest - tie).argmax(axis=1)
+    return first

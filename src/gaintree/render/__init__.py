@@ -1,0 +1,1 @@
+"""Output for people: terminal, Markdown, LaTeX, SVG and HTML."""

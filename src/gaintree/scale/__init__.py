@@ -1,0 +1,1 @@
+"""Counting outside memory, on DuckDB and Spark."""

@@ -1,0 +1,1 @@
+"""Tables, their readers and column typing."""

@@ -1,0 +1,53 @@
+"""What a column is: its name, its kind and its values."""
+
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+Label = str | bool | int | float
+Kind = Literal["nominal", "numeric", "integer", "date"]
+DateUnit = Literal["D", "s", "ms", "us", "ns"]
+
+BLANK_CODE = -1
+UNSEEN_CODE = -2  # only in rows to predict: a category that training never saw
+BLANK_INT = int(np.iinfo(np.int64).min)  # NumPy's NaT
+
+
+class Attribute(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A column's description. Its kind fixes how the cells are held:
+
+    nominal  signed integer codes (of any width) into `values`, or BLANK_CODE
+    numeric  float64, or NaN
+    integer  int64, or BLANK_INT; only for whole numbers that float64 cannot hold
+    date     int64 counts of `unit` since 1970, or BLANK_INT
+    """
+
+    name: str
+    kind: Kind
+    values: tuple[Label, ...] = ()
+    # The values and their order were given, so they count even where no row has them.
+    declared: bool = False
+    # The coarsest unit that holds every date of the column.
+    unit: DateUnit = "us"
+
+    @property
+    def is_nominal(self) -> bool:
+        return self.kind == "nominal"
+
+    def format(self, cell: float) -> str:
+        """A code, number or date of this column as text, in full."""
+        if self.kind == "nominal":
+            return str(self.values[int(cell)])
+        if self.kind == "date":
+            return str(np.datetime64(int(cell), self.unit)).replace("T", " ")
+        if self.kind == "integer":
+            return str(int(cell))
+        return repr(float(cell) + 0.0).removesuffix(".0")
+
+
+class Schema(msgspec.Struct, frozen=True):
+    """The columns that a model learned from, and its class."""
+
+    attributes: tuple[Attribute, ...]
+    target: Attribute

@@ -1,0 +1,110 @@
+"""Typed columns in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gaintree.arrays import Array, Bools, Floats, Ints
+from gaintree.errors import DataError, suggest
+from gaintree.table.schema import BLANK_INT, Attribute, Schema
+
+
+def is_blank(attribute: Attribute, cells: Array) -> Bools:
+    blank: Bools
+    if attribute.kind == "nominal":
+        blank = cells < 0
+    elif attribute.kind == "numeric":
+        blank = np.isnan(cells)
+    else:
+        blank = cells == BLANK_INT
+    return blank
+
+
+@dataclass(frozen=True, eq=False)
+class SparseColumns:
+    """Numeric columns held as a SciPy CSC matrix in canonical form, with no stored zeros."""
+
+    matrix: Any
+
+    def __len__(self) -> int:
+        return int(self.matrix.shape[1])
+
+    def __getitem__(self, column: int) -> Floats:
+        """One column, made dense."""
+        stored = slice(*self.matrix.indptr[column : column + 2])
+        cells = np.zeros(self.matrix.shape[0])
+        cells[self.matrix.indices[stored]] = self.matrix.data[stored]
+        return cells
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns of equal length, held as `Attribute` describes. They may be views of the input."""
+
+    attributes: tuple[Attribute, ...]
+    columns: Sequence[Array] | SparseColumns
+    n_rows: int
+    # Row weights that the file itself carries, as ARFF can.
+    weights: Floats | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return [attribute.name for attribute in self.attributes]
+
+    def index(self, name: str) -> int:
+        names = self.names
+        if name not in names:
+            raise DataError(f"There is no column {name!r}.{suggest(name, names)}")
+        return names.index(name)
+
+    def select(self, columns: Sequence[int]) -> Table:
+        attributes = tuple(self.attributes[column] for column in columns)
+        if isinstance(self.columns, SparseColumns):
+            sparse = SparseColumns(self.columns.matrix[:, list(columns)])
+            return Table(attributes, sparse, self.n_rows, self.weights)
+        return Table(attributes, [self.columns[j] for j in columns], self.n_rows, self.weights)
+
+    def take(self, rows: Ints) -> Table:
+        """The rows at these positions, under the same attributes."""
+        weights = None if self.weights is None else self.weights[rows]
+        if isinstance(self.columns, SparseColumns):
+            sparse = SparseColumns(self.columns.matrix[rows].sorted_indices())
+            return Table(self.attributes, sparse, len(rows), weights)
+        return Table(self.attributes, [cells[rows] for cells in self.columns], len(rows), weights)
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Labelled rows, ready to learn from: each has a class and a weight above 0."""
+
+    features: Table
+    target: Attribute
+    labels: Ints  # (rows,) codes into target.values
+    weights: Floats | None = None  # (rows,) already scaled; None when all are 1
+    identifiers: Table | None = None  # the same rows' columns that were set aside
+
+    @property
+    def schema(self) -> Schema:
+        return Schema(self.features.attributes, self.target)
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.labels)
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.target.values)
+
+    def class_counts(self) -> Floats:
+        return np.bincount(self.labels, self.weights, self.n_classes).astype(np.float64)
+
+    def take(self, rows: Ints) -> Examples:
+        """The rows at these positions, under the same schema."""
+        weights = None if self.weights is None else self.weights[rows]
+        identifiers = self.identifiers.take(rows) if self.identifiers else None
+        features = self.features.take(rows)
+        return Examples(features, self.target, self.labels[rows], weights, identifiers)
