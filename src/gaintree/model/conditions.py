@@ -15,7 +15,7 @@ class Condition:
     relation: Relation
     # The threshold, or the codes of the categories.
     operands: tuple[float, ...] = ()
-    # Blanks take this branch too. They always take a "not in" branch, which does not say so.
+    # Training sent blanks this way too. A "not in" branch always takes them, and does not say so.
     or_missing: bool = False
 
     @property
@@ -47,9 +47,7 @@ def condition(tree: Tree, child: int) -> Condition:
         return Condition(attribute, "is missing")
     if test == MULTIWAY:
         return Condition(attribute, "=", (branch,))
-    # Blanks that training never saw here take the heavier branch, which goes without saying.
-    heavier = int(tree.weight[child - branch + 1] > tree.weight[child - branch])
-    or_missing = takes_blanks and branch != heavier
+    or_missing = takes_blanks and bool(tree.saw_blanks[node])
     return Condition(attribute, ">" if branch else "<=", (tree.cut(node),), or_missing)
 
 
@@ -63,6 +61,5 @@ def _subset_condition(tree: Tree, node: int, branch: int) -> Condition:
             return Condition(attribute, "not in", tuple(others))
         if not codes:
             return Condition(attribute, "is missing")
-        first = int(tree.first_child[node])
-        or_missing = branch != int(tree.weight[first + 1] > tree.weight[first])
+        or_missing = bool(tree.saw_blanks[node])
     return Condition(attribute, "=" if len(codes) == 1 else "in", tuple(codes), or_missing)

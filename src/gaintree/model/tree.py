@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gaintree.arrays import Floats, Ints
+from gaintree.arrays import Bools, Floats, Ints
 from gaintree.measures.ties import C45_TIE, TIE
 from gaintree.table.schema import Attribute, Schema
 
@@ -30,6 +30,7 @@ class Tree:
 
     A category that training never saw goes the blank's way, except in ID3, where it stops.
     In ID3, blanks that reached a node in training have its last branch to themselves.
+    Where a binary tree's node saw no blanks, they take the heavier branch.
     """
 
     schema: Schema
@@ -38,6 +39,7 @@ class Tree:
     column: Ints  # (nodes,) index into schema.attributes; -1 at a leaf
     n_children: Ints  # (nodes,)
     blank_branch: Ints  # (nodes,) a branch, SHARED or STOPS; STOPS at a leaf
+    saw_blanks: Bools  # (nodes,) whether training rows here were blank in the tested column
     threshold: Floats  # (nodes,) for numeric columns, else 0
     whole_threshold: Ints  # (nodes,) int64, for integer and date columns, else 0
     subset_start: Ints  # (nodes + 1,) each node's slice of the next two arrays
@@ -95,7 +97,7 @@ class Tree:
 
     @cached_property
     def probabilities(self) -> Floats:
-        """(nodes, classes): the answer for a row that ends there. An empty leaf's is its parent's."""
+        """(nodes, classes): the answer for rows that end there. An empty leaf has its parent's."""
         answers = self.counts / np.where(self.weight > 0, self.weight, 1)[:, None]
         if self.shrinkage:
             for level in self.levels[1:]:
