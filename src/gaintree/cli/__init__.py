@@ -1,1 +1,20 @@
 """The command line: one file a command."""
+
+import os
+import signal
+import sys
+from typing import NoReturn
+
+
+def main() -> NoReturn:
+    """The `gaintree` program."""
+    try:
+        from gaintree.cli.app import run
+
+        sys.exit(run(sys.argv[1:]))
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr, flush=True)
+        # Dying of the signal waits for no thread in a kernel, and stops a shell's loop too.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGINT)
+        os._exit(128 + signal.SIGINT)

@@ -1,0 +1,61 @@
+"""Where a command's result goes: a file given by `-o`, or standard output."""
+
+import os
+import sys
+from collections.abc import Collection
+from pathlib import Path
+from typing import TypeVar
+
+from gaintree.errors import UsageError
+from gaintree.files import check_output, write_file
+from gaintree.render.terminal import printable
+
+Format = TypeVar("Format", bound=str)
+
+_FORMAT_OF_SUFFIX = {"txt": "text", "md": "markdown", "tex": "latex", "htm": "html"}
+
+
+def destination(output: str | None, *inputs: str | None) -> str | None:
+    """The file that `-o` names, or None for standard output. Call it before any long work."""
+    if output is None or output == "-":
+        return None
+    check_output(output, *inputs)
+    return output
+
+
+def format_of(output: str | None, formats: Collection[Format], default: Format) -> Format:
+    """The format that the output's name asks for, if it is one of `formats`."""
+    suffix = Path(output or "").suffix.lower().removeprefix(".")
+    named = _FORMAT_OF_SUFFIX.get(suffix, suffix)
+    return next((format for format in formats if format == named), default)
+
+
+def show(text: object, output: str | None = None) -> None:
+    """Write text for people, in the console's encoding."""
+    if output is None:
+        print(printable(text, keep="\n"))
+    else:
+        emit(str(text), output)
+
+
+def emit(content: str | bytes, output: str | None = None) -> None:
+    """Write a result for programs: verbatim and in UTF-8, unless it goes to a terminal."""
+    if isinstance(content, str) and not content.endswith("\n"):
+        content += "\n"
+    if output is not None:
+        write_file(output, content)
+    elif not sys.stdout.isatty():
+        sys.stdout.flush()
+        sys.stdout.buffer.write(content.encode() if isinstance(content, str) else content)
+    elif isinstance(content, str):
+        sys.stdout.write(printable(content.replace("\r\n", "\n"), keep="\n\t"))
+    else:
+        raise UsageError("This format is not text. Name a file with -o.")
+
+
+def abandon_standard_output() -> None:
+    """Drop what cannot be written, or Python would try again at exit and complain."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
