@@ -7,3 +7,7 @@ MAX_CLASSES = 2_000
 # Nodes times classes, in one tree: 2 GB of class counts.
 MAX_TREE_COUNTS = 250_000_000
 MAX_TREE_NODES = 20_000_000
+
+# A model file, and the nodes times classes of all its trees together.
+MAX_MODEL_BYTES = 2_000_000_000
+MAX_MODEL_COUNTS = 1_000_000_000
