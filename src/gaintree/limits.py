@@ -11,3 +11,11 @@ MAX_TREE_NODES = 20_000_000
 # A model file, and the nodes times classes of all its trees together.
 MAX_MODEL_BYTES = 2_000_000_000
 MAX_MODEL_COUNTS = 1_000_000_000
+
+# An SQL export, and the classes whose probabilities it computes (PostgreSQL has 1,664 columns).
+MAX_SQL_CHARACTERS = 10_000_000
+MAX_SQL_SUMS = 1_000
+# ONNX Runtime loads a tree by recursion, and crashes on one that is too deep for its stack.
+MAX_ONNX_DEPTH = 2_000
+# Protocol Buffers stop at 2 GB.
+MAX_ONNX_BYTES = 1_500_000_000
