@@ -19,3 +19,13 @@ MAX_SQL_SUMS = 1_000
 MAX_ONNX_DEPTH = 2_000
 # Protocol Buffers stop at 2 GB.
 MAX_ONNX_BYTES = 1_500_000_000
+
+MAX_COLUMNS = 200_000  # of a file; a sparse matrix may have more
+MAX_CELL_CHARACTERS = 1_000_000
+# Text or a workbook that is read whole, after any unpacking.
+MAX_UNPACKED_BYTES = 4_000_000_000
+# A packed file above this size may grow at most this many times.
+SMALL_UNPACKED_BYTES = 200_000_000
+MAX_PACKING_RATIO = 500
+# The cells that a sparse ARFF file or JSON records stand for, with the absent ones.
+MAX_CELLS = 1_000_000_000

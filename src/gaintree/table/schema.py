@@ -30,6 +30,18 @@ class Attribute(msgspec.Struct, frozen=True, omit_defaults=True):
     declared: bool = False
     # The coarsest unit that holds every date of the column.
     unit: DateUnit = "us"
+    # A date column of times of day, held as times on the first day of 1970.
+    clock: bool = False
+
+    # How the training file wrote the column, so that later files are read alike.
+    # Other spellings of the values that it had, each with its code.
+    spellings: tuple[tuple[str, int], ...] = ()
+    keep_case: bool = False
+    # The decimal mark, where the numbers held commas of either sort.
+    decimal: Literal["", ".", ","] = ""
+    percent: bool = False
+    # "d/m", "m/d", "d-m" and so on, where day and month were numbers before the year.
+    date_order: str = ""
 
     @property
     def is_nominal(self) -> bool:
@@ -39,6 +51,8 @@ class Attribute(msgspec.Struct, frozen=True, omit_defaults=True):
         """A code, number or date of this column as text, in full."""
         if self.kind == "nominal":
             return str(self.values[int(cell)])
+        if self.kind == "date" and self.clock:
+            return str(np.datetime64(int(cell), self.unit)).partition("T")[2]
         if self.kind == "date":
             return str(np.datetime64(int(cell), self.unit)).replace("T", " ")
         if self.kind == "integer":

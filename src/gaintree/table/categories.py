@@ -1,0 +1,142 @@
+"""Nominal columns: which spellings are one value, and the order of the values."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from gaintree.arrays import Ints
+from gaintree.notices import notice
+from gaintree.table.numbers import is_null
+from gaintree.table.raw import Column, Spelled, listing, quoted
+from gaintree.table.schema import BLANK_CODE, Attribute, Label
+
+BLANK_CELLS = ("", "?")
+# Spaces, with those of no width, and the NULs that fixed-width exports pad with.
+_PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\u2060\ufeff"
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_ODD_SPACE = re.compile("[\xa0\u202f]")
+
+
+def trimmed(text: str) -> str:
+    """The text without what cannot be seen: padding, and how its accents are stored."""
+    text = text.strip(_PADDING)
+    return text if text.isascii() else unicodedata.normalize("NFC", _ODD_SPACE.sub(" ", text))
+
+
+def folded(text: str) -> str:
+    """What spellings that differ only by case or by spaces around them have in common."""
+    text = trimmed(text).lower()
+    return text if text.isascii() else text.translate(_FULL_WIDTH)
+
+
+def as_label(spelling: Any) -> Label | None:
+    """A value that a model file can hold, of the same Python type where possible."""
+    if type(spelling) is str:
+        return spelling
+    if is_null(spelling):
+        return None
+    if isinstance(spelling, np.number | np.bool_ | np.str_):
+        spelling = spelling.item()
+    if isinstance(spelling, bytes):
+        return spelling.decode(errors="backslashreplace")
+    if isinstance(spelling, str):
+        return "".join(spelling)  # str() of an enum's member is its name
+    for plain in (bool, int, float):
+        if isinstance(spelling, plain) and abs(spelling) != np.inf:
+            label: Label = plain(spelling)
+            return label
+    return str(spelling)
+
+
+def exact_categories(name: str, column: Spelled) -> Column:
+    """Each different spelling is a value. They are sorted, unless their order is declared."""
+    labels = [as_label(spelling) for spelling in column.spellings]
+    if column.declared:
+        values = list(dict.fromkeys(label for label in labels if label is not None))
+    else:
+        used = zip(labels, column.counts().tolist(), strict=True)
+        values = _sorted({label for label, rows in used if rows and label is not None})
+    attribute = Attribute(name, "nominal", tuple(values), column.declared)
+    return Column(attribute, _recoded(column, labels, values))
+
+
+def typed_categories(name: str, column: Spelled, keep_case: bool) -> Column:
+    """Values as people type them: spellings that differ by case or padding are one."""
+    texts = [None if is_null(spelling) else cell_text(spelling) for spelling in column.spellings]
+    shown = {text: trimmed(text) for text in texts if text is not None}
+    rows: Counter[str] = Counter()
+    for text, count in zip(texts, column.counts().tolist(), strict=True):
+        if text is not None and count and shown[text] not in BLANK_CELLS:
+            rows[shown[text]] += count
+
+    groups = defaultdict(list)
+    for text in rows:
+        groups[folded(text)].append(text)
+    # AA, Aa and aa are genotypes: a column is never merged into a single value.
+    keep_case = keep_case or len(groups) == 1 < len(rows)
+    value_of = {text: text for text in rows}
+    if not keep_case and len(groups) < len(rows):
+        for group in groups.values():
+            value_of |= dict.fromkeys(group, min(group, key=lambda text: (-rows[text], text)))
+    labels = [None if text is None else value_of.get(shown[text]) for text in texts]
+
+    values = sorted(set(value_of.values()))
+    code_of = {value: code for code, value in enumerate(values)}
+    pairs = {(t, v) for t, v in zip(texts, labels, strict=True) if t is not None and v is not None}
+    others = sorted((text, value) for text, value in pairs if text != value)
+    if len(pairs) > len(values):
+        _say_merged(name, others, any(shown[text] != value for text, value in others))
+    spellings = tuple((text, code_of[value]) for text, value in others)
+    attribute = Attribute(name, "nominal", tuple(values), spellings=spellings, keep_case=keep_case)
+    return Column(attribute, _recoded(column, labels, values))
+
+
+def cell_text(spelling: Any) -> str:
+    """A spreadsheet's cell as the spreadsheet would save it in a text file."""
+    return str(spelling).upper() if isinstance(spelling, bool) else str(spelling)
+
+
+def without_unused(column: Column) -> Column:
+    """Drop the values that no row has, unless they are declared."""
+    attribute, cells = column
+    if not attribute.is_nominal or attribute.declared:
+        return column
+    spelled = Spelled(np.maximum(cells, BLANK_CODE), attribute.values)
+    used = spelled.counts() > 0
+    if used.all():
+        return column
+    codes = (np.cumsum(used) - 1).astype(cells.dtype)
+    values = tuple(value for value, kept in zip(attribute.values, used, strict=True) if kept)
+    spellings = tuple((text, int(codes[code])) for text, code in attribute.spellings if used[code])
+    attribute = replace(attribute, values=values, spellings=spellings)
+    return Column(attribute, spelled.spread(codes, BLANK_CODE))
+
+
+def code_type(n_values: int) -> type[np.signedinteger[Any]]:
+    return np.int8 if n_values < 2**7 else np.int16 if n_values < 2**15 else np.int32
+
+
+def _sorted(labels: set[Label]) -> list[Label]:
+    """Numbers, then text."""
+    return sorted(labels, key=lambda label: (isinstance(label, str), label))
+
+
+def _recoded(column: Spelled, labels: Sequence[Label | None], values: Sequence[Label]) -> Ints:
+    if labels == values:
+        return column.codes
+    code_of: dict[Label | None, int] = {value: code for code, value in enumerate(values)}
+    codes = [code_of.get(label, BLANK_CODE) for label in labels]
+    return column.spread(np.array(codes, code_type(len(values))), BLANK_CODE)
+
+
+def _say_merged(name: str, others: list[tuple[str, str]], by_case: bool) -> None:
+    if len(others) == 1:
+        what = f"{quoted(others[0][0])} is read as {quoted(others[0][1])}"
+    else:
+        what = f"{listing([text for text, _ in others], 3)} are read as the usual spellings"
+    notice(f"In column {name!r}, {what}." + " --keep-case keeps them apart." * by_case)

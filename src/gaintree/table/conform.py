@@ -1,0 +1,290 @@
+"""Rows to predict, read by a model's stored schema and not by guessing again."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from gaintree.arrays import Array, Floats, Ints
+from gaintree.errors import DataError, suggest
+from gaintree.notices import notice
+from gaintree.table.categories import BLANK_CELLS, as_label, code_type, folded, trimmed
+from gaintree.table.dates import in_unit
+from gaintree.table.kinds import Typist, as_spelled, from_array, in_seconds
+from gaintree.table.numbers import is_blank_word, is_number, read_numbers
+from gaintree.table.options import AS_FOUND, ReadOptions
+from gaintree.table.raw import Column, RawColumn, RawTable, Spelled, listing, plural
+from gaintree.table.read import open_table
+from gaintree.table.schema import BLANK_CODE, BLANK_INT, UNSEEN_CODE, Attribute, Label, Schema
+from gaintree.table.table import SparseColumns, Table, is_blank
+
+_LARGEST = 2**63 - 1
+_TRUTH = {"true": True, "false": False}
+
+
+def open_rows(data: Any, schema: Schema, reading: ReadOptions = AS_FOUND) -> RawTable:
+    """Open a source once, for `conform`, `conform_labels` and its own `verbatim` cells."""
+    return open_table(data, reading, [attribute.name for attribute in schema.attributes])
+
+
+def conform(
+    data: Any,
+    schema: Schema,
+    needed: Iterable[int] | None = None,
+    *,
+    reading: ReadOptions = AS_FOUND,
+) -> Table:
+    """The rows under exactly `schema.attributes`.
+
+    `needed` are the indices of the attributes that the model tests; None is all. Any other
+    column is all blank if it is absent or cannot be read.
+    """
+    attributes = schema.attributes
+    if isinstance(data, Table) and data.attributes == attributes:
+        return data
+    raw = open_rows(data, schema, reading)
+    sources = match_columns(raw, schema)
+    wanted = set(range(len(attributes)) if needed is None else map(int, needed))
+    _require(raw, [attributes[j].name for j in sorted(wanted) if sources[j] is None], schema)
+    in_place = raw.numbers is not None and sources == list(range(len(raw.names)))
+    if in_place and all(attribute.kind == "numeric" for attribute in attributes):
+        assert raw.numbers is not None
+        whole = raw.numbers if isinstance(raw.numbers, SparseColumns) else list(raw.numbers)
+        return Table(attributes, whole, raw.n_rows, raw.weights)
+
+    typist, columns = Typist(raw), []
+    for position, (attribute, source) in enumerate(zip(attributes, sources, strict=True)):
+        cells = None
+        try:
+            if source is not None:
+                cells = _cells(typist, attribute, typist.source(source), position in wanted)
+        except DataError:
+            if position in wanted:
+                raise
+        columns.append(_blanks(attribute, raw.n_rows) if cells is None else cells)
+    return Table(attributes, columns, raw.n_rows, raw.weights)
+
+
+def conform_labels(
+    data: Any, schema: Schema, labels: Any = None, *, reading: ReadOptions = AS_FOUND
+) -> Ints:
+    """Test rows' classes as codes of the model's target, with BLANK_CODE and UNSEEN_CODE.
+
+    `labels` is a column's name or the labels; None is the column named as the target.
+    """
+    from gaintree.table.frames import raw_column
+
+    raw = open_rows(data, schema, reading)
+    if labels is None or isinstance(labels, str):
+        name = labels or schema.target.name
+        index = _by_name(raw, [name])[0]
+        column = raw.column(raw.index(name) if index is None else index)
+    else:
+        column = raw_column(labels)
+    codes, unseen = _codes(schema.target, as_spelled(column), raw)
+    if len(codes) != raw.n_rows:
+        raise DataError(
+            f"The table has {plural(raw.n_rows, 'row')}, but {plural(len(codes), 'label')}."
+        )
+    if unseen:
+        notice(f"The model never saw these classes, so it gets them wrong: {listing(unseen)}.")
+    return codes
+
+
+def match_columns(raw: RawTable, schema: Schema) -> list[int | None]:
+    """For each attribute, the column that holds it."""
+    names = [attribute.name for attribute in schema.attributes]
+    if raw.named:
+        return _by_name(raw, names)
+    if len(raw.names) == len(names):
+        return list(range(len(names)))
+    # Files with no header have the same made-up names, if they have the same columns.
+    if {*names, schema.target.name} <= set(raw.names) and (
+        raw.hand_typed or len(raw.names) == len(names) + 1
+    ):
+        return _by_name(raw, names)
+    if raw.hand_typed and schema.target.name == f"column{len(raw.names) + 1}":
+        return _by_name(raw, names)
+    raise DataError(
+        f"The rows have {plural(len(raw.names), 'column')} and no names, "
+        f"but the model takes {len(names):,}: {listing(names)}."
+    )
+
+
+def _by_name(raw: RawTable, names: Sequence[str]) -> list[int | None]:
+    exact = {name: index for index, name in enumerate(raw.names)}
+    found = [exact.get(name) for name in names]
+    if raw.hand_typed and None in found:
+        spare = defaultdict(list)
+        for name in exact.keys() - set(names):
+            spare[folded(name)].append(exact[name])
+        for position, name in enumerate(names):
+            if found[position] is None and len(spare[folded(name)]) == 1:
+                found[position] = spare[folded(name)].pop()
+    return found
+
+
+def _require(raw: RawTable, missing: list[str], schema: Schema) -> None:
+    if missing:
+        spare = set(raw.names) - {a.name for a in (*schema.attributes, schema.target)}
+        what = "column" if len(missing) == 1 else "columns"
+        raise DataError(
+            f"The model needs the {what} {listing(missing)}, which the table does not have."
+            + suggest(missing[0], sorted(spare))
+        )
+
+
+def _blanks(attribute: Attribute, n_rows: int) -> Array:
+    if attribute.is_nominal:
+        return np.full(n_rows, BLANK_CODE, np.int8)
+    return np.full(n_rows, np.nan if attribute.kind == "numeric" else BLANK_INT)
+
+
+def _cells(typist: Typist, attribute: Attribute, column: RawColumn, needed: bool) -> Array:
+    if attribute.is_nominal:
+        codes, unseen = _codes(attribute, as_spelled(column), typist.raw)
+        if unseen and needed:
+            notice(
+                f"Column {attribute.name!r} has values that are new to the model: {listing(unseen)}."
+            )
+        return codes
+    if isinstance(column, Column) and column.attribute.is_nominal:
+        column = as_spelled(column)
+    if isinstance(column, Spelled):
+        read = _dates if attribute.kind == "date" else _numbers
+        column = read(typist, attribute, column)
+    given, cells = column if isinstance(column, Column) else from_array(attribute.name, column)
+
+    if given.kind == attribute.kind != "date":
+        return cells
+    if _holding(given) != _holding(attribute):
+        if is_blank(given, cells).all():
+            return _blanks(attribute, len(cells))
+        raise DataError(
+            f"Column {attribute.name!r} holds {_holding(given)}, "
+            f"but the model learned from {_holding(attribute)}."
+        )
+    if attribute.kind == "date":
+        return in_unit(cells, given.unit, attribute.unit)
+    return _as_floats(cells) if attribute.kind == "numeric" else _as_integers(cells)
+
+
+def _holding(attribute: Attribute) -> str:
+    if attribute.kind == "date":
+        return "times of day" if attribute.clock else "dates"
+    return "numbers"
+
+
+def _numbers(typist: Typist, attribute: Attribute, column: Spelled) -> Column:
+    name = attribute.name
+    if any(isinstance(cell, bool | np.bool_) for cell in column.spellings[:3]):
+        spellings = [int(c) if isinstance(c, bool | np.bool_) else c for c in column.spellings]
+        column = Spelled(column.codes, spellings)
+    numbers, _ = typist.numbers(name, in_seconds(column), attribute.decimal)
+    _refuse_strays(typist, attribute, column, numbers.stray)
+    # 40 beside 40% may be the same share or a hundred times it.
+    above_one = np.abs(numbers.cells[numbers.known]).max(initial=0) > 1
+    if attribute.percent and "" in numbers.units and above_one:
+        raise DataError(f"Column {name!r} had % signs in training. Write 40% or 0.4, not 40.")
+    if "%" in numbers.units and not attribute.percent:
+        raise DataError(f"Column {name!r} has % signs, but had none in training. Write it alike.")
+    if numbers.cells.dtype.kind == "i":
+        return Column(Attribute(name, "integer"), column.spread(numbers.cells, BLANK_INT))
+    return Column(Attribute(name, "numeric"), column.spread(numbers.cells, np.nan))
+
+
+def _dates(typist: Typist, attribute: Attribute, column: Spelled) -> Column:
+    dates, _ = typist.dates(attribute.name, column, attribute.date_order)
+    _refuse_strays(typist, attribute, column, dates.stray)
+    given = Attribute(attribute.name, "date", unit=dates.unit, clock=dates.clock)
+    return Column(given, column.spread(dates.cells, BLANK_INT))
+
+
+def _refuse_strays(typist: Typist, attribute: Attribute, column: Spelled, stray: Array) -> None:
+    if stray.any() and (stray := stray & (column.counts() > 0)).any():
+        cell = typist.cell(attribute.name, column, np.flatnonzero(stray))
+        raise DataError(
+            f"{cell}, but the model learned from {_holding(attribute)}. Correct it or empty it."
+        )
+
+
+def _as_floats(whole: Ints) -> Floats:
+    """Rounded up, so that `value <= threshold` keeps its answer."""
+    near = whole.astype(np.float64)
+    below = np.minimum(near, 2.0**63 - 1024).astype(np.int64) < whole
+    near = np.where(below & (near < 2.0**63), np.nextafter(near, np.inf), near)
+    return np.where(whole == BLANK_INT, np.nan, near)
+
+
+def _as_integers(numbers: Floats) -> Ints:
+    """Rounded up, likewise."""
+    fits = np.abs(numbers) < 2.0**63
+    whole = np.ceil(np.where(fits, numbers, 0)).astype(np.int64)
+    whole = np.where(fits, whole, np.where(numbers > 0, _LARGEST, -_LARGEST))
+    return np.where(np.isnan(numbers), BLANK_INT, whole)
+
+
+def _codes(attribute: Attribute, column: Spelled, raw: RawTable) -> tuple[Ints, list[Label]]:
+    """Each row's code, and the values that training never saw."""
+    known: dict[Label | None, int] = {None: BLANK_CODE, **dict(attribute.spellings)}
+    known |= {value: code for code, value in enumerate(attribute.values)}
+    labels = [as_label(spelling) for spelling in column.spellings]
+    codes = np.array([known.get(label, UNSEEN_CODE) for label in labels], code_type(len(known)))
+    unseen = []
+    if (codes == UNSEEN_CODE).any():
+        lookup = _Lookalikes(attribute, raw.hand_typed, raw.options.keep_case)
+        for position in np.flatnonzero((codes == UNSEEN_CODE) & (column.counts() > 0)):
+            label = labels[position]
+            assert label is not None
+            codes[position] = lookup.code(label)
+            if codes[position] == UNSEEN_CODE:
+                unseen.append(label)
+    if np.array_equal(codes, np.arange(len(codes))):
+        return column.codes, []
+    return column.spread(codes, BLANK_CODE), sorted(set(unseen), key=str)
+
+
+class _Lookalikes:
+    """Finds a value that another source spells differently: 2 and '2', True and 'TRUE'."""
+
+    def __init__(self, attribute: Attribute, hand_typed: bool, keep_case: bool) -> None:
+        self.tidy = trimmed if keep_case or attribute.keep_case else folded
+        self.hand_typed = hand_typed
+        self.all_numbers = not any(isinstance(value, str) for value in attribute.values)
+        self.by_text: defaultdict[str, list[int]] = defaultdict(list)
+        self.by_meaning: defaultdict[Label | None, list[int]] = defaultdict(list)
+        for code, value in enumerate(attribute.values):
+            self.by_text[self.tidy(str(value))].append(code)
+            self.by_meaning[_meaning(value)].append(code)
+        self.values = attribute.values
+
+    def code(self, label: Label) -> int:
+        found: list[int] = []
+        if isinstance(label, str):
+            if trimmed(label) in BLANK_CELLS or (self.all_numbers and is_blank_word(label)):
+                return BLANK_CODE
+            if self.hand_typed:
+                found = self.by_text.get(self.tidy(label), [])
+        if len(found) > 1:
+            found = [code for code in found if self.values[code] == trimmed(str(label))]
+        elif not found and (meaning := _meaning(label)) is not None:
+            # Two texts are the same number only if the digits are: 2.0 is 2, but 7 is not 007.
+            found = [c for c in self.by_meaning.get(meaning, []) if self._alike(label, c)]
+        return found[0] if len(found) == 1 else UNSEEN_CODE
+
+    def _alike(self, label: Label, code: int) -> bool:
+        value = self.values[code]
+        if not (isinstance(label, str) and isinstance(value, str)):
+            return True
+        return self.hand_typed and label.strip().removesuffix(".0") == value.removesuffix(".0")
+
+
+def _meaning(label: Label) -> Label | None:
+    """The number or truth value that a label is, or spells."""
+    if not isinstance(label, str):
+        return label
+    if not is_number(label):
+        return _TRUTH.get(folded(label))
+    numbers = read_numbers([label])
+    return numbers.cells[0].item() if numbers.known[0] else None

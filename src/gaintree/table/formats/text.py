@@ -1,0 +1,52 @@
+"""Bytes to text, and the limits that every text format shares."""
+
+import io
+from collections.abc import Iterator
+
+from gaintree.errors import DataError, UsageError
+from gaintree.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS
+
+
+def encoding_of(data: bytes) -> str:
+    import chardet
+
+    found = chardet.detect(
+        data,
+        max_bytes=max(len(data), 1),
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        prefer_superset=True,
+    )["encoding"]
+    if found is None:
+        raise DataError("The file is not text, nor a format that gaintree reads.")
+    return found
+
+
+def decode(data: bytes, encoding: str | None) -> str:
+    encoding = encoding or encoding_of(data)
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except LookupError:
+        raise UsageError(f"There is no encoding {encoding!r}.") from None
+    except UnicodeError:
+        raise DataError(
+            f"The file is not {encoding} text. Name its encoding with --encoding."
+        ) from None
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Lines that end in any way, without their ends. Unlike `splitlines`, a form feed is text."""
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+        yield number, line.removesuffix("\n")
+
+
+def check_width(n_columns: int) -> None:
+    if n_columns > MAX_COLUMNS:
+        raise DataError(f"The table has more than {MAX_COLUMNS:,} columns, which is the limit.")
+
+
+def check_cell(n_characters: int, line: int) -> None:
+    if n_characters > MAX_CELL_CHARACTERS:
+        raise DataError(
+            f"Line {line} has a cell of more than {MAX_CELL_CHARACTERS:,} characters, "
+            "which is the limit. Is a quote left open?"
+        )

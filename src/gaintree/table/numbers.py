@@ -1,0 +1,191 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5, $12, 40%, (3) and 1e-5."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from gaintree.arrays import Array, Bools
+from gaintree.table.schema import BLANK_INT
+
+Mark = Literal["", ".", ","]
+
+# Blanks in number and date columns only: in a column of regions, NA is North America.
+BLANK_WORDS = frozenset(
+    {"", "?", "na", "n/a", "n.a.", "n.a", "nan", "-nan", "nat", "null", "(null)", "none", "nil"}
+    | {"missing", "<na>", "\\n", "-", "--", "---", "–", "—", ".", ".."}
+    | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+)
+EXACT_WHOLE = 2**53  # float64 holds every whole number up to here
+
+_SIGNS = "$€£¥₹₩₽₺₪₫฿₴₦₱¢"
+_CODES = "USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|BRL|SEK|NOK|DKK|PLN|kr\\.?|zł|Kč|Rs\\.?"
+_CURRENCY = f"(?:[A-Z]{{1,2}}\\$|[{_SIGNS}]|{_CODES})"
+_WRITTEN = re.compile(
+    rf"(?P<sign>[-+])? ?(?P<before>{_CURRENCY})? ?(?P<inner_sign>[-+(])?"
+    r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?P<exponent>[eE][-+]?[0-9]{1,4})?"
+    rf"(?P<close>\))? ?(?P<after>%|{_CURRENCY})?"
+)
+# The middle groups have two digits in India.
+_DIGITS = {
+    decimal: re.compile(
+        rf"(?:[0-9]*|[1-9][0-9]{{0,2}}([{group}' ])(?:(?:[0-9]{{3}}\1)*|(?:[0-9]{{2}},)+)[0-9]{{3}})"
+        rf"(?:[{decimal}][0-9]*)?"
+    )
+    for decimal, group in (".,", ",.")
+}
+_INFINITY = re.compile(r"([-+]?)(?:inf|infinity|∞)", re.IGNORECASE)
+_LOOKALIKES = str.maketrans("−–’", "--'")
+_PLAIN_CHARACTERS = b"0123456789.eE+- \n"
+_LONGEST = 400
+
+
+class Written(NamedTuple):
+    """A number's text, taken apart."""
+
+    sign: str
+    digits: str  # with their marks
+    exponent: str
+    unit: str  # a currency, "%" or nothing
+
+    def fits(self, decimal: str) -> bool:
+        return _DIGITS[decimal].fullmatch(self.digits) is not None
+
+    def value(self, decimal: str) -> int | float:
+        whole, mark, fraction = self.digits.partition(decimal)
+        whole = re.sub("[^0-9]", "", whole)
+        if not (mark or self.exponent or self.unit == "%"):
+            return int(self.sign + whole)
+        # Moving the exponent keeps 1.1% exactly 0.011, which dividing would not.
+        power = int(self.exponent[1:] or 0) - 2 * (self.unit == "%")
+        return float(f"{self.sign}{whole}.{fraction}e{power}")
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """What each of a column's spellings is as a number."""
+
+    cells: Array  # float64, or int64 where float64 would round; blank for all but numbers
+    known: Bools
+    stray: Bools  # neither a number nor a blank
+    units: frozenset[str] = frozenset()  # "" stands for numbers other than 0 that have none
+    commas: bool = False
+
+
+def is_null(spelling: Any) -> bool:
+    """None, NaN, NaT or pandas' NA."""
+    return spelling is None or type(spelling).__name__ == "NAType" or bool(spelling != spelling)
+
+
+def is_blank_word(spelling: Any) -> bool:
+    if isinstance(spelling, str):
+        return spelling.strip().lower() in BLANK_WORDS
+    return is_null(spelling)
+
+
+def take_apart(text: str) -> Written | None:
+    """None if the text is no number under either decimal mark."""
+    if len(text) > _LONGEST:
+        return None
+    if not text.isascii():
+        # Full-width digits and narrow spaces are plain ones, but 10² is not 102.
+        if any(unicodedata.category(character) == "No" for character in text):
+            return None
+        text = unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
+    text = text.strip()
+    if text[:1] == "(" and text[-1:] == ")":  # an accountant's minus
+        text = "-" + text[1:-1]
+    found = _WRITTEN.fullmatch(text)
+    if not found:
+        return None
+    sign, before, inner_sign, digits, exponent, close, after = found.groups("")
+    if (sign and inner_sign) or (before and after) or (inner_sign == "(") != bool(close):
+        return None
+    negative = (sign or inner_sign) in ("-", "(")
+    written = Written("-" * negative, digits, exponent, before or after)
+    return written if written.fits(".") or written.fits(",") else None
+
+
+def is_number(spelling: Any) -> bool:
+    if isinstance(spelling, str):
+        return bool(take_apart(spelling) or _INFINITY.fullmatch(spelling.strip()))
+    real = isinstance(spelling, Real | Decimal) and not isinstance(spelling, bool)
+    return real and not is_null(spelling)
+
+
+def decimal_shown(spellings: Iterable[Any]) -> tuple[Mark, str]:
+    """The decimal mark that the spellings prove, if any; else one like 1,234 that needs it."""
+    votes, doubtful = {".": 0, ",": 0}, ""
+    for spelling in spellings:
+        if isinstance(spelling, str) and ("," in spelling or "." in spelling):
+            written = take_apart(spelling)
+            if written and written.fits(".") and written.fits(","):
+                doubtful = doubtful or spelling
+            elif written:
+                votes["." if written.fits(".") else ","] += 1
+                if abs(votes["."] - votes[","]) >= 20:
+                    break
+    if any(votes.values()):
+        return ("," if votes[","] > votes["."] else "."), ""
+    return "", doubtful
+
+
+def read_numbers(spellings: Sequence[Any], decimal: str = ".") -> Numbers:
+    if decimal == "." and (plain := _read_plain(spellings)):
+        return plain
+    values: list[int | float] = []
+    stray = np.zeros(len(spellings), bool)
+    units, commas = set(), False
+    for position, spelling in enumerate(spellings):
+        value: int | float = math.nan
+        if is_blank_word(spelling):
+            pass
+        elif not isinstance(spelling, str):
+            stray[position] = not is_number(spelling)
+            if not stray[position]:
+                value = int(spelling) if isinstance(spelling, Integral) else float(spelling)
+        elif (written := take_apart(spelling)) and written.fits(decimal):
+            value = written.value(decimal)
+            commas = commas or "," in written.digits
+            if value or written.unit:
+                units.add(written.unit)
+        elif infinity := _INFINITY.fullmatch(spelling.strip()):
+            value = float(f"{infinity[1]}inf")
+        else:
+            stray[position] = True
+        values.append(value)
+    known = np.array([value == value for value in values], bool)
+    return Numbers(_exact_array(values), known, stray, frozenset(units), commas)
+
+
+def _read_plain(spellings: Sequence[Any]) -> Numbers | None:
+    """The usual column, at the speed of `float`: bare numbers and empty cells."""
+    try:
+        if "\n".join(spellings).encode().translate(None, _PLAIN_CHARACTERS + b"NAa?"):
+            return None
+        blanks = {"": "nan", "?": "nan", "NA": "nan"}
+        texts = map(blanks.get, spellings, spellings)
+        cells = np.fromiter(map(float, texts), np.float64, len(spellings))
+    except (TypeError, ValueError):
+        return None
+    if (np.abs(cells) >= EXACT_WHOLE).any():
+        return None
+    known = ~np.isnan(cells)
+    units = frozenset([""] if cells[known].any() else [])
+    return Numbers(cells, known, np.zeros(len(cells), bool), units)
+
+
+def _exact_array(values: list[int | float]) -> Array:
+    known = [value for value in values if value == value]
+    if any(isinstance(value, int) and abs(value) > EXACT_WHOLE for value in known):
+        if all(abs(value) < 2**63 and value == int(value) for value in known):
+            return np.array([int(v) if v == v else BLANK_INT for v in values], np.int64)
+        # Through text, a number past float64's range is infinite, not an error.
+        return np.array([float(str(value)) for value in values])
+    return np.array(values, np.float64)

@@ -1,0 +1,75 @@
+"""From any source to a table."""
+
+import os
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+from gaintree.errors import DataError
+from gaintree.limits import MAX_ROWS_IN_MEMORY
+from gaintree.table.frames import from_memory
+from gaintree.table.kinds import Typist
+from gaintree.table.options import AS_FOUND, ReadOptions
+from gaintree.table.raw import RawTable
+from gaintree.table.schema import Attribute
+from gaintree.table.table import SparseColumns, Table
+
+
+def read_table(
+    source: Any,
+    *,
+    nominal: Iterable[str] = (),
+    numeric: Iterable[str] = (),
+    sheet: str | int | None = None,
+    header: bool | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    day_first: bool | None = None,
+    keep_case: bool = False,
+) -> Table:
+    """Read a file, frame, dict of lists, list of rows or array, and settle each column's kind.
+
+    `nominal` and `numeric` name columns whose kind is not to be guessed. The other options say
+    how a file is written, and are needed only where it does not show.
+    """
+    options = ReadOptions(sheet, header, encoding, delimiter, decimal, day_first, keep_case)
+    raw = open_table(source, options)
+    return typed_table(Typist(raw, nominal, numeric), range(len(raw.names)))
+
+
+def open_table(
+    source: Any, options: ReadOptions = AS_FOUND, expected: Collection[str] = ()
+) -> RawTable:
+    """A source's untyped columns. The result is a source too, so a pipe need be read only once.
+
+    `expected` are names that the header is likely to hold.
+    """
+    if isinstance(source, RawTable):
+        return source
+    if isinstance(source, str | os.PathLike) or hasattr(type(source), "read"):
+        from gaintree.table.formats.files import read_file
+
+        raw = read_file(source, options, expected)
+    else:
+        raw = from_memory(source)
+    if raw.n_rows > MAX_ROWS_IN_MEMORY:
+        raise DataError(
+            f"The table has more than {MAX_ROWS_IN_MEMORY:,} rows, the limit in memory."
+        )
+    return raw if options is AS_FOUND else replace(raw, options=options)
+
+
+def typed_table(typist: Typist, indices: Sequence[int]) -> Table:
+    """These columns of the typist's table."""
+    raw = typist.raw
+    if raw.numbers is None or any(
+        typist.wishes.get(j) == "nominal" for j in indices if typist.wishes
+    ):
+        columns = [typist.column(index) for index in indices]
+        attributes = tuple(column.attribute for column in columns)
+        return Table(attributes, [column.cells for column in columns], raw.n_rows, raw.weights)
+    attributes = tuple([Attribute(name, "numeric") for name in raw.names])
+    cells = raw.numbers if isinstance(raw.numbers, SparseColumns) else list(raw.numbers)
+    table = Table(attributes, cells, raw.n_rows, raw.weights)
+    return table if len(indices) == len(attributes) else table.select(indices)

@@ -1,0 +1,64 @@
+"""Which column is the class, and whether it can be one."""
+
+from collections.abc import Callable, Sequence
+
+from gaintree.errors import DataError, UsageError
+from gaintree.limits import MAX_CLASSES
+from gaintree.notices import notice
+from gaintree.table.identifiers import is_identifier
+from gaintree.table.kinds import Typist
+from gaintree.table.numbers import is_number
+from gaintree.table.raw import Column, listing
+
+_CLASS_NAMES = ("class", "classification", "label", "target")
+_FEW_CLASSES = 20
+
+
+def choose_target(typist: Typist, left_out: set[int]) -> int:
+    raw = typist.raw
+    names = [name for index, name in enumerate(raw.names) if index not in left_out]
+    name = default_target(names, lambda name: is_identifier(*typist.column(raw.index(name))))
+    return raw.index(name)
+
+
+def default_target(names: Sequence[str], names_rows: Callable[[str], bool]) -> str:
+    """The target where none is given, with a notice. `names_rows` tells an identifier."""
+    if not names:
+        raise DataError("The table has no column to take as the target.")
+    named = [name for name in names if name.strip().lower() in _CLASS_NAMES]
+    if not named or named[-1] == names[-1]:
+        notice(f"The target is {names[-1]!r}, the last column.")
+        return names[-1]
+    if len(named) == 1 and all(map(names_rows, names[: names.index(named[0])])):
+        notice(f"The target is {named[0]!r}, by its name.")
+        return named[0]
+    raise UsageError(
+        f"The class may be {listing(named)} or the last column, {names[-1]!r}. "
+        "Say which with --target."
+    )
+
+
+def check_classes(labels: Column, n_rows: int, insisted: bool) -> None:
+    """`insisted`: the user has said that these are classes, however they look."""
+    name, values = labels.attribute.name, labels.attribute.values
+    if not values or labels.cells.max() < 0:
+        raise DataError(f"The target {name!r} is blank in every row.")
+    if not insisted and not labels.attribute.declared and looks_continuous(values, n_rows):
+        raise DataError(
+            f"The target {name!r} looks continuous: it has {len(values):,} different numbers. "
+            "Bin it, or pick another column with --target. If they are classes, name it in --nominal."
+        )
+    if len(values) > MAX_CLASSES:
+        raise DataError(
+            f"The target {name!r} has {len(values):,} classes, and the limit is {MAX_CLASSES:,}. "
+            "Group them, or pick another column with --target."
+        )
+
+
+def looks_continuous(values: Sequence[object], n_rows: int) -> bool:
+    """Many decimals, or numbers that mostly stand in one row each."""
+    if len(values) < 8 or not all(map(is_number, values[:1000])):
+        return False
+    many, sparse = len(values) > _FEW_CLASSES, 2 * len(values) > n_rows
+    decimals = any(not str(value).removesuffix(".0").lstrip("-").isdigit() for value in values)
+    return (many or sparse) if decimals else (many and sparse)
