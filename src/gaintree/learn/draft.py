@@ -1,0 +1,119 @@
+"""A tree while it is grown and pruned: tests are still in ranks, and nodes in any order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gaintree.arrays import Array, Floats, Ints
+from gaintree.learn.kernels.prune import breadth_first
+from gaintree.model.tree import LEAF, STOPS, THRESHOLD, Tree
+from gaintree.table.schema import Schema
+from gaintree.table.thresholds import midpoints
+
+# A number or date column's distinct values in order: rank r is at r - 1.
+Values = Callable[[int], Array]
+
+
+@dataclass
+class Draft:
+    nodes: Array  # NODE; the root is 0, and a child stands after its parent
+    counts: Floats  # (nodes, classes)
+    subsets: Ints  # 2 * code + branch
+
+    def make_leaves(self, nodes: Array) -> None:
+        for field, value in (("test", LEAF), ("column", -1), ("blank_branch", STOPS)):
+            self.nodes[field][nodes] = value
+        for field in ("n_children", "n_listed", "saw_blanks"):
+            self.nodes[field][nodes] = 0
+
+    def reachable(self) -> Ints:
+        """The nodes that pruning has left, breadth first."""
+        order = np.empty(len(self.nodes), np.int64)
+        return order[: breadth_first.sized(len(order))(self.nodes, order)]
+
+    def ordered(self) -> Draft:
+        """With nodes numbered as in the Tree."""
+        order = self.reachable()
+        nodes = self.nodes.take(order)
+        nodes["first_child"] = np.cumsum(nodes["n_children"]) - nodes["n_children"] + 1
+        return Draft(nodes, self.counts[order], self.subsets)
+
+    def lower_thresholds(self, values: Values) -> None:
+        """C4.5 moves each cut down to the largest value, in the whole table, that is not above it."""
+        low, high = self.nodes["low"], self.nodes["high"]
+        for column, at in _thresholds_by_column(self.nodes):
+            distinct = values(column)
+            below, above = distinct[low[at] - 1], distinct[high[at] - 1]
+            if distinct.dtype.kind == "f":
+                with np.errstate(all="ignore"):
+                    middle = below / 2 + above / 2
+                middle = np.where(middle < above, middle, below)
+            else:
+                middle = midpoints(below, above)
+            low[at] = np.searchsorted(distinct, middle, side="right")
+            # With both ends on that value, it is its own midpoint.
+            high[at] = low[at]
+
+    def tree(self, schema: Schema, algorithm: str, values: Values, shrinkage: float = 0.0) -> Tree:
+        order = self.reachable()
+        nodes = self.nodes.take(order)
+        threshold, whole_threshold = _thresholds(nodes, values)
+        subset_start = np.zeros(len(nodes) + 1, np.int64)
+        np.cumsum(nodes["n_listed"], out=subset_start[1:])
+        shift = np.repeat(nodes["first_listed"] - subset_start[:-1], nodes["n_listed"])
+        subsets = self.subsets[shift + np.arange(len(shift))]
+        return Tree(
+            schema,
+            algorithm,
+            test=nodes["test"].astype(np.int8),
+            column=nodes["column"].copy(),
+            n_children=nodes["n_children"].copy(),
+            blank_branch=nodes["blank_branch"].copy(),
+            saw_blanks=nodes["saw_blanks"] > 0,
+            threshold=threshold,
+            whole_threshold=whole_threshold,
+            subset_start=subset_start,
+            subset_code=subsets >> 1,
+            subset_branch=(subsets & 1).astype(np.int8),
+            counts=self.counts[order],
+            shrinkage=shrinkage,
+        )
+
+
+def _thresholds_by_column(nodes: Array) -> list[tuple[int, Ints]]:
+    at = np.flatnonzero(nodes["test"] == THRESHOLD)
+    columns = nodes["column"][at]
+    at = at[np.argsort(columns, kind="stable")]
+    sizes = np.bincount(columns)
+    ends = np.cumsum(sizes)
+    return [(j, at[ends[j] - sizes[j] : ends[j]]) for j in np.flatnonzero(sizes).tolist()]
+
+
+def _thresholds(nodes: Array, values: Values) -> tuple[Floats, Ints]:
+    (below, above), whole = np.zeros((2, len(nodes))), np.zeros(len(nodes), np.int64)
+    low, high = nodes["low"] - 1, nodes["high"] - 1
+    for column, at in _thresholds_by_column(nodes):
+        distinct = values(column)
+        if distinct.dtype.kind == "f":
+            below[at], above[at] = distinct[low[at]], distinct[high[at]]
+        else:
+            whole[at] = midpoints(distinct[low[at]], distinct[high[at]])
+    return midpoints(below, above), whole
+
+
+def graft(parts: Sequence[Draft], places: Sequence[tuple[int, int]]) -> Draft:
+    """Join subtrees. The root of parts[i + 1] replaces node places[i] = (earlier part, node)."""
+    if len(parts) == 1:
+        return parts[0]
+    node_start = np.cumsum([0, *(len(part.nodes) for part in parts)])
+    subset_start = np.cumsum([0, *(len(part.subsets) for part in parts)])
+    nodes = np.concatenate([part.nodes for part in parts])
+    nodes["first_child"] += np.repeat(node_start[:-1], np.diff(node_start))
+    nodes["first_listed"] += np.repeat(subset_start[:-1], np.diff(node_start))
+    for i, (part, node) in reversed(list(enumerate(places, start=1))):
+        nodes[node_start[part] + node] = nodes[node_start[i]]
+    counts = np.concatenate([part.counts for part in parts])
+    return Draft(nodes, counts, np.concatenate([part.subsets for part in parts]))

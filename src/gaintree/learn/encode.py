@@ -1,0 +1,161 @@
+"""From a table's values to ranks, sorted once for the whole fit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gaintree.arrays import Array, Ints
+from gaintree.errors import DataError
+from gaintree.learn.kernels.cells import MAX_RANK, pack, rank_of
+from gaintree.learn.kernels.records import COLUMN, Encoded
+from gaintree.limits import MAX_TREE_COUNTS
+from gaintree.table.schema import Attribute
+from gaintree.table.table import Examples, SparseColumns, Table, is_blank
+from gaintree.threads import thread_map
+
+# A column is counted if its codes fit a byte and its histogram is this small.
+_MOST_BINS = 768
+# C4.5 calls a column many-valued from this many values a row.
+_MANY_VALUED = 0.3
+
+
+@dataclass(frozen=True)
+class Encoding:
+    data: Encoded
+    rows: Ints  # (rows,) cells without a rank
+    listed: Ints  # the listed columns' sorted cells, one column after the other
+    has_blanks: bool
+
+
+def describe_columns(
+    attributes: Sequence[Attribute], n_values: Sequence[int] | Ints, n_classes: int, weight: float
+) -> Array:
+    """What the scorer needs to know of each column, as COLUMN records."""
+    columns = np.zeros(len(attributes), COLUMN)
+    columns["n_values"] = n_values
+    columns["nominal"] = nominal = np.array([a.kind == "nominal" for a in attributes], bool)
+    if nominal.any():
+        sizes = (columns["n_values"] + 1) * nominal
+        columns["subset_start"] = np.cumsum(sizes) - sizes
+        columns["many_valued"] = nominal & (columns["n_values"] > _MANY_VALUED * weight - 1e-6)
+        if sizes.max() * n_classes > MAX_TREE_COUNTS:
+            raise DataError(
+                f"Column {attributes[sizes.argmax()].name!r} has too many values to count for "
+                f"{n_classes:,} classes. Leave it out with --ignore."
+            )
+    return columns
+
+
+def distinct_values(table: Table, column: int) -> Array:
+    """A number or date column's values in order: rank r is at r - 1."""
+    if isinstance(table.columns, SparseColumns):
+        matrix = table.columns.matrix
+        values = np.append(matrix.data[matrix.indptr[column] : matrix.indptr[column + 1]], 0.0)
+    else:
+        values = table.columns[column]
+    values = np.sort(values)
+    values = values[np.concatenate(([True], values[1:] != values[:-1]))]
+    distinct: Array = values[~is_blank(table.attributes[column], values)]
+    return distinct
+
+
+def encode(examples: Examples, weight: float, n_threads: int) -> Encoding:
+    rows = pack(np.zeros(1, np.int64), examples.labels.astype(np.int64), np.arange(examples.n_rows))
+    if isinstance(examples.features.columns, SparseColumns):
+        return _encode_sparse(examples, rows, weight)
+    return _encode_dense(examples, rows, weight, n_threads)
+
+
+def _encode_dense(examples: Examples, rows: Ints, weight: float, n_threads: int) -> Encoding:
+    table, n_rows = examples.features, examples.n_rows
+    most_counted = min(_MOST_BINS // examples.n_classes, 256) - 1
+    sortable = [not a.is_nominal or len(a.values) > most_counted for a in table.attributes]
+    place = np.cumsum(sortable, dtype=np.int64) - 1
+    lists = np.empty((sum(sortable), n_rows), np.int64)
+
+    def encode_column(j: int) -> tuple[int, Array | None]:
+        """The number of values and, for a counted column, each row's rank."""
+        attribute, cells = table.attributes[j], table.columns[j]
+        if not sortable[j]:
+            return len(attribute.values), cells.astype(np.uint8) + np.uint8(1)
+        if attribute.is_nominal:
+            lists[place[j]] = np.sort(pack(cells.astype(np.int64) + 1, np.zeros(1, np.int64), rows))
+            return len(attribute.values), None
+        order, ranks = _sorted_ranks(attribute, cells)
+        if ranks[-1] <= most_counted and (ranks[-1] + 1) * examples.n_classes * 4 <= n_rows:
+            codes = np.empty(n_rows, np.uint8)
+            codes[order] = ranks
+            return int(ranks[-1]), codes
+        lists[place[j]] = pack(ranks, np.zeros(1, np.int64), rows[order])
+        return int(ranks[-1]), None
+
+    encoded = thread_map(encode_column, len(sortable), n_threads)
+    n_values = [n for n, _ in encoded]
+    columns = describe_columns(table.attributes, n_values, examples.n_classes, weight)
+    counted = [j for j, (_, codes) in enumerate(encoded) if codes is not None]
+    listed = [j for j, (_, codes) in enumerate(encoded) if codes is None]
+    codes = np.empty((n_rows, len(counted)), np.uint8)
+    first_rank = 0
+    for slot, j in enumerate(counted):
+        codes[:, slot] = encoded[j][1]
+        columns[j]["counted"], columns[j]["slot"], columns[j]["first_rank"] = True, slot, first_rank
+        first_rank += n_values[j] + 1
+    columns["slot"][listed] = np.arange(len(listed))
+    for slot, j in enumerate(listed):
+        if slot != place[j]:
+            lists[slot] = lists[place[j]]
+    data = Encoded(columns, codes, np.empty(0, np.int32), np.empty(0, np.int64))
+    lists = lists[: len(listed)]
+    has_blanks = not (codes.all() and rank_of(lists[:, 0]).all())
+    return Encoding(data, rows, lists.reshape(-1), has_blanks)
+
+
+def _sorted_ranks(attribute: Attribute, cells: Array) -> tuple[Ints, Ints]:
+    """The rows in order of value, blanks first, and the rank at each place."""
+    blank = is_blank(attribute, cells)
+    n_blank = np.count_nonzero(blank)
+    if n_blank:
+        known = np.flatnonzero(~blank)
+        order = np.concatenate((np.flatnonzero(blank), known[np.argsort(cells[known])]))
+    else:
+        order = np.argsort(cells)
+    values = cells[order[n_blank:]]
+    rises = np.zeros(len(cells), np.int64)
+    rises[n_blank : n_blank + 1] = 1
+    rises[n_blank + 1 :] = values[1:] != values[:-1]
+    return order, np.cumsum(rises)
+
+
+def _encode_sparse(examples: Examples, rows: Ints, weight: float) -> Encoding:
+    table = examples.features
+    assert isinstance(table.columns, SparseColumns)
+    matrix, n_columns = table.columns.matrix, len(table.attributes)
+    # One zero a column stands for those that are not stored.
+    column = np.repeat(np.arange(n_columns, dtype=np.int32), np.diff(matrix.indptr) + 1)
+    values = np.insert(matrix.data, matrix.indptr[:-1], 0)
+    row = np.insert(matrix.indices, matrix.indptr[:-1], -1)
+    order = np.lexsort((values, ~np.isnan(values), column))
+    values, row = values[order], row[order]
+
+    # Each column's ranks start with one for blanks, whether it has any or not.
+    starts = matrix.indptr[:-1] + np.arange(n_columns)
+    known = ~np.isnan(values)
+    rises = np.append(False, values[1:] != values[:-1]).astype(np.int64) * known
+    rises[starts] = 1 + known[starts]
+    ranks = np.cumsum(rises) - 1
+    if ranks[-1] > MAX_RANK:
+        raise DataError(f"A sparse table can hold up to {MAX_RANK:,} different values in all.")
+    first_rank = ranks[starts] - known[starts]
+    sizes = np.diff(first_rank, append=ranks[-1] + 1)
+
+    columns = describe_columns(table.attributes, sizes - 1, examples.n_classes, weight)
+    columns["first_rank"], columns["zero_rank"] = first_rank, ranks[row < 0] - first_rank
+    data = Encoded(
+        columns,
+        np.empty((len(rows), 0), np.uint8),
+        np.repeat(np.arange(n_columns, dtype=np.int32), sizes),
+        np.bincount(matrix.indices, minlength=len(rows)),
+    )
+    listed = pack(ranks[row >= 0], np.zeros(1, np.int64), rows[row[row >= 0]])
+    return Encoding(data, rows, listed, not known.all())

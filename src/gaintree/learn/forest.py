@@ -1,0 +1,79 @@
+"""The random forest (Breiman, 2001): bootstrap samples as row weights, on the one grower."""
+
+import threading
+from dataclasses import replace
+from functools import cache, partial
+
+import numpy as np
+
+from gaintree.arrays import Bools, Floats, Ints
+from gaintree.jit import Entry
+from gaintree.learn.encode import Encoding, distinct_values, encode
+from gaintree.learn.grower import grow
+from gaintree.learn.kernels.cells import row_of
+from gaintree.learn.options import Options
+from gaintree.learn.out_of_bag import OutOfBag
+from gaintree.learn.policy import rules_for
+from gaintree.model.tree import Forest, Tree
+from gaintree.notices import progress
+from gaintree.table.table import Examples
+from gaintree.threads import thread_count, thread_map
+
+
+def grow_forest(examples: Examples, options: Options) -> Forest:
+    """`options` are settled."""
+    schema, n_trees, n_threads = examples.schema, options.n_estimators or 1, thread_count(options.n_jobs)
+    weight = examples.class_counts().sum()
+    rules = rules_for(options, len(schema.attributes), weight)
+    encoding = encode(examples, weight, n_threads)
+    values = cache(partial(distinct_values, examples.features))
+    bootstrap, out_of_bag = _Bootstrap(examples), OutOfBag(examples, n_trees)
+    n_grown, lock = 0, threading.Lock()
+
+    def grow_tree(index: int) -> Tree:
+        nonlocal n_grown
+        random = np.random.default_rng([options.random_state or 0, index])
+        weights = bootstrap.draw(random)
+        counts = np.bincount(examples.labels, weights, examples.n_classes)
+        key = int(random.integers(1 << 32))
+        draft = grow(_in_bag(encoding, weights > 0), weights, counts, rules, key=key)
+        tree = draft.tree(schema, "forest", values)
+        out_of_bag.add(index, tree, np.flatnonzero(weights == 0), random)
+        with lock:
+            n_grown += 1
+            progress("Growing the forest", n_grown / n_trees)
+        return tree
+
+    trees = tuple(thread_map(grow_tree, n_trees, n_threads))
+    return Forest(trees, out_of_bag.accuracy(), out_of_bag.importances())
+
+
+class _Bootstrap:
+    """Draws as many rows as the table stands for, with replacement."""
+
+    def __init__(self, examples: Examples) -> None:
+        self.n_rows, self.weights = examples.n_rows, examples.weights
+
+    def draw(self, random: np.random.Generator) -> Floats:
+        if self.weights is None:
+            drawn = np.bincount(random.integers(self.n_rows, size=self.n_rows), None, self.n_rows)
+        else:
+            total = self.weights.sum()
+            drawn = random.multinomial(max(round(total), 1), self.weights / total)
+        return drawn.astype(np.float64)
+
+
+def _in_bag(encoding: Encoding, drawn: Bools) -> Encoding:
+    rows, listed, data = encoding.rows[drawn], encoding.listed, encoding.data
+    n_cells = data.n_stored[drawn].sum() if len(data.n_stored) else len(listed) // len(drawn) * len(rows)
+    kept = np.empty(n_cells + 1, np.int64)
+    _keep_drawn.sized(len(listed))(listed, drawn, kept)
+    return replace(encoding, rows=rows, listed=kept[:-1])
+
+
+@Entry
+def _keep_drawn(cells: Ints, drawn: Bools, kept: Ints) -> None:
+    n_kept = 0
+    for cell in cells:
+        kept[n_kept] = cell
+        n_kept += int(drawn[row_of(cell)])

@@ -1,0 +1,190 @@
+"""Steers the grower's kernel: gives it room, and hands open nodes to idle threads.
+
+A node's split depends only on its rows and its path, so the tree is the same for any threads.
+"""
+
+import threading
+from collections.abc import Callable
+
+import numpy as np
+
+from gaintree.arrays import Array, Floats, Ints
+from gaintree.errors import DataError
+from gaintree.learn.draft import Draft, graft
+from gaintree.learn.encode import Encoding
+from gaintree.learn.kernels.count import new_counter
+from gaintree.learn.kernels.grow import NODES, SPILL, STACK, SUBSETS, Branch, grow_nodes, make_leaf
+from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
+from gaintree.learn.kernels.partition import new_router
+from gaintree.learn.kernels.records import NODE, OPEN, SPREAD, Rules, new_search
+from gaintree.limits import MAX_TREE_COUNTS, MAX_TREE_NODES
+from gaintree.threads import checkpoint, in_threads
+
+# Cells that the kernel handles before it reports back: a few milliseconds' worth.
+_TURN = 1_500_000
+# A node with fewer cells is not worth another thread.
+_WORTH_A_THREAD = 50_000
+_TYPICAL_DEPTH = 10
+
+
+def grow(
+    encoding: Encoding,
+    weights: Floats | None,
+    counts: Floats,
+    rules: Rules,
+    *,
+    key: int = 0,
+    n_threads: int = 1,
+    report: Callable[[float], None] = lambda done: None,
+) -> Draft:
+    """Grow a tree on rows with these class counts. It uses up `encoding.rows` and `.listed`."""
+    rows, shared = encoding.rows, np.empty(0)
+    if rules.blanks == SPREAD and encoding.has_blanks:
+        shared = np.ones(len(rows)) if weights is None else weights.copy()
+    root = _new_branch(rows, shared, encoding.listed, counts, 0, key)
+    if reason_to_stop(counts, 0, rules) != SPLITS:
+        return _draft(root)
+    growth = _Growth(encoding, weights, rules, root, report)
+    if n_threads > 1 and growth.n_cells > 2 * _WORTH_A_THREAD:
+        in_threads(growth.work, n_threads)
+    else:
+        growth.work()
+    return graft([_draft(branch) for branch in growth.branches], growth.places)
+
+
+class _Growth:
+    """The branches of one tree, and those of them that wait for a thread."""
+
+    def __init__(
+        self,
+        encoding: Encoding,
+        weights: Floats | None,
+        rules: Rules,
+        root: Branch,
+        report: Callable[[float], None],
+    ) -> None:
+        self.data, self.weights, self.rules, self.report = encoding.data, weights, rules, report
+        self.n_cells = len(root.listed) + len(root.rows) * (self.data.codes.shape[1] + 1)
+        self.branches = [root]
+        self.places: list[tuple[int, int]] = []
+        self.waiting = [0]
+        self.open_weight: dict[int, float] = {0: float(root.counts[0].sum())}
+        self.total_weight = self.open_weight[0]
+        self.n_idle = 0
+        self.changed = threading.Condition()
+
+    def work(self) -> None:
+        data, root = self.data, self.branches[0]
+        n_rows, n_classes = len(data.codes), root.counts.shape[1]
+        counter = new_counter(data, n_classes)
+        search = new_search(data.columns, n_classes, n_rows + n_classes)
+        router = new_router(data)
+        weights = np.empty(0) if self.weights is None else self.weights
+        if len(root.shared_weights):
+            weights = np.empty(n_rows)
+        kernel = grow_nodes.sized(self.n_cells * _TYPICAL_DEPTH)
+
+        while (index := self._next_branch()) is not None:
+            branch = self.branches[index]
+            room = max(len(branch.rows), len(branch.listed)) // 2 + 1
+            if len(router.spill) < room:
+                router = router._replace(spill=np.empty(room, np.int64))
+            while branch.used[STACK]:
+                checkpoint()
+                if not kernel(data, weights, self.rules, branch, counter, search, router, _TURN):
+                    branch = self.branches[index] = _with_room(branch)
+                    if len(router.spill) < branch.needed[SPILL]:
+                        router = router._replace(spill=np.empty(branch.needed[SPILL], np.int64))
+                self._end_turn(index, branch)
+
+    def _next_branch(self) -> int | None:
+        with self.changed:
+            self.n_idle += 1
+            while self.open_weight and not self.waiting:
+                self.changed.wait(0.1)
+                checkpoint()
+            self.n_idle -= 1
+            return self.waiting.pop() if self.waiting else None
+
+    def _end_turn(self, index: int, branch: Branch) -> None:
+        with self.changed:
+            while self.n_idle > len(self.waiting) and self._hand_over(index, branch):
+                self.changed.notify()
+            if branch.used[STACK]:
+                still_open = branch.stack["node"][: branch.used[STACK]]
+                self.open_weight[index] = float(branch.counts[still_open].sum())
+                self.report(1 - sum(self.open_weight.values()) / self.total_weight)
+            else:
+                del self.open_weight[index]
+                self.changed.notify_all()
+
+    def _hand_over(self, index: int, branch: Branch) -> bool:
+        """Make a branch of the stack's bottom node: no other will ever write to its slices."""
+        node, start, stop, lo, hi, depth, key = branch.stack[0].item()
+        n_cells = hi - lo + (stop - start) * (self.data.codes.shape[1] + 1)
+        if branch.used[STACK] < 2 or n_cells < _WORTH_A_THREAD:
+            return False
+        branch.used[STACK] -= 1
+        branch.stack[: branch.used[STACK]] = branch.stack[1 : branch.used[STACK] + 1]
+        rows, shared = branch.rows[start:stop], branch.shared_weights[start:stop]
+        self.waiting.append(len(self.branches))
+        self.open_weight[len(self.branches)] = float(branch.counts[node].sum())
+        self.places.append((index, node))
+        self.branches.append(
+            _new_branch(rows, shared, branch.listed[lo:hi], branch.counts[node], depth, key)
+        )
+        return True
+
+
+def _new_branch(
+    rows: Ints, shared_weights: Floats, listed: Ints, counts: Floats, depth: int, key: int
+) -> Branch:
+    size = min(2 * len(rows), 32_768 // len(counts)) + 8
+    branch = Branch(
+        np.zeros(size, NODE),
+        np.empty((size, len(counts))),
+        np.empty(size, np.int32),
+        np.empty(64, OPEN),
+        rows,
+        shared_weights,
+        listed,
+        used=np.array([1, 0, 1], np.int64),
+        needed=np.zeros(SPILL + 1, np.int64),
+    )
+    make_leaf(branch.nodes[0])
+    branch.counts[0] = counts
+    branch.stack[0] = (0, 0, len(rows), 0, len(listed), depth, key)
+    return branch
+
+
+def _with_room(branch: Branch) -> Branch:
+    n_nodes, n_subsets, n_open, n_rows, n_listed, _ = branch.needed.tolist()
+    most = min(MAX_TREE_NODES, MAX_TREE_COUNTS // branch.counts.shape[1])
+    if n_nodes > most:
+        raise DataError(
+            f"The tree would have more than {most:,} nodes. "
+            "Limit its depth, or leave out columns with very many values."
+        )
+    shared = branch.shared_weights
+    return branch._replace(
+        nodes=_enlarged(branch.nodes, n_nodes, 2),
+        counts=_enlarged(branch.counts, n_nodes, 2),
+        subsets=_enlarged(branch.subsets, n_subsets, 4),
+        stack=_enlarged(branch.stack, n_open, 2),
+        rows=_enlarged(branch.rows, n_rows, 1.25),
+        shared_weights=_enlarged(shared, n_rows, 1.25) if len(shared) else shared,
+        listed=_enlarged(branch.listed, n_listed, 1.25),
+    )
+
+
+def _enlarged(array: Array, needed: int, factor: float) -> Array:
+    if needed <= len(array):
+        return array
+    larger = np.zeros((int(needed * factor), *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
+def _draft(branch: Branch) -> Draft:
+    n_nodes, n_subsets = branch.used[NODES], branch.used[SUBSETS]
+    return Draft(branch.nodes[:n_nodes], branch.counts[:n_nodes], branch.subsets[:n_subsets])

@@ -1,0 +1,98 @@
+"""Packed cells, and sums over them."""
+
+from typing import TypeVar
+
+from gaintree.arrays import Floats, Ints
+from gaintree.jit import kernel
+
+CLASS_SHIFT = 26
+RANK_SHIFT = 37
+ROW_MASK = (1 << CLASS_SHIFT) - 1
+CLASS_MASK = (1 << (RANK_SHIFT - CLASS_SHIFT)) - 1
+MAX_RANK = (1 << (63 - RANK_SHIFT)) - 1
+
+Packed = TypeVar("Packed", int, Ints)
+
+
+@kernel
+def pack(rank: Packed, label: Packed, row: Packed) -> Packed:
+    return (rank << RANK_SHIFT) | (label << CLASS_SHIFT) | row
+
+
+@kernel
+def rank_of(cell: Packed) -> Packed:
+    return cell >> RANK_SHIFT
+
+
+@kernel
+def class_of(cell: Packed) -> Packed:
+    return (cell >> CLASS_SHIFT) & CLASS_MASK
+
+
+@kernel
+def row_of(cell: Packed) -> Packed:
+    return cell & ROW_MASK
+
+
+@kernel
+def weight_of(cell: int, weights: Floats) -> float:
+    """With no weights at all, every cell weighs 1."""
+    return weights[row_of(cell)] if len(weights) else 1.0
+
+
+@kernel
+def tally(cells: Ints, weights: Floats, counts: Floats) -> None:
+    """Add the cells' weights to `counts`, by class."""
+    # Two classes are summed in registers, where additions need not wait for memory.
+    if len(counts) == 2 and len(weights) == 0:
+        ones = 0
+        for i in range(len(cells)):
+            ones += class_of(cells[i])
+        counts[0] += len(cells) - ones
+        counts[1] += ones
+    elif len(counts) == 2:
+        first = second = 0.0
+        for cell in cells:
+            weight = weights[row_of(cell)]
+            part = weight * class_of(cell)
+            first += weight - part
+            second += part
+        counts[0] += first
+        counts[1] += second
+    else:
+        for cell in cells:
+            counts[class_of(cell)] += weight_of(cell, weights)
+
+
+@kernel
+def end_of_rank(cells: Ints, start: int, rank: int) -> int:
+    """The first position from `start` whose rank is above `rank`, by galloping."""
+    step = 1
+    while start + step <= len(cells) and rank_of(cells[start + step - 1]) <= rank:
+        start += step
+        step *= 2
+    while step > 1:
+        step //= 2
+        if start + step <= len(cells) and rank_of(cells[start + step - 1]) <= rank:
+            start += step
+    return start
+
+
+@kernel
+def clear(counts: Floats) -> None:
+    for i in range(len(counts)):
+        counts[i] = 0.0
+
+
+@kernel
+def copy(source: Floats, target: Floats) -> None:
+    for i in range(len(source)):
+        target[i] = source[i]
+
+
+@kernel
+def total_of(counts: Floats) -> float:
+    total = 0.0
+    for count in counts:
+        total += count
+    return total

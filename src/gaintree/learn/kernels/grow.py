@@ -1,0 +1,225 @@
+"""The grower's loop: take an open node, count, offer, choose, split, open its children.
+
+Open nodes wait on a stack, and their rows lie in the same order in `Branch.rows` and
+`Branch.listed`. The top node is the last in memory, so its children may take more room than
+it did, as they do when C4.5 shares blanks.
+"""
+
+from typing import Any, NamedTuple
+
+from gaintree.arrays import Array, Floats, Ints
+from gaintree.jit import Entry, kernel
+from gaintree.learn.kernels.cells import class_of, clear, row_of, tally
+from gaintree.learn.kernels.count import (
+    Counter,
+    cells_of_histogram,
+    cells_with_zeros,
+    fill_histogram,
+    find_columns,
+)
+from gaintree.learn.kernels.draws import draw, mix
+from gaintree.learn.kernels.offers import SPLITS, choose, make_offer, reason_to_stop
+from gaintree.learn.kernels.partition import (
+    Router,
+    measure_children,
+    route,
+    split_in_many,
+    split_in_two,
+)
+from gaintree.learn.kernels.records import Encoded, Rules, Search
+from gaintree.model.tree import LEAF, SHARED, STOPS
+
+# Places in Branch.used and Branch.needed.
+NODES, SUBSETS, STACK, ROWS, LISTED, SPILL = range(6)
+
+
+class Branch(NamedTuple):
+    """A subtree that one thread grows, with its rows."""
+
+    nodes: Array  # NODE; the root is 0
+    counts: Floats  # (nodes, classes)
+    subsets: Ints
+    stack: Array  # OPEN
+    rows: Ints  # cells without a rank
+    shared_weights: Floats  # beside `rows`, if blanks can be shared; else empty
+    listed: Ints  # for each node, the listed columns one after the other
+    used: Ints  # of nodes, subsets and stack
+    needed: Ints  # the room that the last split asked for
+
+
+@Entry
+def grow_nodes(
+    data: Encoded,
+    weights: Floats,
+    rules: Rules,
+    branch: Branch,
+    counter: Counter,
+    search: Search,
+    router: Router,
+    budget: int,
+) -> bool:
+    """Split open nodes until about `budget` cells are handled. False asks for more room."""
+    used = branch.used
+    while used[STACK] and budget > 0:
+        top = branch.stack[used[STACK] - 1]
+        rows, listed = branch.rows[top["start"] : top["stop"]], branch.listed[top["lo"] : top["hi"]]
+        budget -= len(rows) * (data.codes.shape[1] + 4) + len(listed) + 64 * len(data.columns)
+        if len(branch.shared_weights):
+            for i in range(len(rows)):
+                weights[row_of(rows[i])] = branch.shared_weights[top["start"] + i]
+
+        total = branch.counts[top["node"]]
+        winner = _find_split(rows, listed, weights, total, top["key"], data, rules, counter, search)
+        if winner < 0:
+            used[STACK] -= 1
+            continue
+        test = search.offers[winner]
+        j = test["column"]
+        subset = search.subsets[data.columns[j]["subset_start"] :][: test["n_listed"]]
+        route(rows, listed[counter.list_start[j] : counter.list_stop[j]], test, subset, data, router)
+        n_filled = measure_children(rows, weights, test, rules.tie, data, router)
+        if not _has_room(top, test, n_filled, branch, router):
+            return False
+        _record(test, subset, branch.nodes[top["node"]], branch)
+        _open_children(top, test, n_filled, weights, rules, branch, router)
+    return True
+
+
+@kernel
+def _find_split(
+    rows: Ints,
+    listed: Ints,
+    weights: Floats,
+    total: Floats,
+    key: int,
+    data: Encoded,
+    rules: Rules,
+    counter: Counter,
+    search: Search,
+) -> int:
+    """The winner among `search.offers`, or -1. A forest draws again if a draw has none."""
+    live = counter.live[: find_columns(listed, len(rows), data, counter)]
+    start, winner = 0, -1
+    while winner < 0 and start < len(live):
+        stop = min(start + rules.n_drawn, len(live)) if rules.n_drawn else len(live)
+        if rules.n_drawn:
+            draw(live, start, stop, key)
+        fill_histogram(rows, weights, live[start:stop], len(total), data, counter)
+        rival = 0.0
+        for i in range(stop - start):
+            j, offer = live[start + i], search.offers[i]
+            column, offer["column"] = data.columns[j], j
+            cells, cell_weights = listed[counter.list_start[j] : counter.list_stop[j]], weights
+            if column["counted"]:
+                cells, cell_weights = cells_of_histogram(column, len(total), counter), counter.weights
+            elif len(data.n_stored):
+                cells = cells_with_zeros(cells, weights, column, total, search.left, counter)
+                cell_weights = counter.weights
+            make_offer(cells, cell_weights, total, column, rival, rules, search, offer)
+            if offer["valid"] and not rules.by_ratio:
+                rival = max(rival, offer["gain"])
+        winner = choose(search.offers[: stop - start], data.columns, rules)
+        start = stop
+    return winner
+
+
+@kernel
+def _is_two_way(test: Any, n_filled: int) -> bool:
+    return n_filled == 2 and not (test["blank_branch"] == SHARED and test["saw_blanks"])
+
+
+@kernel
+def _has_room(top: Any, test: Any, n_filled: int, branch: Branch, router: Router) -> bool:
+    used, needed, n_rows, n_listed = branch.used, branch.needed, 0, 0
+    for b in router.order[:n_filled]:
+        n_rows += router.n_rows[b]
+        n_listed += router.n_listed[b]
+    needed[NODES] = used[NODES] + test["n_children"]
+    needed[SUBSETS] = used[SUBSETS] + test["n_listed"]
+    needed[STACK] = used[STACK] + n_filled
+    needed[ROWS] = top["start"] + n_rows
+    needed[LISTED] = top["lo"] + n_listed
+    if _is_two_way(test, n_filled):
+        n_rows, n_listed = router.n_rows[router.order[1]], router.n_listed[router.order[1]]
+    needed[SPILL] = max(n_rows, n_listed) + 1
+    return bool(
+        needed[NODES] <= len(branch.nodes)
+        and needed[SUBSETS] <= len(branch.subsets)
+        and needed[STACK] <= len(branch.stack)
+        and needed[ROWS] <= len(branch.rows)
+        and needed[LISTED] <= len(branch.listed)
+        and needed[SPILL] <= len(router.spill)
+    )
+
+
+@kernel
+def _record(test: Any, subset: Ints, node: Any, branch: Branch) -> None:
+    """Give the node its test, and children that are empty leaves."""
+    used = branch.used
+    node["column"], node["test"] = test["column"], test["test"]
+    node["low"], node["high"] = test["low"], test["high"]
+    node["blank_branch"], node["saw_blanks"] = test["blank_branch"], test["saw_blanks"]
+    node["first_child"], node["n_children"] = used[NODES], test["n_children"]
+    node["first_listed"], node["n_listed"] = used[SUBSETS], len(subset)
+    for i in range(len(subset)):
+        branch.subsets[used[SUBSETS] + i] = subset[i]
+    for child in range(used[NODES], used[NODES] + test["n_children"]):
+        make_leaf(branch.nodes[child])
+        clear(branch.counts[child])
+    used[SUBSETS] += len(subset)
+    used[NODES] += test["n_children"]
+
+
+@kernel
+def make_leaf(node: Any) -> None:
+    node["test"], node["column"], node["blank_branch"] = LEAF, -1, STOPS
+    node["n_children"], node["n_listed"], node["saw_blanks"] = 0, 0, 0
+
+
+@kernel
+def _open_children(
+    top: Any, test: Any, n_filled: int, weights: Floats, rules: Rules, branch: Branch, router: Router
+) -> None:
+    """Divide the top node's rows, and put those children that may split in its place."""
+    start, stop, lo, hi = top["start"], top["stop"], top["lo"], top["hi"]
+    first_child, depth, key = branch.nodes[top["node"]]["first_child"], top["depth"], top["key"]
+    two_way = _is_two_way(test, n_filled)
+    if two_way:
+        for cell in branch.rows[start:stop]:
+            router.moves[row_of(cell)] = router.branch[row_of(cell)] == router.order[1]
+        split_in_two(branch.rows[start:stop], router.moves, router.spill)
+    else:
+        split_in_many(branch.rows[start:], stop - start, router.n_rows, n_filled, router)
+
+    height = n_open = branch.used[STACK] - 1
+    child_lo = lo
+    for b in router.order[:n_filled]:
+        stop, counts = start + router.n_rows[b], branch.counts[first_child + b]
+        if len(branch.shared_weights):
+            own = branch.shared_weights[start:stop]
+            _weigh_child(branch.rows[start:stop], weights, router.share[b], router, own, counts)
+        else:
+            tally(branch.rows[start:stop], weights, counts)
+        if reason_to_stop(counts, depth + 1, rules) == SPLITS:
+            child = branch.stack[n_open]
+            child["node"], child["depth"], child["key"] = first_child + b, depth + 1, mix(key, b)
+            child["start"], child["stop"] = start, stop
+            child["lo"], child["hi"] = child_lo, child_lo + router.n_listed[b]
+            n_open += 1
+        start, child_lo = stop, child_lo + router.n_listed[b]
+    branch.used[STACK] = n_open
+
+    if n_open > height and two_way:
+        split_in_two(branch.listed[lo:hi], router.moves, router.spill)
+    elif n_open > height:
+        split_in_many(branch.listed[lo:], hi - lo, router.n_listed, n_filled, router)
+
+
+@kernel
+def _weigh_child(
+    rows: Ints, weights: Floats, share: float, router: Router, own: Floats, counts: Floats
+) -> None:
+    for i in range(len(rows)):
+        row = row_of(rows[i])
+        own[i] = weights[row] * (share if router.branch[row] == SHARED else 1.0)
+        counts[class_of(rows[i])] += own[i]

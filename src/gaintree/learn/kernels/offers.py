@@ -1,0 +1,262 @@
+"""The scorer: each column's offer from its counts, and the choice among the offers."""
+
+import math
+from typing import Any
+
+from gaintree.arrays import Array, Floats, Ints
+from gaintree.jit import Entry, kernel
+from gaintree.learn.kernels.cells import clear, end_of_rank, rank_of, tally, total_of
+from gaintree.learn.kernels.cuts import best_cut, count_cuts, mark_blocks
+from gaintree.learn.kernels.impurity import impurity, impurity_of_two, n_log_n
+from gaintree.learn.kernels.records import OWN_BRANCH, ROUTED, SPREAD, Rules, Search
+from gaintree.learn.kernels.subsets import best_subset
+from gaintree.model.tree import LEAF, MISSING, MULTIWAY, SHARED, STOPS, SUBSET, THRESHOLD
+
+# C4.5 (Quinlan, 1993) asks each side of a cut for a tenth of the mean class weight, up to 25,
+# and lets a test compete from a little under the average gain.
+SIDE_SHARE = 0.1
+SIDE_CAP = 25.0
+AVERAGE_SLACK = 1e-3
+
+# Why a node is a leaf.
+SPLITS, PURE, TOO_LIGHT, TOO_DEEP = range(4)
+
+Record = Any
+
+
+@kernel
+def reason_to_stop(counts: Floats, depth: int, rules: Rules) -> int:
+    weight = majority = 0.0
+    for count in counts:
+        weight += count
+        majority = max(majority, count)
+    if weight - majority < rules.tie:
+        return PURE
+    if weight < 2 * rules.min_leaf - rules.tie:
+        return TOO_LIGHT
+    return TOO_DEEP if depth >= rules.max_depth else SPLITS
+
+
+@kernel
+def make_offer(
+    cells: Ints,
+    weights: Floats,
+    total: Floats,
+    column: Record,
+    rival: float,
+    rules: Rules,
+    search: Search,
+    offer: Record,
+) -> None:
+    """Fill `offer` from a column's cells. If it cannot reach a gain of `rival`, it may fall short."""
+    offer["test"], offer["valid"], offer["n_listed"], offer["n_cuts"] = LEAF, False, 0, 0
+    offer["low"], offer["high"], offer["charge"] = 0, 0, 0.0
+    if rank_of(cells[0]) == rank_of(cells[-1]):
+        return
+    n_blank = end_of_rank(cells, 0, 0)
+    offer["saw_blanks"] = n_blank > 0
+    clear(search.blank)
+    tally(cells[:n_blank], weights, search.blank)
+    for c in range(len(total)):
+        search.known[c] = total[c] - search.blank[c]
+
+    if not column["nominal"]:
+        _offer_threshold(cells[n_blank:], weights, total, rival, rules, search, offer)
+        return
+    table = _tabulate(cells[n_blank if rules.blanks == SPREAD else 0 :], weights, search)
+    if rules.multiway:
+        _offer_multiway(table, total, column["n_values"], rules, search, offer)
+    else:
+        _offer_subset(table, total, column["subset_start"], rules, search, offer)
+
+
+@kernel
+def _score(offer: Record, test: int, gained: float, split: float, weight: float, tie: float) -> None:
+    """`gained` and `split` are impurity removed and split information, times weight."""
+    offer["test"] = test
+    offer["plain_gain"] = gained / weight if gained > tie else 0.0
+    offer["gain"] = offer["plain_gain"] - offer["charge"]
+    offer["split_information"] = split / weight
+    offer["ratio"] = offer["gain"] * weight / split if split > tie else 0.0
+    offer["valid"] = offer["gain"] >= tie or offer["charge"] == 0
+
+
+@kernel
+def _offer_threshold(
+    cells: Ints,
+    weights: Floats,
+    total: Floats,
+    rival: float,
+    rules: Rules,
+    search: Search,
+    offer: Record,
+) -> None:
+    """`cells` are the known ones."""
+    weight, blank, gini = total_of(total), total_of(search.blank), rules.gini
+    routed = rules.blanks == ROUTED and blank > 0
+    # `cut_counts` are those that the cut divides, and `aside` is the impurity of the others.
+    cut_counts = total if routed else search.known
+    aside = impurity(search.blank, gini) if rules.blanks == OWN_BRANCH else 0.0
+    before = impurity(search.known if rules.blanks == SPREAD else total, gini) - aside
+
+    offer["min_side"] = rules.min_leaf
+    if rules.blanks == SPREAD:
+        scaled = min(SIDE_SHARE * (weight - blank) / len(total), SIDE_CAP)
+        offer["min_side"] = max(rules.min_leaf, scaled)
+    min_side = offer["min_side"] - rules.tie
+    if rules.cut_charge or rules.thorough:
+        offer["n_cuts"] = count_cuts(cells, weights, min_side)
+        n_tests = 2 * offer["n_cuts"] + 1 if routed else max(offer["n_cuts"], 1)
+        offer["charge"] = rules.cut_charge * math.log2(n_tests) / weight
+
+    tolerance = rules.tie * weight
+    best = before if rules.needs_gain else math.inf
+    ceiling = math.inf if rules.thorough else before - (offer["charge"] + max(rival, 0.0)) * weight
+    n_blocks = mark_blocks(cells, weights, search)
+    at, left, blank_branch = 0, 0.0, 1
+    for route in range(2 if routed else 1):
+        if route:
+            for block in range(n_blocks + 1):
+                for c in range(len(total)):
+                    search.block_left[block, c] += search.blank[c]
+        found, best, found_left = best_cut(
+            cells, weights, n_blocks, cut_counts, min_side, best, ceiling, tolerance, gini, search
+        )
+        if found:
+            at, left, blank_branch = found, found_left, 1 - route
+
+    if rules.blanks != SPREAD and blank > 0 and min_side <= blank <= weight - min_side:
+        apart = impurity(search.known, gini) + impurity(search.blank, gini) - aside
+        # Beside a branch of their own, a cut must add something to setting the blanks apart.
+        if apart < (best - tolerance if routed else best + tolerance):
+            offer["n_children"], offer["blank_branch"] = 2, 1
+            split = impurity_of_two(blank, weight - blank, False)
+            _score(offer, MISSING, before - apart, split, weight, rules.tie)
+            return
+    if at == 0:
+        return
+
+    offer["low"], offer["high"], offer["n_children"] = rank_of(cells[at - 1]), rank_of(cells[at]), 2
+    third = 0.0 if routed else blank
+    right = weight - left - third
+    if rules.blanks == ROUTED:
+        offer["blank_branch"] = blank_branch if routed else int(right > left + tolerance)
+    else:
+        _place_blanks(offer, rules)
+    split = n_log_n(weight) - n_log_n(left) - n_log_n(right) - n_log_n(third)
+    _score(offer, THRESHOLD, before - best, split, weight, rules.tie)
+    offer["valid"] &= rules.blanks == SPREAD or third == 0 or third >= min_side
+
+
+@kernel
+def _place_blanks(offer: Record, rules: Rules) -> None:
+    offer["blank_branch"] = SHARED if rules.blanks == SPREAD else STOPS
+    if rules.blanks == OWN_BRANCH and offer["saw_blanks"]:
+        offer["blank_branch"] = offer["n_children"]
+        offer["n_children"] += 1
+
+
+@kernel
+def _tabulate(cells: Ints, weights: Floats, search: Search) -> Floats:
+    """(values, classes) for the values that the cells hold."""
+    start = n_values = 0
+    while start < len(cells):
+        search.value_rank[n_values] = rank = rank_of(cells[start])
+        stop = end_of_rank(cells, start + 1, rank)
+        clear(search.table[n_values])
+        tally(cells[start:stop], weights, search.table[n_values])
+        start, n_values = stop, n_values + 1
+    return search.table[:n_values]
+
+
+@kernel
+def _offer_multiway(
+    table: Floats, total: Floats, n_values: int, rules: Rules, search: Search, offer: Record
+) -> None:
+    weight, spread = total_of(total), rules.blanks == SPREAD
+    gained = impurity(search.known if spread else total, rules.gini)
+    split = n_log_n(weight) - (n_log_n(total_of(search.blank)) if spread else 0.0)
+    n_heavy = 0
+    for value in range(len(table)):
+        branch = total_of(table[value])
+        gained -= impurity(table[value], rules.gini)
+        split -= n_log_n(branch)
+        n_heavy += branch >= rules.min_leaf - rules.tie
+    offer["n_children"], offer["min_side"] = n_values, rules.min_leaf
+    _place_blanks(offer, rules)
+    _score(offer, MULTIWAY, gained, split, weight, rules.tie)
+    offer["valid"] = n_heavy >= (2 if spread else len(table))
+
+
+@kernel
+def _offer_subset(
+    table: Floats, total: Floats, subset_start: int, rules: Rules, search: Search, offer: Record
+) -> None:
+    """A blank is one more value, the table's first."""
+    weight = total_of(total)
+    tolerance, min_side = rules.tie * weight, rules.min_leaf - rules.tie
+    offer["min_side"] = rules.min_leaf
+    best = best_subset(table, total, min_side, tolerance, rules.gini, search)
+    if best == math.inf:
+        return
+    # The first known value takes the first branch.
+    first, sides, right = int(offer["saw_blanks"]), search.value_side, 0.0
+    for value in range(len(table)):
+        branch = sides[value] ^ sides[first]
+        right += branch * total_of(table[value])
+        if value >= first:
+            search.subsets[subset_start + value - first] = (search.value_rank[value] - 1) * 2 + branch
+    offer["n_listed"], offer["n_children"] = len(table) - first, 2
+    offer["blank_branch"] = sides[0] ^ sides[1] if first else int(2 * right > weight + tolerance)
+    # There are 2**(values - 1) - 1 ways to make two groups.
+    bits = len(table) - 1 + math.log2(1 - 0.5 ** min(len(table) - 1, 60))
+    offer["charge"] = rules.subset_charge * bits / weight
+    split = impurity_of_two(right, weight - right, False)
+    _score(offer, SUBSET, impurity(total, rules.gini) - best, split, weight, rules.tie)
+
+
+@kernel
+def average_gain(offers: Array, columns: Array) -> float:
+    """Of the valid offers, without those on many-valued columns if any other is left."""
+    sum_all = sum_few = 0.0
+    n_all = n_few = 0
+    for offer in offers:
+        if offer["valid"]:
+            sum_all += offer["gain"]
+            n_all += 1
+            if not columns[offer["column"]]["many_valued"]:
+                sum_few += offer["gain"]
+                n_few += 1
+    return sum_few / n_few if n_few else sum_all / max(n_all, 1)
+
+
+@kernel
+def choose(offers: Array, columns: Array, rules: Rules) -> int:
+    """The position of the winning offer, or -1. The first wins ties."""
+    gate = average_gain(offers, columns) - AVERAGE_SLACK if rules.by_ratio else -math.inf
+    winner, best = -1, 0.0 if rules.needs_gain else -math.inf
+    for i in range(len(offers)):
+        if offers[i]["valid"] and offers[i]["gain"] >= gate:
+            score = offers[i]["ratio"] if rules.by_ratio else offers[i]["gain"]
+            if score > best + rules.tie:
+                winner, best = i, score
+    return winner
+
+
+@Entry
+def score_counts(
+    cells: Ints,
+    weights: Floats,
+    bounds: Ints,
+    scored: Ints,
+    total: Floats,
+    columns: Array,
+    rules: Rules,
+    search: Search,
+) -> int:
+    """Offer and choose from counts made elsewhere. Column scored[i] has cells bounds[i:i + 2]."""
+    for i in range(len(scored)):
+        offer, own = search.offers[i], cells[bounds[i] : bounds[i + 1]]
+        offer["column"] = scored[i]
+        make_offer(own, weights, total, columns[scored[i]], 0.0, rules, search, offer)
+    return choose(search.offers[: len(scored)], columns, rules)

@@ -1,0 +1,79 @@
+"""Passes over a grown tree that need only its counts. A child always stands after its parent."""
+
+import math
+
+from gaintree.arrays import Array, Floats, Ints
+from gaintree.jit import Entry, kernel
+from gaintree.learn.kernels.grow import make_leaf
+from gaintree.learn.kernels.impurity import impurity
+from gaintree.measures.ties import C45_TIE
+
+
+@kernel
+def majority_weight(counts: Floats) -> float:
+    best = 0.0
+    for count in counts:
+        if count - best > C45_TIE:
+            best = count
+    return best
+
+
+@kernel
+def _margin_from_one_error(n: float, errors: float, z: float) -> float:
+    if errors + 0.5 >= n:
+        return max(n - errors, 0.0)
+    p = (errors + 0.5) / n
+    spread = z * math.sqrt(p * (1 - p) / n + z * z / (4 * n * n))
+    return n * (p + z * z / (2 * n) + spread) / (1 + z * z / n) - errors
+
+
+@kernel
+def estimated_errors(counts: Floats, confidence: float, z: float) -> float:
+    """C4.5's pessimistic estimate: the upper confidence limit of a leaf's errors."""
+    n = 0.0
+    for count in counts:
+        n += count
+    if n < C45_TIE:
+        return 0.0
+    errors = n - majority_weight(counts)
+    if errors >= 1:
+        return errors + _margin_from_one_error(n, errors, z)
+    flawless = n * (1 - math.pow(confidence, 1 / n))
+    return errors + flawless + errors * (_margin_from_one_error(n, 1.0, z) - flawless)
+
+
+@Entry
+def estimate_errors(counts: Floats, confidence: float, z: float, estimates: Floats) -> None:
+    for node in range(len(counts)):
+        estimates[node] = estimated_errors(counts[node], confidence, z)
+
+
+@Entry
+def measure_impurity(counts: Floats, gini: bool, impurities: Floats) -> None:
+    for node in range(len(counts)):
+        impurities[node] = impurity(counts[node], gini)
+
+
+@Entry
+def prune_by_cost(nodes: Array, as_leaf: Floats, slack: float, as_subtree: Floats) -> None:
+    """From the bottom, make a leaf of each node that costs no more so than with its subtree."""
+    for i in range(len(nodes) - 1, -1, -1):
+        node = nodes[i]
+        as_subtree[i] = 0.0 if node["n_children"] else as_leaf[i]
+        for child in range(node["first_child"], node["first_child"] + node["n_children"]):
+            as_subtree[i] += as_subtree[child] if nodes[child]["n_children"] else as_leaf[child]
+        if as_leaf[i] <= as_subtree[i] + slack:
+            make_leaf(node)
+
+
+@Entry
+def breadth_first(nodes: Array, order: Ints) -> int:
+    """List the nodes that can be reached from the root, and return their number."""
+    order[0], at, n_reached = 0, 0, 1
+    while at < n_reached:
+        node = nodes[order[at]]
+        for child in range(node["first_child"], node["first_child"] + node["n_children"]):
+            order[n_reached] = child
+            n_reached += 1
+        at += 1
+    return n_reached

@@ -1,0 +1,255 @@
+"""C4.5's pruning, which needs the rows: a node's largest branch may be raised into its place.
+
+The rows of the node being visited are a slice of `Pruner.rows`. They are grouped by branch in
+place, so a child's rows are a part of that slice or, with shared blanks, a copy further up.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gaintree.arrays import Array, Floats, Ints
+from gaintree.jit import Entry, kernel
+from gaintree.learn.kernels.cells import class_of, clear, pack, rank_of, row_of, total_of
+from gaintree.learn.kernels.grow import make_leaf
+from gaintree.learn.kernels.prune import estimated_errors, majority_weight
+from gaintree.learn.kernels.records import Encoded
+from gaintree.measures.ties import C45_TIE
+from gaintree.model.tree import THRESHOLD
+
+SLACK = 0.1  # estimated errors that a simpler tree may add (Quinlan, 1993)
+KEPT, PRUNED, RAISED = range(3)
+
+VISIT = np.dtype(
+    [
+        *((name, "i8") for name in ("start", "stop", "blanks")),  # its rows; blanks come last
+        *((name, "i8") for name in ("group_start", "group_stop")),  # its known rows in the parent's
+        ("top", "i8"),  # free room starts here
+        ("next_branch", "i8"),
+        ("shares_blanks", "i8"),  # at this node or below
+        ("share", "f8"),
+        ("estimate", "f8"),
+    ]
+)
+
+VERDICT = np.dtype(
+    [
+        *((name, "i8") for name in ("node", "largest", "outcome")),
+        *((name, "f8") for name in ("weight", "errors", "as_leaf", "as_subtree", "as_branch")),
+    ]
+)
+
+
+class Pruner(NamedTuple):
+    nodes: Array
+    counts: Floats
+    ranks: Array  # int32: listed column by row or, for a sparse table, each row's stored ranks
+    row_start: Ints  # (rows + 1,) in `ranks`, for a sparse table
+    visits: Array  # (nodes,) VISIT
+    path: Ints  # (nodes,) a stack
+    rows: Ints
+    weights: Floats  # beside `rows`
+    arrived: Floats  # (classes,)
+    verdicts: Array  # VERDICT; filled as far as there is room
+    confidence: float
+    z: float
+
+
+@Entry
+def prune_and_raise(data: Encoded, n_rows: int, pruner: Pruner) -> int:
+    """Returns the number of verdicts, or -1 if the rows need more room."""
+    nodes, visits, path = pruner.nodes, pruner.visits, pruner.path
+    _arrive(visits[0], 0, n_rows, n_rows)
+    path[0], height, n_verdicts = 0, 1, 0
+    while height:
+        i = path[height - 1]
+        visit = visits[i]
+        if visit["next_branch"] < 0:
+            clear(pruner.counts[i])
+            _tally(visit["start"], visit["stop"], pruner.counts[i], pruner)
+            if nodes[i]["n_children"] == 0:
+                visit["estimate"] = estimated_errors(pruner.counts[i], pruner.confidence, pruner.z)
+                visit["shares_blanks"] = False
+                height -= 1
+                continue
+            if not _group(i, 0.0, data, pruner):
+                return -1
+        if visit["next_branch"] < nodes[i]["n_children"]:
+            path[height] = _descend(i, pruner)
+            height += 1
+            continue
+
+        outcome = _judge(i, height, n_verdicts, data, pruner)
+        if outcome < 0:
+            return -1
+        n_verdicts += 1
+        if outcome == RAISED:
+            visit["next_branch"] = -1
+        else:
+            height -= 1
+    return n_verdicts
+
+
+@kernel
+def _judge(i: int, height: int, n_verdicts: int, data: Encoded, pruner: Pruner) -> int:
+    """Keep, prune or raise a node whose children are pruned. -1 asks for more room."""
+    node, visit, counts = pruner.nodes[i], pruner.visits[i], pruner.counts
+    as_subtree, largest, most = 0.0, 0, 0.0
+    visit["shares_blanks"] = visit["blanks"] < visit["stop"]
+    for child in range(node["first_child"], node["first_child"] + node["n_children"]):
+        as_subtree += pruner.visits[child]["estimate"]
+        visit["shares_blanks"] |= pruner.visits[child]["shares_blanks"]
+        if most - total_of(counts[child]) < C45_TIE:
+            largest, most = child, total_of(counts[child])
+    as_branch = as_leaf = estimated_errors(counts[i], pruner.confidence, pruner.z)
+    if pruner.nodes[largest]["n_children"]:
+        as_branch = _estimate_raised(i, largest, height, data, pruner)
+    if as_branch < 0:
+        return -1
+
+    outcome, visit["estimate"] = KEPT, as_subtree
+    if as_leaf - (min(as_subtree, as_branch) + SLACK) < C45_TIE:
+        outcome, visit["estimate"], visit["shares_blanks"] = PRUNED, as_leaf, False
+        make_leaf(node)
+    elif as_branch - (as_subtree + SLACK) < C45_TIE:
+        outcome, pruner.nodes[i] = RAISED, pruner.nodes[largest]
+    if n_verdicts < len(pruner.verdicts):
+        verdict = pruner.verdicts[n_verdicts]
+        verdict["node"], verdict["largest"], verdict["outcome"] = i, largest, outcome
+        verdict["weight"] = total_of(counts[i])
+        verdict["errors"] = verdict["weight"] - majority_weight(counts[i])
+        verdict["as_leaf"], verdict["as_subtree"] = as_leaf, as_subtree
+        verdict["as_branch"] = as_branch
+    return outcome
+
+
+@kernel
+def _estimate_raised(i: int, largest: int, height: int, data: Encoded, pruner: Pruner) -> float:
+    """The estimated errors if all of node i's rows went down `largest`. -1 asks for more room.
+
+    Where that subtree shares no blanks, its own rows would stay where they are. Then its counts
+    are `kept`, and only the other rows are sent.
+    """
+    visits, path, visit, own = pruner.visits, pruner.path, pruner.visits[i], pruner.visits[largest]
+    kept = 0.0 if own["shares_blanks"] else 1.0
+    if kept:
+        top = _copy(visit["start"], own["group_start"], 1.0, visit["top"], pruner)
+        top = _copy(own["group_stop"], visit["blanks"], 1.0, top, pruner)
+        top = _copy(visit["blanks"], visit["stop"], 1 - own["share"], top, pruner)
+        _arrive(own, visit["top"], top, top)
+    else:
+        _arrive(own, visit["start"], visit["stop"], visit["top"])
+
+    estimate, floor = kept * own["estimate"], height
+    path[height], height = largest, height + 1
+    while height > floor:
+        at = path[height - 1]
+        here, n_children = visits[at], pruner.nodes[at]["n_children"]
+        if here["start"] == here["stop"] or here["next_branch"] == n_children:
+            height -= 1
+        elif n_children == 0:
+            for c in range(len(pruner.arrived)):
+                pruner.arrived[c] = kept * pruner.counts[at, c]
+            _tally(here["start"], here["stop"], pruner.arrived, pruner)
+            estimate += estimated_errors(pruner.arrived, pruner.confidence, pruner.z)
+            estimate -= kept * here["estimate"]
+            height -= 1
+        elif here["next_branch"] >= 0:
+            path[height] = _descend(at, pruner)
+            height += 1
+        elif not _group(at, kept, data, pruner):
+            return -1.0
+    return float(estimate)
+
+
+@kernel
+def _arrive(visit: Array, start: int, stop: int, top: int) -> None:
+    visit["start"], visit["stop"], visit["top"], visit["next_branch"] = start, stop, top, -1
+
+
+@kernel
+def _group(i: int, kept: float, data: Encoded, pruner: Pruner) -> bool:
+    """Sort a node's rows by branch and work out the shares. False asks for more room."""
+    node, visit, rows, weights = pruner.nodes[i], pruner.visits[i], pruner.rows, pruner.weights
+    start, stop, top, n_children = visit["start"], visit["stop"], visit["top"], node["n_children"]
+    if top + stop - start > len(rows):
+        return False
+    children = pruner.visits[node["first_child"] : node["first_child"] + n_children]
+    for b in range(n_children):
+        children[b]["group_stop"] = 0
+        children[b]["share"] = kept * total_of(pruner.counts[node["first_child"] + b])
+
+    # The copies carry their branch in place of a rank; blanks come after the last.
+    column = data.columns[node["column"]]
+    for at in range(start, stop):
+        rank = _rank_at(row_of(rows[at]), column, data, pruner)
+        b = n_children
+        if rank:
+            b = int(rank > node["low"]) if node["test"] == THRESHOLD else rank - 1
+            children[b]["group_stop"] += 1
+            children[b]["share"] += weights[at]
+        rows[top + at - start] = pack(b, class_of(rows[at]), row_of(rows[at]))
+        weights[top + at - start] = weights[at]
+
+    known, blanks = 0.0, start
+    for child in children:
+        known += child["share"]
+        size = child["group_stop"]
+        child["group_start"] = child["group_stop"] = blanks
+        blanks += size
+    for child in children:
+        share = child["share"] / known if known >= C45_TIE else 1 / n_children
+        child["share"] = share if share > C45_TIE else 0.0
+    visit["blanks"], visit["next_branch"] = blanks, 0
+
+    for at in range(top, top + stop - start):
+        b = rank_of(rows[at])
+        if b < n_children:
+            place = children[b]["group_stop"]
+            children[b]["group_stop"] += 1
+        else:
+            place, blanks = blanks, blanks + 1
+        rows[place], weights[place] = rows[at], weights[at]
+    return True
+
+
+@kernel
+def _descend(i: int, pruner: Pruner) -> int:
+    """Give the next child its rows, and return it. `_group` has checked the room."""
+    visit = pruner.visits[i]
+    child = int(pruner.nodes[i]["first_child"] + visit["next_branch"])
+    visit["next_branch"] += 1
+    own = pruner.visits[child]
+    if visit["blanks"] == visit["stop"] or own["share"] == 0:
+        _arrive(own, own["group_start"], own["group_stop"], visit["top"])
+    else:
+        top = _copy(own["group_start"], own["group_stop"], 1.0, visit["top"], pruner)
+        top = _copy(visit["blanks"], visit["stop"], own["share"], top, pruner)
+        _arrive(own, visit["top"], top, top)
+    return child
+
+
+@kernel
+def _copy(start: int, stop: int, share: float, top: int, pruner: Pruner) -> int:
+    for at in range(start, stop):
+        pruner.rows[top], pruner.weights[top] = pruner.rows[at], pruner.weights[at] * share
+        top += 1
+    return top
+
+
+@kernel
+def _tally(start: int, stop: int, counts: Floats, pruner: Pruner) -> None:
+    for at in range(start, stop):
+        counts[class_of(pruner.rows[at])] += pruner.weights[at]
+
+
+@kernel
+def _rank_at(row: int, column: Array, data: Encoded, pruner: Pruner) -> int:
+    if column["counted"]:
+        return int(data.codes[row, column["slot"]])
+    if len(pruner.row_start) == 0:
+        return int(pruner.ranks[column["slot"] * len(data.codes) + row])
+    for stored in pruner.ranks[pruner.row_start[row] : pruner.row_start[row + 1]]:
+        if column["first_rank"] <= stored <= column["first_rank"] + column["n_values"]:
+            return int(stored - column["first_rank"])
+    return int(column["zero_rank"])

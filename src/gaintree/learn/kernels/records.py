@@ -1,0 +1,130 @@
+"""What the kernels are given, and what they write."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gaintree.arrays import Array, Floats, Ints
+
+# What becomes of a row that is blank in the tested column.
+ROUTED = 0  # all take the branch where they fit best
+OWN_BRANCH = 1  # ID3
+SPREAD = 2  # C4.5: each is shared among the branches
+
+
+class Rules(NamedTuple):
+    """A policy, as the grower sees it."""
+
+    gini: bool
+    multiway: bool  # a branch per category, not two subsets
+    blanks: int
+    min_leaf: float
+    max_depth: int
+    tie: float
+    needs_gain: bool  # a node with no gain on offer is a leaf
+    by_ratio: bool  # gain ratio chooses, among offers of at least average gain
+    cut_charge: float  # bits taken from the gain, per bit that it takes to name the cut
+    subset_charge: float
+    n_drawn: int  # columns drawn at each node; 0 is all of them
+    thorough: bool  # also find the best test of a column that cannot win
+
+
+COLUMN = np.dtype(
+    [
+        ("n_values", "i8"),
+        ("subset_start", "i8"),  # in Search.subsets
+        ("slot", "i8"),  # its place among the counted columns, or among the listed ones
+        ("first_rank", "i8"),  # where its ranks start, in the histogram or in a sparse list
+        ("zero_rank", "i8"),  # the rank of the cells that a sparse column leaves out
+        ("nominal", "?"),
+        ("many_valued", "?"),  # left out of C4.5's average gain
+        ("counted", "?"),
+    ],
+    align=True,
+)
+
+_TEST = [
+    ("column", "i4"),
+    ("test", "i4"),  # as in Tree
+    ("low", "i4"),  # the ranks on either side of a threshold
+    ("high", "i4"),
+    ("blank_branch", "i4"),
+    ("n_children", "i4"),
+    ("n_listed", "i4"),  # the size of a subset test's list
+    ("saw_blanks", "i4"),
+]
+
+OFFER = np.dtype(
+    [
+        *_TEST,
+        ("valid", "i8"),  # whether it may be chosen
+        ("n_cuts", "i8"),
+        ("min_side", "f8"),
+        ("plain_gain", "f8"),
+        ("charge", "f8"),
+        ("gain", "f8"),  # after the charge
+        ("split_information", "f8"),
+        ("ratio", "f8"),
+    ]
+)
+
+NODE = np.dtype([*_TEST, ("first_child", "i8"), ("first_listed", "i8")])
+
+# A node that waits to be split: its slice of the rows, its slice of the lists, its path's hash.
+OPEN = np.dtype([(name, "i8") for name in ("node", "start", "stop", "lo", "hi", "depth", "key")])
+
+
+class Search(NamedTuple):
+    """Room to look for a node's best split."""
+
+    offers: Array  # (columns,) OFFER
+    subsets: Ints  # each nominal column's best subset, as 2 * code + branch
+    blank: Floats  # (classes,)
+    known: Floats
+    left: Floats
+    block_start: Ints  # (blocks + 1,)
+    block_left: Floats  # (blocks + 1, classes) counts before each block
+    block_remainder: Floats
+    table: Floats  # (values, classes) for one nominal column
+    value_rank: Ints  # (values,)
+    value_share: Floats
+    value_order: Ints
+    value_side: Ints
+
+
+def new_search(columns: Array, n_classes: int, most_cells: int) -> Search:
+    sizes = columns["n_values"][columns["nominal"]] + 1
+    values = min(int(sizes.max(initial=0)), most_cells)
+    blocks = 2 * math.isqrt(most_cells) + 40
+    blank, known, left = np.empty((3, n_classes))
+    value_rank, value_order, value_side = np.empty((3, values), np.int64)
+    return Search(
+        np.zeros(len(columns), OFFER),
+        np.empty(int(sizes.sum()), np.int32),
+        blank,
+        known,
+        left,
+        np.empty(blocks, np.int64),
+        np.empty((blocks, n_classes)),
+        np.empty(blocks),
+        np.empty((values, n_classes)),
+        value_rank,
+        np.empty(values),
+        value_order,
+        value_side,
+    )
+
+
+class Encoded(NamedTuple):
+    """The table, as every tree reads it.
+
+    A column with few values is *counted*: each node tallies its codes in a histogram.
+    Any other is *listed*: its cells are sorted once, and each split keeps them in order.
+    """
+
+    columns: Array  # (columns,) COLUMN
+    codes: Array  # (rows, counted columns) uint8 ranks
+    # A sparse table lists its stored cells only, in one run of ranks through all columns.
+    column_of_rank: Ints  # empty for a dense table
+    n_stored: Ints  # (rows,) cells listed for each row of a sparse table

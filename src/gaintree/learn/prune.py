@@ -1,0 +1,244 @@
+"""Pruning: C4.5's, GainTree's, cost-complexity, and to a number of leaves."""
+
+import heapq
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Literal
+
+import numpy as np
+
+from gaintree.arrays import Array, Floats, Ints
+from gaintree.learn.draft import Draft
+from gaintree.learn.encode import Encoding
+from gaintree.learn.kernels.cells import rank_of, row_of
+from gaintree.learn.kernels.prune import estimate_errors, measure_impurity, prune_by_cost
+from gaintree.learn.kernels.raising import SLACK, VERDICT, VISIT, Pruner, prune_and_raise
+from gaintree.learn.kernels.records import Encoded
+from gaintree.measures.ties import TIE
+from gaintree.model.tree import Tree
+
+# C4.5 collapses a subtree that saves fewer training errors than this.
+_COLLAPSE_SLACK = 1e-3
+
+Outcome = Literal["kept", "pruned", "raised"]
+_OUTCOMES: tuple[Outcome, ...] = ("kept", "pruned", "raised")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """One pruning decision. The simpler tree wins if it costs at most `slack` more."""
+
+    node: int  # in the grown tree
+    # What the costs are. "agreement" and "size" prune without comparing any.
+    basis: Literal["training errors", "estimated errors", "cost-complexity", "agreement", "size"]
+    outcome: Outcome
+    weight: float
+    errors: float
+    as_leaf: float = 0.0
+    as_subtree: float = 0.0
+    slack: float = 0.0
+    # C4.5: the child with the most weight, and the cost with its subtree in the node's place.
+    largest: int | None = None
+    as_branch: float | None = None
+
+
+# Where the verdicts go, if anybody asks for them.
+Log = list[Verdict] | None
+
+
+def collapse(draft: Draft, log: Log) -> None:
+    errors = draft.counts.sum(axis=1) - draft.counts.max(axis=1)
+    verdicts: Log = None if log is None else []
+    _prune(draft, errors, _COLLAPSE_SLACK, "training errors", verdicts)
+    if log is not None and verdicts:
+        left = set(draft.reachable().tolist())
+        log.extend(v for v in verdicts if v.outcome == "pruned" and v.node in left)
+
+
+def prune_by_estimates(draft: Draft, confidence: float, log: Log) -> None:
+    _prune(draft, error_estimates(draft, confidence), SLACK, "estimated errors", log)
+
+
+def prune_by_complexity(draft: Draft, gini: bool, alpha: float, log: Log) -> None:
+    """The subtree with the least impurity + alpha * leaves (Breiman et al., 1984)."""
+    costs = _impurities(draft, gini) / draft.counts[0].sum() + alpha
+    _prune(draft, costs, TIE * alpha, "cost-complexity", log)
+
+
+def error_estimates(draft: Draft, confidence: float) -> Floats:
+    estimates = np.empty(len(draft.nodes))
+    estimate_errors.sized(len(estimates))(draft.counts, *_limit(confidence), estimates)
+    return estimates
+
+
+def _limit(confidence: float) -> tuple[float, float]:
+    """The confidence as J48 holds it, in 32 bits, and its normal quantile."""
+    held = max(float(np.float32(confidence)), 1e-30)
+    return held, -NormalDist().inv_cdf(held)
+
+
+def _impurities(draft: Draft, gini: bool) -> Floats:
+    impurities = np.empty(len(draft.nodes))
+    measure_impurity.sized(len(impurities))(draft.counts, gini, impurities)
+    return impurities
+
+
+def _prune(
+    draft: Draft,
+    as_leaf: Floats,
+    slack: float,
+    basis: Literal["training errors", "estimated errors", "cost-complexity"],
+    log: Log,
+) -> None:
+    splits = [] if log is None else _children_first(draft)
+    as_subtree = np.empty(len(as_leaf))
+    prune_by_cost.sized(len(as_leaf))(draft.nodes, as_leaf, slack, as_subtree)
+    if log is not None:
+        for node in splits:
+            outcome: Outcome = "kept" if draft.nodes["n_children"][node] else "pruned"
+            costs = float(as_leaf[node]), float(as_subtree[node]), slack
+            log.append(Verdict(node, basis, outcome, *_weight_and_errors(draft, node), *costs))
+
+
+def _children_first(draft: Draft) -> list[int]:
+    splits, stack = [], [0]
+    while stack:
+        node = stack.pop()
+        if children := _children(draft, node):
+            splits.append(node)
+            stack.extend(children)
+    return splits[::-1]
+
+
+def _children(draft: Draft, node: int) -> range:
+    first = int(draft.nodes["first_child"][node])
+    return range(first, first + int(draft.nodes["n_children"][node]))
+
+
+def _weight_and_errors(draft: Draft, node: int) -> tuple[float, float]:
+    counts = draft.counts[node]
+    return float(counts.sum()), float(counts.sum() - counts.max())
+
+
+def _cut(draft: Draft, nodes: Ints, basis: Literal["agreement", "size"], log: Log) -> None:
+    nodes = nodes[draft.nodes["n_children"][nodes] > 0]
+    if log is not None:
+        log.extend(Verdict(n, basis, "pruned", *_weight_and_errors(draft, n)) for n in nodes.tolist())
+    draft.make_leaves(nodes)
+
+
+def merge_agreeing_leaves(draft: Draft, tree: Tree, log: Log) -> bool:
+    """In a binary tree, remove the splits between two leaves of one class, if there are any."""
+    answer = np.where(tree.n_children == 0, tree.prediction, -1 - np.arange(tree.n_nodes))
+    agreeing = tree.parent[1::2][answer[1::2] == answer[2::2]]
+    if len(agreeing):
+        _cut(draft, draft.reachable()[agreeing], "agreement", log)
+    return len(agreeing) > 0
+
+
+def keep_best_first(draft: Draft, n_leaves: int, gini: bool, log: Log) -> None:
+    """Keep the splits that a binary tree would make if it always made the best one next."""
+    impurities = _impurities(draft, gini)
+    frontier, open_nodes = [0], []
+    for _ in range(n_leaves - 1):
+        for node in frontier:
+            if children := _children(draft, node):
+                gained = impurities[node] - impurities[children.start : children.stop].sum()
+                heapq.heappush(open_nodes, (-round(gained, 9), len(open_nodes), node))
+        frontier = list(_children(draft, heapq.heappop(open_nodes)[2])) if open_nodes else []
+        if not frontier:
+            break
+    _cut(draft, np.array([*frontier, *(node for *_, node in open_nodes)], int), "size", log)
+
+
+def keep_cheapest(draft: Draft, n_leaves: int, as_leaf: Floats, log: Log) -> float:
+    """Cut a binary tree to its cheapest part with at most `n_leaves`, and return that cost."""
+    # cheapest[node][k] is the least cost with k + 1 leaves; on_left[node][k] of them go left.
+    cheapest: dict[int, Floats] = {}
+    on_left: dict[int, Ints] = {}
+    for node in _children_first(draft):
+        left, right = (cheapest.pop(c, as_leaf[c : c + 1]) for c in _children(draft, node))
+        size = min(len(left) + len(right), n_leaves)
+        costs, on_left[node] = np.full(size, np.inf), np.zeros(size, np.int64)
+        costs[0] = as_leaf[node]
+        short, long = sorted((left, right), key=len)
+        for taken, cost in enumerate(short[: size - 1], start=1):
+            joined = cost + long[: size - taken]
+            better = taken + np.flatnonzero(joined < costs[taken : taken + len(joined)] - TIE)
+            costs[better] = joined[better - taken]
+            on_left[node][better] = taken if short is left else better + 1 - taken
+        cheapest[node] = costs
+
+    costs = cheapest.get(0, as_leaf[:1])
+    leaves, stack = [], [(0, int(np.argmax(costs <= costs.min() + TIE)) + 1)]
+    while stack:
+        node, allowed = stack.pop()
+        if allowed == 1:
+            leaves.append(node)
+        else:
+            taken = int(on_left[node][allowed - 1])
+            stack.extend(zip(_children(draft, node), (taken, allowed - taken), strict=True))
+    _cut(draft, np.array(leaves), "size", log)
+    return float(costs.min())
+
+
+@dataclass(frozen=True)
+class RowRanks:
+    """What raising needs of an encoding, which the grower uses up."""
+
+    rows: Ints
+    ranks: Array
+    row_start: Ints
+
+
+def row_ranks(encoding: Encoding) -> RowRanks:
+    rows, listed, data = encoding.rows, encoding.listed, encoding.data
+    if len(data.n_stored):
+        ranks = rank_of(listed)[np.argsort(row_of(listed), kind="stable")].astype(np.int32)
+        return RowRanks(rows.copy(), ranks, np.append(0, np.cumsum(data.n_stored)))
+    ranks = np.empty(len(listed), np.int32)
+    for start in range(0, len(listed), len(rows)):
+        cells = listed[start : start + len(rows)]
+        ranks[start:][row_of(cells)] = rank_of(cells)
+    return RowRanks(rows.copy(), ranks, np.empty(0, np.int64))
+
+
+def prune_with_raising(
+    draft: Draft,
+    data: Encoded,
+    table: RowRanks,
+    weights: Floats | None,
+    confidence: float,
+    log: Log,
+) -> Draft:
+    n_rows, n_nodes = len(table.rows), len(draft.nodes)
+    kernel = prune_and_raise.sized(n_rows * min(n_nodes, 20))
+    room, n_logged = 3 * n_rows, 0 if log is None else 2 * n_nodes
+    while True:
+        pruner = Pruner(
+            draft.nodes.copy(),
+            draft.counts.copy(),
+            table.ranks,
+            table.row_start,
+            np.zeros(n_nodes, VISIT),
+            np.empty(n_nodes, np.int64),
+            np.empty(room, np.int64),
+            np.empty(room),
+            np.empty(draft.counts.shape[1]),
+            np.empty(n_logged, VERDICT),
+            *_limit(confidence),
+        )
+        pruner.rows[:n_rows], pruner.weights[:n_rows] = table.rows, 1 if weights is None else weights
+        n_verdicts = kernel(data, n_rows, pruner)
+        if n_verdicts < 0:
+            room *= 3
+        elif log is not None and n_verdicts > n_logged:
+            n_logged = n_verdicts
+        else:
+            break
+    if log is not None:
+        for node, largest, outcome, *numbers, as_branch in pruner.verdicts[:n_verdicts].tolist():
+            weight, errors, as_leaf, as_subtree = numbers
+            costs = as_leaf, as_subtree, SLACK, largest, as_branch
+            log.append(Verdict(node, "estimated errors", _OUTCOMES[outcome], weight, errors, *costs))
+    return Draft(pruner.nodes, pruner.counts, draft.subsets)

@@ -1,0 +1,22 @@
+"""How much a model leans on each column."""
+
+import numpy as np
+
+from gaintree.arrays import Floats
+from gaintree.model.tree import Forest, Tree
+
+
+def importances(model: Tree | Forest) -> Floats:
+    """A tree's: each column's share of the entropy that its splits remove.
+
+    A forest's: the out-of-bag accuracy that a tree loses, on average, when the column is shuffled.
+    """
+    n_columns = len(model.schema.attributes)
+    if isinstance(model, Forest):
+        return np.zeros(n_columns) if model.importances is None else model.importances
+    spread = entropy(model.counts) * model.weight
+    removed = spread - np.bincount(model.parent[1:], spread[1:], model.n_nodes)
+    splits = model.column >= 0
+    by_column = np.bincount(model.column[splits], np.maximum(removed[splits], 0), n_columns)
+    shares: Floats = by_column / (by_column.sum() or 1.0)
+    return shares

@@ -1,0 +1,145 @@
+"""Prediction, for trees and forests."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from gaintree.arrays import Array, Floats, Ints
+from gaintree.model.kernels import LONG_SUBSET, MASK_BITS, ROUTE, Routes, blend, sum_answers
+from gaintree.model.tree import MISSING, SHARED, SUBSET, THRESHOLD, Forest, Tree, most_probable
+from gaintree.table.schema import BLANK_CODE, BLANK_INT
+from gaintree.table.table import SparseColumns, Table
+from gaintree.threads import thread_count, thread_map
+
+# Rows are predicted in parts of about this many cells, which stay in the processor's cache.
+_PART_CELLS = 1 << 16
+_LEAST_PART = 256
+_ROWS_IN_STEP = 256
+
+
+class Walker:
+    """Trees in the form that the kernels walk, and a table's cells to match."""
+
+    def __init__(self, trees: Sequence[Tree]) -> None:
+        def joined(field: str) -> Array:
+            return np.concatenate([getattr(tree, field) for tree in trees])
+
+        self.attributes, self.unseen_stops = trees[0].schema.attributes, trees[0].unseen_stops
+        sizes = [tree.n_nodes for tree in trees]
+        self.roots = np.cumsum([0, *sizes[:-1]])
+        test, column, blank_branch = joined("test"), joined("column"), joined("blank_branch")
+        is_used = np.bincount(column + 1, minlength=len(self.attributes) + 1)[1:] > 0
+        self.used: Ints = np.flatnonzero(is_used)
+
+        nodes = np.zeros(len(test), ROUTE)
+        nodes["test"] = test
+        nodes["column"] = np.append(np.cumsum(is_used) - 1, -1)[column]
+        nodes["child"] = child = joined("first_child") + np.repeat(self.roots, sizes)
+        nodes["on_blank"] = np.where(blank_branch >= 0, child + blank_branch, np.arange(len(test)))
+        nodes["threshold"] = np.where(test == MISSING, np.inf, joined("threshold"))
+
+        # float64 cannot hold these columns, so a value becomes its place among the thresholds.
+        self.whole_thresholds: dict[int, Ints] = {}
+        for j in self.used.tolist():
+            if self.attributes[j].kind in ("integer", "date"):
+                at = (column == j) & (test == THRESHOLD)
+                self.whole_thresholds[j], nodes["threshold"][at] = np.unique(
+                    joined("whole_threshold")[at], return_inverse=True
+                )
+
+        n_listed = np.concatenate([np.diff(tree.subset_start) for tree in trees])
+        subsets = joined("subset_code").astype(np.int64) * 2 + joined("subset_branch")
+        self.routes = Routes(nodes, np.append(0, np.cumsum(n_listed)), subsets)
+        if len(subsets):
+            self._fill_masks(np.flatnonzero(test == SUBSET), blank_branch)
+
+    def _fill_masks(self, at: Ints, blank_branch: Ints) -> None:
+        nodes, starts, subsets = self.routes
+        is_long = np.array([len(self.attributes[j].values) > MASK_BITS for j in self.used])
+        nodes["test"][at[is_long[nodes["column"][at]]]] = LONG_SUBSET
+        bits = 1 << np.minimum(subsets >> 1, MASK_BITS - 1)
+        listed = np.bitwise_or.reduceat(bits, starts[at])
+        second = np.bitwise_or.reduceat(bits * (subsets & 1), starts[at])
+        nodes["mask"][at] = second | (~listed * blank_branch[at])
+
+    def cells(self, table: Table, rows: slice | Ints) -> Floats:
+        """(used columns, rows)"""
+        if isinstance(table.columns, SparseColumns):
+            by_column = table.columns.by_row[rows][:, self.used].T
+            return np.asarray(by_column.toarray(order="C"), np.float64)
+        n_rows = len(range(table.n_rows)[rows] if isinstance(rows, slice) else rows)
+        cells = np.empty((len(self.used), n_rows))
+        for place, j in enumerate(self.used.tolist()):
+            values = table.columns[j][rows]
+            if j in self.whole_thresholds:
+                ranks = np.searchsorted(self.whole_thresholds[j], values)
+                values = np.where(values == BLANK_INT, np.nan, ranks)
+            elif self.attributes[j].is_nominal and self.unseen_stops:
+                values = np.where(values == BLANK_CODE, np.nan, np.maximum(values, -1))
+            elif self.attributes[j].is_nominal:
+                values = np.where(values < 0, np.nan, values)
+            cells[place] = values
+        return cells
+
+
+class Predictor:
+    """Every method takes rows that are conformed to the model's schema."""
+
+    def __init__(self, model: Tree | Forest, n_jobs: int | None = None) -> None:
+        self.model, self.n_threads = model, thread_count(n_jobs)
+        self._trees = model.trees if isinstance(model, Forest) else (model,)
+        self._walker = Walker(self._trees)
+        self._shares_blanks = bool((self._trees[0].blank_branch == SHARED).any())
+        self.used = self._walker.used
+
+    @cached_property
+    def _answers(self) -> Floats:
+        return np.concatenate([tree.probabilities for tree in self._trees])
+
+    def probabilities(self, rows: Table) -> Floats:
+        return self._run(lambda part: self._walker.cells(rows, part), rows.n_rows, True)[1]
+
+    def probabilities_of_numbers(self, x: Floats) -> Floats:
+        """For (rows, columns) of float64, where every column of the schema is numeric."""
+        return self._run(lambda part: x[part].T.take(self.used, axis=0), len(x), True)[1]
+
+    def classes(self, rows: Table) -> Ints:
+        if isinstance(self.model, Forest) or self._shares_blanks:
+            return most_probable(self.probabilities(rows), self.model.tie)
+        return self.model.prediction[self.ends(rows)]
+
+    def ends(self, rows: Table) -> Ints:
+        """In a single tree: each row's leaf, or the node where a blank stopped or was shared."""
+        return self._run(lambda part: self._walker.cells(rows, part), rows.n_rows, False)[0]
+
+    def _run(
+        self, cells_of: Callable[[slice], Floats], n_rows: int, answer: bool
+    ) -> tuple[Ints, Floats]:
+        routes, roots, answers = self._walker.routes, self._walker.roots, self._answers
+        ends, sums = np.empty(n_rows, np.int64), np.zeros((n_rows, answers.shape[1] * answer))
+        size = max(_PART_CELLS // max(len(self.used), 1), _LEAST_PART)
+        work = n_rows * len(roots) * 4
+        kernel = sum_answers.sized(work)
+
+        def run_part(index: int) -> None:
+            part = slice(index * size, (index + 1) * size)
+            cells, moving = cells_of(part), np.empty(_ROWS_IN_STEP, np.int64)
+            kernel(routes, roots, answers, cells, ends[part], moving, sums[part])
+            if answer and self._shares_blanks:
+                self._blend(cells, ends[part], sums[part])
+
+        if n_rows <= size:
+            run_part(0)
+        else:
+            thread_map(run_part, -(-n_rows // size), self.n_threads)
+        return ends, sums / len(roots) if len(roots) > 1 else sums
+
+    def _blend(self, cells: Floats, ends: Ints, sums: Floats) -> None:
+        tree, routes = self._trees[0], self._walker.routes
+        if n_held := np.count_nonzero(tree.n_children[ends]):
+            stack, shares = np.empty(tree.n_nodes, np.int64), np.empty(tree.n_nodes)
+            n_children = tree.n_children.astype(np.int64)
+            blend.sized(n_held * 10)(
+                routes, n_children, tree.share, self._answers, cells, ends, stack, shares, sums
+            )
