@@ -1,6 +1,6 @@
 """Kernels: plain functions that Numba compiles once a job is big enough to repay it.
 
-A kernel allocates nothing and is compiled without reference counting, which would
+A kernel allocates nothing, returns no arrays and is compiled without reference counting, which would
 otherwise cost an atomic update for each array in each call, shared among threads.
 """
 

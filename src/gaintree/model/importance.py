@@ -3,6 +3,7 @@
 import numpy as np
 
 from gaintree.arrays import Floats
+from gaintree.measures.impurity import entropy
 from gaintree.model.tree import Forest, Tree
 
 

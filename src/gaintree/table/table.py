@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,10 @@ class SparseColumns:
     """Numeric columns held as a SciPy CSC matrix in canonical form, with no stored zeros."""
 
     matrix: Any
+
+    @cached_property
+    def by_row(self) -> Any:
+        return self.matrix.tocsr()
 
     def __len__(self) -> int:
         return int(self.matrix.shape[1])

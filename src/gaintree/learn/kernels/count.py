@@ -84,7 +84,8 @@ def fill_histogram(
 
 
 @kernel
-def cells_of_histogram(column: Any, n_classes: int, counter: Counter) -> Ints:
+def cells_of_histogram(column: Any, n_classes: int, counter: Counter) -> int:
+    """Fill `counter.cells` and `.weights`, and return how many there are."""
     at, n_cells = column["first_rank"] * n_classes, 0
     for rank in range(column["n_values"] + 1):
         for label in range(n_classes):
@@ -92,14 +93,14 @@ def cells_of_histogram(column: Any, n_classes: int, counter: Counter) -> Ints:
             counter.weights[n_cells] = counter.histogram[at]
             n_cells += counter.histogram[at] > 0
             at += 1
-    return counter.cells[:n_cells]
+    return n_cells
 
 
 @kernel
 def cells_with_zeros(
     stored: Ints, weights: Floats, column: Any, total: Floats, zeros: Floats, counter: Counter
-) -> Ints:
-    """A sparse column's cells: the stored ones and, in their place, the zeros by class."""
+) -> int:
+    """Likewise for a sparse column: the stored ones and, in their place, the zeros by class."""
     copy(total, zeros)
     for cell in stored:
         zeros[class_of(cell)] -= weight_of(cell, weights)
@@ -111,8 +112,7 @@ def cells_with_zeros(
             counter.cells[n_cells] = pack(column["zero_rank"], label, n_cells)
             counter.weights[n_cells] = zeros[label]
             n_cells += 1
-    n_cells = _append(stored[n_below:], weights, column["first_rank"], n_cells, counter)
-    return counter.cells[:n_cells]
+    return _append(stored[n_below:], weights, column["first_rank"], n_cells, counter)
 
 
 @kernel

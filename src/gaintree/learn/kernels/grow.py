@@ -111,10 +111,11 @@ def _find_split(
             column, offer["column"] = data.columns[j], j
             cells, cell_weights = listed[counter.list_start[j] : counter.list_stop[j]], weights
             if column["counted"]:
-                cells, cell_weights = cells_of_histogram(column, len(total), counter), counter.weights
+                n_cells = cells_of_histogram(column, len(total), counter)
+                cells, cell_weights = counter.cells[:n_cells], counter.weights
             elif len(data.n_stored):
-                cells = cells_with_zeros(cells, weights, column, total, search.left, counter)
-                cell_weights = counter.weights
+                n_cells = cells_with_zeros(cells, weights, column, total, search.left, counter)
+                cells, cell_weights = counter.cells[:n_cells], counter.weights
             make_offer(cells, cell_weights, total, column, rival, rules, search, offer)
             if offer["valid"] and not rules.by_ratio:
                 rival = max(rival, offer["gain"])

@@ -63,7 +63,8 @@ def make_offer(
     if not column["nominal"]:
         _offer_threshold(cells[n_blank:], weights, total, rival, rules, search, offer)
         return
-    table = _tabulate(cells[n_blank if rules.blanks == SPREAD else 0 :], weights, search)
+    n_values = _tabulate(cells[n_blank if rules.blanks == SPREAD else 0 :], weights, search)
+    table = search.table[:n_values]
     if rules.multiway:
         _offer_multiway(table, total, column["n_values"], rules, search, offer)
     else:
@@ -157,8 +158,8 @@ def _place_blanks(offer: Record, rules: Rules) -> None:
 
 
 @kernel
-def _tabulate(cells: Ints, weights: Floats, search: Search) -> Floats:
-    """(values, classes) for the values that the cells hold."""
+def _tabulate(cells: Ints, weights: Floats, search: Search) -> int:
+    """Fill a row of `search.table` for each value that the cells hold, and return their number."""
     start = n_values = 0
     while start < len(cells):
         search.value_rank[n_values] = rank = rank_of(cells[start])
@@ -166,7 +167,7 @@ def _tabulate(cells: Ints, weights: Floats, search: Search) -> Floats:
         clear(search.table[n_values])
         tally(cells[start:stop], weights, search.table[n_values])
         start, n_values = stop, n_values + 1
-    return search.table[:n_values]
+    return n_values
 
 
 @kernel

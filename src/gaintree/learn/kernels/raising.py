@@ -183,7 +183,7 @@ def _group(i: int, kept: float, data: Encoded, pruner: Pruner) -> bool:
     column = data.columns[node["column"]]
     for at in range(start, stop):
         rank = _rank_at(row_of(rows[at]), column, data, pruner)
-        b = n_children
+        b = int(n_children)
         if rank:
             b = int(rank > node["low"]) if node["test"] == THRESHOLD else rank - 1
             children[b]["group_stop"] += 1

@@ -1,0 +1,76 @@
+"""The kernels against the plain learners, on random tables."""
+
+import numpy as np
+import pytest
+
+from gaintree.learn.fit import fit
+from gaintree.learn.options import Options
+from gaintree.model.tree import LEAF, MISSING, SUBSET, THRESHOLD
+from tests.learn import reference
+from tests.learn.tables import plain_rows, random_examples
+
+SEEDS = range(150)
+
+
+def problem(seed, **shape):
+    examples = random_examples(seed, **shape)
+    sizes = [len(attribute.values) or None for attribute in examples.schema.attributes]
+    return examples, (plain_rows(examples), sizes, examples.n_classes)
+
+
+def assert_same(tree, node, expected):
+    np.testing.assert_allclose(tree.counts[node], expected.counts, atol=1e-9)
+    assert tree.column[node] == (-1 if expected.column is None else expected.column)
+    assert (tree.cut(node) if tree.test[node] == THRESHOLD else None) == expected.threshold
+    for child, expected_child in zip(tree.children(node), expected.children, strict=True):
+        assert_same(tree, child, expected_child)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_id3_is_the_plain_id3(seed):
+    examples, plain = problem(seed)
+    assert_same(fit(examples, Options("id3")), 0, reference.id3(*plain))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_c45_is_the_plain_c45(seed):
+    examples, plain = problem(seed, rows=400 if seed % 10 == 0 else None)
+    min_leaf, prune = 1 + seed % 3, seed % 4 > 0
+    tree = fit(examples, Options("c45", min_samples_leaf=min_leaf, prune=prune))
+    assert_same(tree, 0, reference.C45(*plain, min_leaf).tree(prune))
+
+
+def branch_of(tree, node, value):
+    if value is None:
+        return tree.blank_branch[node]
+    if tree.test[node] == SUBSET:
+        return int(value in tree.subset(node, 1))
+    return 0 if tree.test[node] == MISSING else int(value > tree.cut(node))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_each_cart_split_is_a_best_one_on_the_first_best_column(seed):
+    examples, (rows, sizes, n_classes) = problem(seed)
+    criterion, min_leaf = ("gini", "entropy")[seed % 2], (1, 1, 2, 7)[seed // 2 % 4]
+    tree = fit(examples, Options("cart", criterion=criterion, min_samples_leaf=min_leaf))
+
+    def gain(parts):
+        return reference.gain(parts, n_classes, getattr(reference, criterion))
+
+    stack = [(0, rows)]
+    while stack:
+        node, rows = stack.pop()
+        np.testing.assert_allclose(tree.counts[node], reference.class_counts(rows, n_classes))
+        splits = [
+            (j, gain(parts))
+            for j, size in enumerate(sizes)
+            for parts in reference.binary_splits(rows, j, size, min_leaf if min_leaf > 1 else 0)
+        ]
+        if tree.test[node] == LEAF:
+            assert not splits or np.count_nonzero(tree.counts[node]) == 1
+            continue
+        j, best = reference.first_best(splits, lambda split: split[1])
+        parts = [[r for r in rows if branch_of(tree, node, r[0][j]) == b] for b in (0, 1)]
+        assert tree.column[node] == j
+        assert gain(parts) == pytest.approx(best, abs=1e-9)
+        stack.extend(zip(tree.children(node), parts, strict=True))
