@@ -86,7 +86,8 @@ def binary_splits(rows, j, size, min_leaf):
         values = list({r[0][j] for r in rows})
         groups = [g for k in range(1, len(values)) for g in combinations(values[1:], k)]
         splits = [
-            ([r for r in rows if r[0][j] in g], [r for r in rows if r[0][j] not in g]) for g in groups
+            ([r for r in rows if r[0][j] in g], [r for r in rows if r[0][j] not in g])
+            for g in groups
         ]
     else:
         splits = [(left, right + blank) for _, left, right in cuts(known, j)]

@@ -34,7 +34,9 @@ def random_examples(seed, rows=None, blanks=True):
         signal += (codes / size if numeric else random.random(size)[codes]) * random.random()
         blank = random.random(n) < random.choice([0, 0, 0.1, 0.4]) * blanks
         blank[0] = False
-        columns.append(np.where(blank, np.nan, codes / 4 - 1) if numeric else np.where(blank, -1, codes))
+        columns.append(
+            np.where(blank, np.nan, codes / 4 - 1) if numeric else np.where(blank, -1, codes)
+        )
     labels = np.argsort(np.argsort(signal + 0.01 * random.random(n))) * n_classes // n
     labels = np.where(random.random(n) < 0.2, random.integers(0, n_classes, n), labels)
     weights = [None, None, random.integers(1, 4, n) * 1.0, random.uniform(0.2, 1.8, n)]
@@ -47,7 +49,9 @@ def plain_rows(examples):
         [None if cell < 0 else cell for cell in cells.tolist()]
         if attribute.is_nominal
         else [None if cell != cell else cell for cell in cells.tolist()]
-        for attribute, cells in zip(examples.schema.attributes, examples.features.columns, strict=True)
+        for attribute, cells in zip(
+            examples.schema.attributes, examples.features.columns, strict=True
+        )
     ]
     weights = [1.0] * examples.n_rows if examples.weights is None else examples.weights.tolist()
     return list(zip(zip(*columns, strict=True), examples.labels.tolist(), weights, strict=True))

@@ -41,7 +41,9 @@ def fit(examples: Examples, options: Options) -> Tree | Forest:
             return grow_forest(examples, options)
         return _fit_tree(examples, options, None)[-1]
 
-    return in_background(job) if examples.n_rows * len(examples.schema.attributes) > _LARGE else job()
+    return (
+        in_background(job) if examples.n_rows * len(examples.schema.attributes) > _LARGE else job()
+    )
 
 
 def fit_with_working(examples: Examples, options: Options) -> Growth:
@@ -59,12 +61,18 @@ def _check_size(examples: Examples) -> None:
             "Save it as Parquet and pass the file, which is streamed."
         )
     if examples.n_classes > MAX_CLASSES:
-        raise DataError(f"The target has {examples.n_classes:,} classes; the limit is {MAX_CLASSES:,}.")
+        raise DataError(
+            f"The target has {examples.n_classes:,} classes; the limit is {MAX_CLASSES:,}."
+        )
 
 
 def _fit_tree(examples: Examples, options: Options, log: prune.Log) -> list[Tree]:
     """The pruned tree, after the grown one if there is a log."""
-    schema, counts, n_threads = examples.schema, examples.class_counts(), thread_count(options.n_jobs)
+    schema, counts, n_threads = (
+        examples.schema,
+        examples.class_counts(),
+        thread_count(options.n_jobs),
+    )
     rules = rules_for(options, len(schema.attributes), counts.sum())
     values = lru_cache(4)(partial(distinct_values, examples.features))
     encoding = encode(examples, counts.sum(), n_threads)

@@ -22,7 +22,11 @@ from gaintree.threads import thread_count, thread_map
 
 def grow_forest(examples: Examples, options: Options) -> Forest:
     """`options` are settled."""
-    schema, n_trees, n_threads = examples.schema, options.n_estimators or 1, thread_count(options.n_jobs)
+    schema, n_trees, n_threads = (
+        examples.schema,
+        options.n_estimators or 1,
+        thread_count(options.n_jobs),
+    )
     weight = examples.class_counts().sum()
     rules = rules_for(options, len(schema.attributes), weight)
     encoding = encode(examples, weight, n_threads)
@@ -65,7 +69,9 @@ class _Bootstrap:
 
 def _in_bag(encoding: Encoding, drawn: Bools) -> Encoding:
     rows, listed, data = encoding.rows[drawn], encoding.listed, encoding.data
-    n_cells = data.n_stored[drawn].sum() if len(data.n_stored) else len(listed) // len(drawn) * len(rows)
+    n_cells = (
+        data.n_stored[drawn].sum() if len(data.n_stored) else len(listed) // len(drawn) * len(rows)
+    )
     kept = np.empty(n_cells + 1, np.int64)
     _keep_drawn.sized(len(listed))(listed, drawn, kept)
     return replace(encoding, rows=rows, listed=kept[:-1])

@@ -103,6 +103,8 @@ def _shuffle_columns(
                     last_seen[column] = row
                     while nodes[other]["column"] >= 0:
                         tested = nodes[other]["column"]
-                        other = step(routes, other, cells[tested, donor if tested == column else row])
+                        other = step(
+                            routes, other, cells[tested, donor if tested == column else row]
+                        )
                     lost[column] += weights[row] * (right - int(prediction[other] == labels[row]))
             at = onward

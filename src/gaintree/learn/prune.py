@@ -123,7 +123,9 @@ def _weight_and_errors(draft: Draft, node: int) -> tuple[float, float]:
 def _cut(draft: Draft, nodes: Ints, basis: Literal["agreement", "size"], log: Log) -> None:
     nodes = nodes[draft.nodes["n_children"][nodes] > 0]
     if log is not None:
-        log.extend(Verdict(n, basis, "pruned", *_weight_and_errors(draft, n)) for n in nodes.tolist())
+        log.extend(
+            Verdict(n, basis, "pruned", *_weight_and_errors(draft, n)) for n in nodes.tolist()
+        )
     draft.make_leaves(nodes)
 
 
@@ -228,7 +230,10 @@ def prune_with_raising(
             np.empty(n_logged, VERDICT),
             *_limit(confidence),
         )
-        pruner.rows[:n_rows], pruner.weights[:n_rows] = table.rows, 1 if weights is None else weights
+        pruner.rows[:n_rows], pruner.weights[:n_rows] = (
+            table.rows,
+            1 if weights is None else weights,
+        )
         n_verdicts = kernel(data, n_rows, pruner)
         if n_verdicts < 0:
             room *= 3
@@ -240,5 +245,7 @@ def prune_with_raising(
         for node, largest, outcome, *numbers, as_branch in pruner.verdicts[:n_verdicts].tolist():
             weight, errors, as_leaf, as_subtree = numbers
             costs = as_leaf, as_subtree, SLACK, largest, as_branch
-            log.append(Verdict(node, "estimated errors", _OUTCOMES[outcome], weight, errors, *costs))
+            log.append(
+                Verdict(node, "estimated errors", _OUTCOMES[outcome], weight, errors, *costs)
+            )
     return Draft(pruner.nodes, pruner.counts, draft.subsets)

@@ -81,6 +81,8 @@ class Scorer:
         )
         offers = search.offers[: len(counts)]
         starts = self.columns["subset_start"][scored]
-        subsets = (search.subsets[a : a + n] for a, n in zip(starts, offers["n_listed"], strict=True))
+        subsets = (
+            search.subsets[a : a + n] for a, n in zip(starts, offers["n_listed"], strict=True)
+        )
         average = float(average_gain(offers, self.columns)) if self.rules.by_ratio else None
         return Decision(offers, tuple(subsets), None if winner < 0 else int(winner), average)

@@ -76,7 +76,9 @@ def grow_nodes(
         test = search.offers[winner]
         j = test["column"]
         subset = search.subsets[data.columns[j]["subset_start"] :][: test["n_listed"]]
-        route(rows, listed[counter.list_start[j] : counter.list_stop[j]], test, subset, data, router)
+        route(
+            rows, listed[counter.list_start[j] : counter.list_stop[j]], test, subset, data, router
+        )
         n_filled = measure_children(rows, weights, test, rules.tie, data, router)
         if not _has_room(top, test, n_filled, branch, router):
             return False
@@ -179,7 +181,13 @@ def make_leaf(node: Any) -> None:
 
 @kernel
 def _open_children(
-    top: Any, test: Any, n_filled: int, weights: Floats, rules: Rules, branch: Branch, router: Router
+    top: Any,
+    test: Any,
+    n_filled: int,
+    weights: Floats,
+    rules: Rules,
+    branch: Branch,
+    router: Router,
 ) -> None:
     """Divide the top node's rows, and put those children that may split in its place."""
     start, stop, lo, hi = top["start"], top["stop"], top["lo"], top["hi"]

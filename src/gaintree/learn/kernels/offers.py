@@ -72,7 +72,9 @@ def make_offer(
 
 
 @kernel
-def _score(offer: Record, test: int, gained: float, split: float, weight: float, tie: float) -> None:
+def _score(
+    offer: Record, test: int, gained: float, split: float, weight: float, tie: float
+) -> None:
     """`gained` and `split` are impurity removed and split information, times weight."""
     offer["test"] = test
     offer["plain_gain"] = gained / weight if gained > tie else 0.0
@@ -206,7 +208,9 @@ def _offer_subset(
         branch = sides[value] ^ sides[first]
         right += branch * total_of(table[value])
         if value >= first:
-            search.subsets[subset_start + value - first] = (search.value_rank[value] - 1) * 2 + branch
+            search.subsets[subset_start + value - first] = (
+                search.value_rank[value] - 1
+            ) * 2 + branch
     offer["n_listed"], offer["n_children"] = len(table) - first, 2
     offer["blank_branch"] = sides[0] ^ sides[1] if first else int(2 * right > weight + tolerance)
     # There are 2**(values - 1) - 1 ways to make two groups.
