@@ -14,6 +14,7 @@ from cyclopts import Group, Parameter, Token
 
 from gaintree.learn.options import Algorithm as AlgorithmName
 from gaintree.learn.options import Criterion
+from gaintree.table.options import ReadOptions
 
 EVERY_CORE = -1
 
@@ -72,8 +73,19 @@ class Reading:
     """Whether the first row names the columns."""
     encoding: Annotated[str | None, Parameter(metavar="NAME")] = None
     """The text encoding, such as cp1252."""
+    delimiter: Annotated[str | None, Parameter(metavar="MARK")] = None
+    """What parts the cells: one character, or tab."""
+    decimal: Annotated[Literal[".", ","] | None, Parameter(metavar="MARK", show_choices=False)] = (
+        None
+    )
+    """The decimal mark, a point or a comma."""
+    day_first: Annotated[bool | None, Parameter(negative="--month-first")] = None
+    """Which comes first in dates such as 03/04/2025."""
     keep_case: bool = False
     """Keep apart spellings that differ only by case."""
+
+    def options(self) -> ReadOptions:
+        return ReadOptions(**vars(self))
 
 
 @Parameter(name="*", group=Group("Learning", sort_key=2), show_default=False)
