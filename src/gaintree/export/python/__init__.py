@@ -1,0 +1,163 @@
+"""A model as one Python file that needs only the standard library."""
+
+import inspect
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from gaintree.export.branches import Cells, exits, shares_blanks, trees_of, used_columns
+from gaintree.export.categories import blank_texts, codes_by_meaning, codes_by_text
+from gaintree.export.chains import Chain, Chains, End
+from gaintree.export.python import runtime
+from gaintree.model.tree import LEAF, Forest, Tree
+from gaintree.table.dates import NANOSECONDS
+from gaintree.table.numbers import BLANK_WORDS
+from gaintree.table.schema import Attribute
+
+_WIDTH = 100
+_HEAD = '''\
+"""A classifier exported by gaintree. It needs only the standard library.
+
+predict(row) gives a class, and predict_proba(row) the probability of each. A row maps the
+names in COLUMNS to values. None and NaN are blanks.
+"""
+
+'''
+
+
+# What each function of the runtime needs.
+_IMPORTS = {
+    "predict": "collections.abc.Mapping typing.Any",
+    "category": "collections.abc.Callable",
+    "number": "datetime.timedelta math.isnan math.nan numbers.Integral",
+    "moment": "datetime.UTC datetime.date datetime.datetime datetime.time datetime.timedelta "
+    "math.isnan math.nan",
+}
+
+
+def python(model: Tree | Forest) -> str:
+    schema, trees = model.schema, trees_of(model)
+    columns = [schema.attributes[column] for column in used_columns(model)]
+    names = [f"tree_{i}" for i in range(1, len(trees) + 1)] if trees[1:] else ["tree"]
+    write = _sharing_tree if shares_blanks(model) else _plain_tree
+    readers = sorted({_reader(attribute) for attribute in columns})
+    functions = ["predict", "predict_proba", "is_null", *readers]
+    settings = [
+        _listing("CLASSES = [", map(repr, schema.target.values), "]"),
+        f"TIE = {model.tie!r}  # the first class this close to the most probable one wins",
+        _listing("TREES = [", names, "]"),
+        "\n".join(["COLUMNS = {", *map(_column, columns), "}"]),
+    ]
+    if not all(attribute.is_nominal for attribute in columns):
+        settings.append(_listing("BLANK_WORDS = {", map(repr, sorted(BLANK_WORDS)), "}"))
+    parts = [
+        _HEAD + _imports(functions),
+        *map(write, trees, names),
+        *(inspect.getsource(getattr(runtime, name)).rstrip() for name in functions),
+        "\n".join(settings),
+    ]
+    return "\n\n\n".join(parts) + "\n"
+
+
+def _imports(functions: list[str]) -> str:
+    names = defaultdict(set)
+    for name in (name for function in functions for name in _IMPORTS.get(function, "").split()):
+        module, _, member = name.rpartition(".")
+        names[module].add(member)
+    return "\n".join(f"from {m} import {', '.join(sorted(names[m]))}" for m in sorted(names))
+
+
+def _reader(attribute: Attribute) -> str:
+    return {"nominal": "category", "date": "moment"}.get(attribute.kind, "number")
+
+
+def _column(attribute: Attribute) -> str:
+    start = f"    {attribute.name!r}: {_reader(attribute)}"
+    if not attribute.is_nominal:
+        return f"{start},"
+    codes = [*codes_by_text(attribute).items(), *codes_by_meaning(attribute).items()]
+    pairs = (f"{cell!r}: {attribute.values[code]!r}" for cell, code in codes)
+    blanks = ", ".join(map(repr, blank_texts(attribute)))
+    return _listing(f"{start}({{", pairs, f"}}, {{{blanks}}}),")
+
+
+def _listing(start: str, items: Iterable[str], end: str) -> str:
+    """On one line if it fits, and otherwise on as few as it needs."""
+    items = list(items)
+    if len(line := start + ", ".join(items) + end) <= _WIDTH:
+        return line
+    indent, lines = " " * (len(start) - len(start.lstrip())), [start]
+    for item in items:
+        if len(lines) == 1 or len(lines[-1]) + len(item) + 2 > _WIDTH:
+            lines.append(indent + "   ")
+        lines[-1] += f" {item},"
+    return "\n".join([*lines, indent + end])
+
+
+def _plain_tree(tree: Tree, name: str) -> str:
+    root = Chains(tree).until(tree.test == LEAF)
+    return "\n".join([f"def {name}(row):", *_statements(tree, root, "    ")])
+
+
+def _statements(tree: Tree, chain: Chain, indent: str) -> Iterator[str]:
+    """Every block ends in a return, so what follows an `if` is its `else`."""
+    for cells, then in chain:
+        inner = indent
+        if cells is not None:
+            yield indent + _if(tree, cells)
+            inner += "    "
+        if isinstance(then, End):
+            yield _listing(f"{inner}return {{", _probabilities(tree, then.node), "}")
+        else:
+            yield from _statements(tree, then, inner)
+
+
+def _sharing_tree(tree: Tree, name: str) -> str:
+    """A function for each test, since a blank must be able to enter each of its branches."""
+
+    def step(node: int) -> str:
+        if tree.test[node] == LEAF:
+            return f"{{{', '.join(_probabilities(tree, node))}}}"
+        return f"node_{node}" if node else name
+
+    functions = []
+    for node in (node for node, _ in tree.walk() if tree.test[node] != LEAF):
+        ways = [way for way in exits(tree, node) if way.to > 0]
+        lines = [f"def {step(node)}(row):"]
+        for cells, child in ways:
+            lines += [f"    {_if(tree, cells)}", f"        return {step(child)}"]
+        shares = (f"({cells.share!r}, {step(child)})" for cells, child in ways if cells.share)
+        functions.append("\n".join([*lines, _listing("    return [", shares, "]")]))
+    return "\n\n\n".join(functions)
+
+
+def _probabilities(tree: Tree, node: int) -> list[str]:
+    """The most probable class first, and none that is impossible."""
+    labels, answer = tree.schema.target.values, tree.probabilities[node].tolist()
+    ranked = sorted(zip(labels, answer, strict=True), key=lambda pair: -pair[1])
+    return [f"{label!r}: {probability!r}" for label, probability in ranked if probability]
+
+
+def _if(tree: Tree, cells: Cells) -> str:
+    """The test of one branch, so it has one bound at most."""
+    attribute = tree.schema.attributes[cells.column]
+    cell = f"row[{attribute.name!r}]"
+    if attribute.is_nominal:
+        values = [repr(attribute.values[code]) for code in sorted(cells.codes)]
+        values += ["None"] * (cells.blank == cells.listed)
+        if values == ["None"]:
+            return f"if {cell} is {'' if cells.listed else 'not '}None:"
+        if len(values) == 1:
+            return f"if {cell} {'==' if cells.listed else '!='} {values[0]}:"
+        members = f"{{{', '.join(values)}}}" if values else "()"
+        return f"if {cell} {'in' if cells.listed else 'not in'} {members}:"
+    relation, cut = (">", cells.above) if cells.up_to is None else ("<=", cells.up_to)
+    if cut is None:
+        return f"if {'' if cells.blank else 'not '}isnan({cell}):"
+    or_blank = f" or isnan({cell})" * cells.blank
+    if attribute.kind == "date":
+        nanoseconds = int(cut) * NANOSECONDS[attribute.unit]
+        return f"if {cell} {relation} {nanoseconds}{or_blank}:  # {attribute.format(cut)}"
+    return (
+        f"if {cell} {relation} {cut if math.isfinite(cut) else f'float({str(cut)!r})'}{or_blank}:"
+    )

@@ -1,0 +1,88 @@
+"""The functions that a Python export copies. They use only the standard library."""
+
+from collections.abc import Callable, Mapping
+from datetime import UTC, date, datetime, time, timedelta
+from math import nan
+from numbers import Integral
+from typing import Any
+
+# Each export has its own values for these.
+CLASSES: list[Any] = []
+TIE = 0.0
+TREES: list[Callable[[dict[str, Any]], Any]] = []
+COLUMNS: dict[str, Callable[[Any], Any]] = {}
+BLANK_WORDS: set[str] = set()
+
+
+def predict(row: Mapping[str, Any]) -> Any:
+    """The class of one row."""
+    probabilities = predict_proba(row)
+    highest = max(probabilities.values())
+    return next(label for label in CLASSES if probabilities[label] >= highest - TIE)
+
+
+def predict_proba(row: Mapping[str, Any]) -> dict[Any, float]:
+    """The probability of each class for one row."""
+    cells = {}
+    for name, read in COLUMNS.items():
+        try:
+            cells[name] = read(row[name])
+        except (TypeError, ValueError):
+            raise ValueError(f"Column {name!r} cannot hold {row[name]!r}.") from None
+    total = dict.fromkeys(CLASSES, 0.0)
+    # A step is a function to ask, a leaf's probabilities, or a list of steps with their shares.
+    steps: list[tuple[float, Any]] = [(1.0, tree) for tree in TREES]
+    while steps:
+        weight, step = steps.pop()
+        if callable(step):
+            steps.append((weight, step(cells)))
+        elif isinstance(step, list):
+            steps.extend((weight * share, branch) for share, branch in step)
+        else:
+            for label, probability in step.items():
+                total[label] += weight * probability
+    return {label: weight / len(TREES) for label, weight in total.items()}
+
+
+def is_null(cell: Any) -> bool:
+    """None, NaN, NaT or pandas' NA."""
+    return cell is None or type(cell).__name__ == "NAType" or cell != cell
+
+
+def number(cell: Any) -> float:
+    """An int, which Python compares with any threshold exactly, a float, or NaN for a blank."""
+    if is_null(cell) or (isinstance(cell, str) and cell.strip().lower() in BLANK_WORDS):
+        return nan
+    if isinstance(cell, timedelta):
+        return cell.total_seconds()
+    if isinstance(cell, Integral) or (isinstance(cell, str) and cell.strip(" +-").isdigit()):
+        return int(cell)
+    return float(cell)
+
+
+def moment(cell: Any) -> float:
+    """Nanoseconds since 1970 in UTC, or since midnight for a time of day, or NaN for a blank."""
+    if is_null(cell) or (text := str(cell).strip()).lower() in BLANK_WORDS:
+        return nan
+    if text[2:3] == ":":
+        when = datetime.combine(date(1970, 1, 1), time.fromisoformat(text))
+    else:
+        when = datetime.fromisoformat(text)
+    since = when.replace(tzinfo=when.tzinfo or UTC) - datetime(1970, 1, 1, tzinfo=UTC)
+    # datetime stops at microseconds.
+    decimals = text.partition(".")[2]
+    decimals = decimals[: len(decimals) - len(decimals.lstrip("0123456789"))]
+    return since // timedelta(seconds=1) * 10**9 + int(decimals[:9].ljust(9, "0"))
+
+
+def category(values: dict[Any, Any], blanks: set[str]) -> Callable[[Any], Any]:
+    """Reads a cell as its value, or None for a blank. A new category matches no value."""
+
+    def read(cell: Any) -> Any:
+        if is_null(cell):
+            return None
+        if cell in values or (cell := str(cell)) in values:
+            return values[cell]
+        return None if cell.strip().lower() in blanks else object()
+
+    return read

@@ -1,0 +1,113 @@
+"""A model as SQL: a SELECT over a table, or the expression for the class alone."""
+
+from functools import cache
+
+from gaintree.errors import DataError, UsageError
+from gaintree.export.branches import shares_blanks, trees_of, used_columns
+from gaintree.export.categories import is_of_one_type
+from gaintree.export.sql.dialects import Dialect, dialect_named, grouped
+from gaintree.export.sql.predicates import Predicates, too_long
+from gaintree.export.sql.trees import TreeWriter
+from gaintree.limits import MAX_SQL_CHARACTERS, MAX_SQL_SUMS
+from gaintree.model.tree import Forest, Tree
+
+
+def sql(
+    model: Tree | Forest,
+    *,
+    dialect: str = "duckdb",
+    table: str | None = None,
+    probabilities: bool = False,
+) -> str:
+    """With `table`, a SELECT of its columns and the prediction. Without, just the expressions."""
+    writer = _Writer(model, dialect_named(dialect))
+    outputs = {"prediction": writer.prediction()}
+    if probabilities:
+        for code, label in enumerate(model.schema.target.values):
+            outputs[f"probability_{label}"] = writer.probability(code)
+    text = writer.select(outputs, table) if probabilities or table else outputs["prediction"]
+    if len(text) > MAX_SQL_CHARACTERS:
+        raise too_long()
+    return text + "\n"
+
+
+class _Writer:
+    def __init__(self, model: Tree | Forest, dialect: Dialect) -> None:
+        _check_names(model, dialect)
+        self.model, self.dialect = model, dialect
+        predicates = Predicates(model.schema, dialect)
+        self.trees = [TreeWriter(tree, predicates) for tree in trees_of(model)]
+        self.shared = shares_blanks(model)
+        self.probability = cache(self._probability)
+        labels = model.schema.target.values
+        as_they_are = is_of_one_type(labels)
+        self.labels = [dialect.label(label if as_they_are else str(label)) for label in labels]
+
+    def prediction(self) -> str:
+        if len(self.labels) == 1:
+            return self.labels[0]
+        if isinstance(self.model, Forest):
+            return self._most_probable()
+        case = self.trees[0].case(self.model.prediction, lambda code: self.labels[int(code)])
+        if not self.shared:
+            return case
+        return f"COALESCE({case},\n/* A blank goes down every branch. */\n{self._most_probable()})"
+
+    def _probability(self, code: int) -> str:
+        if self.shared:
+            terms = [t.blend(t.tree.probabilities[:, code]) for t in self.trees]
+        else:
+            terms = [t.case(t.tree.probabilities[:, code], self.dialect.real) for t in self.trees]
+        return "(" + grouped(terms, " + ") + f") / {len(terms)}" if terms[1:] else terms[0]
+
+    def _most_probable(self) -> str:
+        labels, tie = self.labels, self.model.tie
+        if len(labels) == 2:
+            wins = f"{self.probability(1)} > {self.dialect.real(0.5 + tie / 2)}"
+            return f"CASE WHEN {wins}\nTHEN {labels[1]} ELSE {labels[0]} END"
+        if len(labels) > MAX_SQL_SUMS:
+            raise DataError(
+                f"SQL for a forest or a C4.5 tree holds up to {MAX_SQL_SUMS:,} classes, and this "
+                f"model has {len(labels):,}. Export it as python, or train a gaintree or cart tree."
+            )
+        sums = [self.probability(code) for code in range(len(labels))]
+        return self.dialect.first_highest(sums, tie, labels)
+
+    def select(self, outputs: dict[str, str], table: str | None) -> str:
+        if len(outputs) > MAX_SQL_SUMS + 1:
+            raise DataError(
+                f"SQL gives the probabilities of up to {MAX_SQL_SUMS:,} classes. "
+                "Leave them out, or export the model as python."
+            )
+        taken = {self.dialect.identity(a.name) for a in self.model.schema.attributes}
+        columns = ",\n".join(
+            f"{expression} AS {self.dialect.identifier(self._free(name, taken))}"
+            for name, expression in outputs.items()
+        )
+        if not table:
+            return columns
+        if not all(parts := table.split(".")):
+            raise UsageError(f"{table!r} is not a table's name. Write TABLE or SCHEMA.TABLE.")
+        return f"SELECT *,\n{columns}\nFROM {'.'.join(map(self.dialect.identifier, parts))}"
+
+    def _free(self, name: str, taken: set[bytes]) -> str:
+        """The name, numbered if the engine would confuse it with another column's."""
+        free, number = name, 1
+        while self.dialect.identity(free) in taken:
+            number += 1
+            room = self.dialect.name_bytes and self.dialect.name_bytes - 6
+            free = f"{name.encode()[:room].decode(errors='ignore')}_{number}"
+        taken.add(self.dialect.identity(free))
+        return free
+
+
+def _check_names(model: Tree | Forest, dialect: Dialect) -> None:
+    """An engine renames the second of two such columns, and would quietly read the first."""
+    names = [attribute.name for attribute in model.schema.attributes]
+    used = {dialect.identity(names[column]): names[column] for column in used_columns(model)}
+    for name in [*names, model.schema.target.name]:
+        if (twin := used.get(dialect.identity(name), name)) != name:
+            raise DataError(
+                f"The columns {name!r} and {twin!r} have one name in {dialect.name}. "
+                "Rename one and train again, or export the model as python."
+            )
