@@ -9,12 +9,38 @@ _MODULES = {
     "DataError": "errors",
     "GainTreeError": "errors",
     "UsageError": "errors",
+    "Model": "api.model",
+    "train": "api.model",
+    "load": "api.model",
+    "evaluate": "api.evaluation",
+    "Evaluation": "api.evaluation",
+    "Comparison": "api.evaluation",
+    "Table": "table.table",
+    "read_table": "table.read",
+    "GainTreeClassifier": "estimators.classifiers",
+    "ID3Classifier": "estimators.classifiers",
+    "C45Classifier": "estimators.classifiers",
+    "CARTClassifier": "estimators.classifiers",
+    "GainForestClassifier": "estimators.classifiers",
 }
 
 if TYPE_CHECKING:
+    from gaintree.api.evaluation import Comparison as Comparison
+    from gaintree.api.evaluation import Evaluation as Evaluation
+    from gaintree.api.evaluation import evaluate as evaluate
+    from gaintree.api.model import Model as Model
+    from gaintree.api.model import load as load
+    from gaintree.api.model import train as train
     from gaintree.errors import DataError as DataError
     from gaintree.errors import GainTreeError as GainTreeError
     from gaintree.errors import UsageError as UsageError
+    from gaintree.estimators.classifiers import C45Classifier as C45Classifier
+    from gaintree.estimators.classifiers import CARTClassifier as CARTClassifier
+    from gaintree.estimators.classifiers import GainForestClassifier as GainForestClassifier
+    from gaintree.estimators.classifiers import GainTreeClassifier as GainTreeClassifier
+    from gaintree.estimators.classifiers import ID3Classifier as ID3Classifier
+    from gaintree.table.read import read_table as read_table
+    from gaintree.table.table import Table as Table
 
     __version__: str
 else:

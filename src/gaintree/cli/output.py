@@ -1,6 +1,7 @@
 """Where a command's result goes: a file given by `-o`, or standard output."""
 
 import os
+import stat
 import sys
 from collections.abc import Collection
 from pathlib import Path
@@ -51,6 +52,14 @@ def emit(content: str | bytes, output: str | None = None) -> None:
         sys.stdout.write(printable(content.replace("\r\n", "\n"), keep="\n\t"))
     else:
         raise UsageError("This format is not text. Name a file with -o.")
+
+
+def may_reach_terminal() -> bool:
+    """Whether standard output is anything but a file: a pipe often ends in `head`."""
+    try:
+        return not stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
+    except OSError:
+        return True
 
 
 def abandon_standard_output() -> None:

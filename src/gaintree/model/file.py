@@ -80,11 +80,6 @@ def encode(model: Tree | Forest) -> bytes:
     trees = model.trees if isinstance(model, Forest) else (model,)
     if sum(tree.counts.size for tree in trees) > limits.MAX_MODEL_COUNTS:
         raise _too_many_counts("The model")
-    for attribute in (*model.schema.attributes, model.schema.target):
-        if any(isinstance(value, float) and not np.isfinite(value) for value in attribute.values):
-            raise DataError(
-                f"A category of {attribute.name!r} is infinite. Make it text to save it."
-            )
     numeric = _numeric_columns(model.schema)
     packed = [msgspec.Raw(msgspec.json.encode(_pack(tree, numeric))) for tree in trees]
     algorithm: Any = model.algorithm
@@ -168,7 +163,8 @@ def _unpack(packed: _Tree, file: _File, numeric: Bools) -> Tree:
     require((column[splits] >= 0) & (column[splits] < len(numeric)), "a test names no column")
     on_floats, on_wholes = _threshold_nodes(test, column, numeric)
     sizes = _spread(packed.subset_size, test == SUBSET, 0)
-    require((sizes >= 0) & (sizes <= len(packed.subset_code)), "a subset has a wrong size")
+    fitting = (sizes >= (test == SUBSET)) & (sizes <= len(packed.subset_code))
+    require(fitting, "a subset has a wrong size")
     return Tree(
         schema=file.schema,
         algorithm=file.algorithm,

@@ -28,6 +28,8 @@ def check_schema(schema: Schema) -> None:
     for attribute in (*schema.attributes, target):
         distinct = {(type(value), value) for value in attribute.values}
         require(len(distinct) == len(attribute.values), f"{attribute.name!r} repeats a value")
+        codes = (code for _, code in attribute.spellings)
+        require(all(0 <= code < len(distinct) for code in codes), "a spelling names no value")
 
 
 def check_tree(tree: Tree, n_values: Ints) -> None:

@@ -24,7 +24,8 @@ def csv_text(
     writer = csv.writer(_Lines(file), delimiter=delimiter, lineterminator="\r\n")
     starts = range(0, len(columns[0]), _CHUNK_ROWS)
     chunks = ([cells[start : start + _CHUNK_ROWS] for cells in columns] for start in starts)
-    for chunk in chain([[[name] for name in names]], chunks):
+    heading: list[Sequence[object]] = [[name] for name in names]
+    for chunk in chain([heading], chunks):
         for j, cells in enumerate(chunk):
             if risky := set(filter(is_formula, {cell for cell in cells if isinstance(cell, str)})):
                 marks = [isinstance(cell, str) and cell in risky for cell in cells]

@@ -1,0 +1,170 @@
+"""`evaluate`, and its results."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from html import escape
+from numbers import Integral
+from typing import Any, overload
+
+import numpy as np
+from msgspec import structs
+
+from gaintree import evaluation
+from gaintree.api.model import learning_options
+from gaintree.arrays import Array, Bools, Floats
+from gaintree.errors import DataError, UsageError
+from gaintree.learn.options import Algorithm, Options
+from gaintree.learn.policy import settled
+from gaintree.notices import notice
+from gaintree.render import evaluation as render
+from gaintree.render.terminal import plural
+from gaintree.table.conform import conform, conform_labels, open_rows
+from gaintree.table.examples import prepare
+from gaintree.table.options import AS_FOUND, ReadOptions
+from gaintree.table.raw import RawTable
+from gaintree.table.read import open_table
+from gaintree.table.schema import BLANK_CODE, UNSEEN_CODE, Attribute, Schema
+from gaintree.table.table import Examples
+from gaintree.table.weights import ClassWeight, check_weights, scaled
+
+_UNSEEN_CLASS = "(not in training)"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation(evaluation.Evaluation):
+    """How one learner did on rows that it did not see."""
+
+    def __repr__(self) -> str:
+        return render.text(self)
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(str(self))}</pre>"
+
+
+class Comparison(tuple[Evaluation, ...]):
+    """The evaluations of several learners on the same rows, in the order asked for."""
+
+    def __repr__(self) -> str:
+        return render.comparison(self)
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(str(self))}</pre>"
+
+
+@overload
+def evaluate(
+    data: Any, target: Any = None, *, algorithm: Algorithm = "gaintree", **options: Any
+) -> Evaluation: ...
+@overload
+def evaluate(
+    data: Any, target: Any = None, *, algorithm: Sequence[Algorithm], **options: Any
+) -> Comparison: ...
+def evaluate(
+    data: Any,
+    target: Any = None,
+    *,
+    algorithm: Algorithm | Sequence[Algorithm] = "gaintree",
+    folds: Any = None,
+    test: Any = None,
+    ignore: Iterable[str] = (),
+    keep: Iterable[str] = (),
+    nominal: Iterable[str] = (),
+    numeric: Iterable[str] = (),
+    weights: Any = None,
+    class_weight: ClassWeight = None,
+    reading: ReadOptions = AS_FOUND,
+    **options: Any,
+) -> Evaluation | Comparison:
+    """Measure a learner, or a list of them, by stratified cross-validation or on a `test` table.
+
+    `folds` is their number (10), or the name of each row's fold. `test` is a table with the
+    target's column, or a pair (rows, labels). The rest is as for `train`, and `random_state`
+    also seeds the folds.
+    """
+    if test is not None and folds is not None:
+        raise UsageError("Give folds or a test table, not both.")
+    learners = _learners([algorithm] if isinstance(algorithm, str) else algorithm, options)
+    raw = open_table(data, reading, [target] if isinstance(target, str) else ())
+    examples = prepare(
+        raw, target, ignore=ignore, keep=keep, nominal=nominal, numeric=numeric, weights=weights
+    )
+    if test is not None:
+        rows = _test_rows(test, examples.schema, weights, reading)
+        results = [evaluation.hold_out(examples, o, rows, class_weight) for o in learners]
+    else:
+        if not (folds is None or isinstance(folds, Integral)):
+            folds = _own_folds(folds, raw, examples, target, weights)
+        results = [evaluation.cross_validate(examples, o, folds, class_weight) for o in learners]
+    shown = [Evaluation(**vars(result)) for result in results]
+    return shown[0] if isinstance(algorithm, str) else Comparison(shown)
+
+
+def _learners(algorithms: Sequence[Algorithm], options: dict[str, Any]) -> list[Options]:
+    """Each setting goes to the algorithms that take it."""
+    if not algorithms:
+        raise UsageError("Name at least one algorithm.")
+    learners = {name: Options(name) for name in algorithms}
+    for plain in learners.values():
+        settled(plain)
+    for name, value in options.items():
+        takers = []
+        for algorithm, learner in learners.items():
+            with suppress(UsageError):
+                settled(learning_options(algorithm, {name: value}))
+                learners[algorithm] = replace(learner, **{name: value})
+                takers.append(algorithm)
+        if not takers:
+            settled(learning_options(algorithms[0], {name: value}))
+        if len(takers) < len(learners):
+            notice(f"{name}={value} applies to {' and '.join(takers)} only.")
+    return list(learners.values())
+
+
+def _own_folds(folds: Any, raw: RawTable, examples: Examples, target: Any, weights: Any) -> Array:
+    """The folds of the rows that `prepare` kept."""
+    names = np.asarray(folds if hasattr(folds, "__len__") else [])
+    if names.shape != (raw.n_rows,):
+        raise UsageError(f"folds is a number, or a fold for each of the {raw.n_rows:,} rows.")
+    if examples.n_rows == raw.n_rows:
+        return names
+    labels = None if isinstance(target, int | str) else target
+    codes = conform_labels(raw, examples.schema, labels)
+    return names[_usable(codes, _row_weights(raw, examples.schema, weights))]
+
+
+def _test_rows(test: Any, schema: Schema, weights: Any, reading: ReadOptions) -> Examples:
+    data, labels = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
+    raw = open_rows(data, schema, reading)
+    codes = conform_labels(raw, schema, labels)
+    if n_blank := int(np.count_nonzero(codes == BLANK_CODE)):
+        notice(f"Left out {plural(n_blank, 'test row')} with no value for {schema.target.name!r}.")
+    given = _row_weights(raw, schema, weights if _is_column(weights, raw) else None)
+    usable = np.flatnonzero(_usable(codes, given))
+    if not len(usable):
+        raise DataError("The test table has no row with a class.")
+    target, codes = schema.target, codes[usable].astype(np.int64)
+    if (codes == UNSEEN_CODE).any():
+        codes[codes == UNSEEN_CODE] = len(target.values)
+        target = structs.replace(target, values=(*target.values, _UNSEEN_CLASS))
+    features = conform(raw, schema).take(usable)
+    return Examples(features, target, codes, None if given is None else scaled(given[usable]))
+
+
+def _is_column(weights: Any, raw: RawTable) -> bool:
+    return isinstance(weights, str) and weights in raw.names
+
+
+def _row_weights(raw: RawTable, schema: Schema, weights: Any) -> Floats | None:
+    if isinstance(weights, str):
+        column = Schema((Attribute(weights, "numeric"),), schema.target)
+        weights = conform(replace(raw, named=True), column).columns[0]
+    given = raw.weights if weights is None else np.asarray(weights, np.float64)
+    if given is not None:
+        check_weights(given, "The weights", raw.place)
+    return given
+
+
+def _usable(codes: Array, weights: Floats | None) -> Bools:
+    usable: Bools = codes != BLANK_CODE
+    return usable if weights is None else usable & (weights > 0)

@@ -1,0 +1,62 @@
+"""`gaintree evaluate`."""
+
+from typing import Annotated, Any, Literal, get_args
+
+from cyclopts import Parameter
+
+from gaintree.api import evaluation as api
+from gaintree.cli.options import (
+    COLUMNS,
+    LEARNING,
+    READING,
+    Columns,
+    File,
+    Learning,
+    Names,
+    Output,
+    Reading,
+    keywords,
+)
+from gaintree.cli.output import destination, emit, format_of, show
+from gaintree.errors import UsageError
+from gaintree.render import evaluation as render
+
+Format = Literal["text", "json"]
+
+
+def evaluate(
+    file: File,
+    /,
+    *,
+    algorithm: Annotated[Names, Parameter(alias="-a")] = ("gaintree",),
+    folds: int | None = None,
+    test: Annotated[str | None, Parameter(metavar="FILE")] = None,
+    format: Annotated[Format | None, Parameter(alias="-f")] = None,
+    output: Output = None,
+    columns: Columns = COLUMNS,
+    learning: Learning = LEARNING,
+    reading: Reading = READING,
+) -> None:
+    """Measure accuracy on rows that the model did not see.
+
+    Parameters
+    ----------
+    algorithm
+        gaintree (the default), id3, c45, cart or forest.
+        Several, as c45,cart, are compared on the same folds.
+    folds
+        The number of stratified folds. Without it, 10.
+    test
+        Train on all of FILE, and test on this table.
+    format
+        Without it, the one that the name given to -o asks for, or text.
+    """
+    path = destination(output, file, test)
+    if file == test == "-":
+        raise UsageError("Standard input can give one table, not both.")
+    settings: dict[str, Any] = {"algorithm": algorithm, **keywords(columns, learning)}
+    results: Any = api.evaluate(file, folds=folds, test=test, reading=reading.options(), **settings)
+    if (format or format_of(path, get_args(Format), "text")) == "json":
+        emit(render.json(results), path)
+    else:
+        show(results if len(results) > 1 else results[0], path)

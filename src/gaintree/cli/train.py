@@ -1,0 +1,68 @@
+"""`gaintree train`."""
+
+import sys
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from gaintree.api import model as api
+from gaintree.api.export import format_named
+from gaintree.cli.options import (
+    COLUMNS,
+    LEARNING,
+    READING,
+    Algorithm,
+    Columns,
+    File,
+    Learning,
+    Reading,
+    keywords,
+)
+from gaintree.cli.output import destination, emit, show
+from gaintree.errors import UsageError
+from gaintree.model.file import encode
+from gaintree.model.tree import Tree
+from gaintree.notices import notice
+from gaintree.render.tree_text import summary
+
+_TEXTBOOK_ROWS = 30
+
+
+def train(
+    file: File,
+    /,
+    *,
+    algorithm: Algorithm = "gaintree",
+    output: Annotated[
+        str | None,
+        Parameter(name=["--output", "-o"], metavar="MODEL", help="Save the model, as JSON."),
+    ] = None,
+    columns: Columns = COLUMNS,
+    learning: Learning = LEARNING,
+    reading: Reading = READING,
+) -> None:
+    """Grow a tree or a forest, and print it.
+
+    The numbers at the leaves count training rows. For accuracy, use `gaintree evaluate`.
+    """
+    path = destination(output, file)
+    if path and (format := format_named(path)) not in (None, "rules", "text"):
+        raise UsageError(
+            f"train -o saves the model, not {format}. Save it as model.json, "
+            f"then run: gaintree export model.json -o {path}"
+        )
+    options = keywords(columns, learning)
+    model = api.train(file, algorithm=algorithm, reading=reading.options(), **options)
+    if output == "-":
+        emit(encode(model.fitted).decode())
+        return
+    if path:
+        model.save(path)  # before printing, which a closed pipe would end
+    # A tree that is not saved, and is sent to a file or a pager, is wanted whole.
+    show(summary(model.fitted, whole=not (path or sys.stdout.isatty())))
+    sys.stdout.flush()
+    fitted = model.fitted
+    if algorithm == "gaintree" and isinstance(fitted, Tree) and fitted.weight[0] <= _TEXTBOOK_ROWS:
+        notice("GainTree is cautious with so few rows. For a textbook's tree, use --algorithm id3.")
+    if path:
+        notice(f"Saved the model as {path}.")

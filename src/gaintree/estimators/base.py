@@ -1,0 +1,170 @@
+"""What the five classifiers share: scikit-learn's conventions around a `Model`."""
+
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from msgspec import structs
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_array, column_or_1d
+
+from gaintree.api.model import OPTION_NAMES, Model, label_array
+from gaintree.arrays import Array, Floats
+from gaintree.errors import DataError, UsageError
+from gaintree.learn.fit import fit
+from gaintree.learn.options import Algorithm, Options
+from gaintree.model.tree import most_probable
+from gaintree.table.categories import exact_categories
+from gaintree.table.examples import prepare
+from gaintree.table.frames import from_memory, raw_column
+from gaintree.table.kinds import as_spelled
+from gaintree.table.raw import RawTable
+from gaintree.table.schema import Label
+
+
+class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    _algorithm: ClassVar[Algorithm]
+
+    def _store(self, parameters: dict[str, Any]) -> None:
+        """Keep a constructor's arguments as they are, under their own names."""
+        self.__dict__.update((name, value) for name, value in parameters.items() if name != "self")
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """X may hold text, dates and blanks, as a frame, an array or a sparse matrix."""
+        if y is None:
+            raise UsageError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        raw, labels = _open(X), _labels(y)
+        if not raw.names:
+            raise DataError(
+                f"X has 0 feature(s) (shape=({raw.n_rows}, 0)) while a minimum of 1 is required."
+            )
+        if sample_weight is not None and np.ndim(sample_weight) == 0:
+            sample_weight = np.full(raw.n_rows, sample_weight)
+        examples = prepare(
+            raw,
+            labels,
+            keep=_names(self.keep, raw),
+            nominal=_names(self.categorical_features, raw),
+            weights=sample_weight,
+            class_weight=self.class_weight,
+        )
+        if isinstance(name := getattr(y, "name", None), str) and name and name not in raw.names:
+            examples = replace(examples, target=structs.replace(examples.target, name=name))
+        self.model_ = Model(fit(examples, self._options()))
+        self._keep_columns(raw)
+        self._keep_classes(labels, weighted=sample_weight is not None)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """The class of each row."""
+        classes: Array = self.classes_[most_probable(self.predict_proba(X), self.model_.fitted.tie)]
+        return classes
+
+    def predict_proba(self, X: Any) -> Floats:
+        """(rows, classes): the probability of each of `classes_`."""
+        model = self._fitted_model()
+        probabilities = model.predict_proba(self._rows(X), n_jobs=self.n_jobs)
+        if self._learned is None:
+            return probabilities
+        of_all = np.zeros((len(probabilities), len(self.classes_)))
+        of_all[:, self._learned] = probabilities
+        return of_all
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        with np.errstate(divide="ignore"):
+            logs: Floats = np.log(self.predict_proba(X))
+        return logs
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """For each column of X; 0 for one that was set aside as an identifier."""
+        importances = self._fitted_model().importances
+        return np.array([importances.get(name, 0.0) for name in self._columns])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        return tags
+
+    def _fitted_model(self) -> Model:
+        if "model_" not in vars(self):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self.model_
+
+    def _options(self) -> Options:
+        settings = {name: value for name, value in vars(self).items() if name in OPTION_NAMES}
+        if isinstance(self.random_state, np.random.RandomState):
+            settings["random_state"] = int(self.random_state.randint(2**31))
+        return Options(self._algorithm, **settings)
+
+    def _keep_columns(self, raw: RawTable) -> None:
+        self._columns = list(raw.names)
+        self.n_features_in_ = len(raw.names)
+        self._takes_all = len(self.model_.fitted.schema.attributes) == len(raw.names)
+        self.__dict__.pop("feature_names_in_", None)
+        if raw.named and self._columns != [str(j) for j in range(len(raw.names))]:
+            self.feature_names_in_ = np.array(self._columns, object)
+
+    def _keep_classes(self, labels: Array, weighted: bool) -> None:
+        """`classes_` also has any class whose rows all have no weight, which the model lacks."""
+        learned = self.model_.classes
+        known = _known_classes(labels) if weighted else learned
+        self._learned = None if len(known) == len(learned) else [known.index(c) for c in learned]
+        self.classes_ = (
+            label_array(known) if labels.dtype == object else np.array(known, labels.dtype)
+        )
+        self.n_classes_ = len(known)
+
+    def _rows(self, X: Any) -> Any:
+        """Frames are matched by name, if the training rows had names, and all else by position."""
+        if type(X) is np.ndarray and X.shape[1:] == (self.n_features_in_,) and self._takes_all:
+            return X
+        raw = _open(X)
+        if raw.named and hasattr(self, "feature_names_in_"):
+            return raw
+        if len(raw.names) != self.n_features_in_:
+            raise DataError(
+                f"X has {len(raw.names)} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return replace(raw, names=self._columns, named=True)
+
+
+def _open(X: Any) -> RawTable:
+    flat = isinstance(X, list) and bool(X) and np.isscalar(X[0])
+    if flat or getattr(X, "ndim", 2) != 2 or (isinstance(X, np.ndarray) and X.dtype.kind == "c"):
+        check_array(X, dtype=None, accept_sparse=True)  # refuses it in the words that users know
+    return from_memory(X)
+
+
+def _labels(y: Any) -> Array:
+    """A plain array, so that the classes are sorted whatever order y declares."""
+    labels = np.asarray(y)
+    if labels.dtype.kind == "U" and not isinstance(y, np.ndarray):
+        labels = np.asarray(y, object)  # or NaN would be the text "nan"
+    if labels.ndim != 1:
+        labels = column_or_1d(labels, warn=True)
+    if labels.dtype.kind == "f" and np.isinf(labels).any():
+        raise DataError("y holds infinity, which is not a class.")
+    return labels
+
+
+def _known_classes(labels: Array) -> list[Label]:
+    return list(exact_categories("", as_spelled(raw_column(labels))).attribute.values)
+
+
+def _names(columns: Any, raw: RawTable) -> list[str]:
+    """From names, positions or a mask."""
+    if columns is None:
+        return []
+    columns = [columns] if isinstance(columns, str) else list(columns)
+    if all(isinstance(column, str) for column in columns):
+        return list(columns)
+    try:
+        names: list[str] = np.array(raw.names, object)[columns].tolist()
+    except IndexError:
+        raise UsageError(f"{columns} are not columns of X, which has {len(raw.names)}.") from None
+    return names

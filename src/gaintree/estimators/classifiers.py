@@ -1,0 +1,148 @@
+"""The learners as scikit-learn classifiers.
+
+All take `max_depth`, `min_samples_leaf`, `class_weight`, `n_jobs` and `random_state` (which only
+the forest uses) as scikit-learn does, `categorical_features` for columns of numbers that are
+categories, and `keep` for columns to learn from although they look like identifiers.
+"""
+
+from typing import Any, cast
+
+import numpy as np
+
+from gaintree.estimators.base import Classifier
+from gaintree.learn.options import Criterion, Options
+from gaintree.learn.policy import settled
+from gaintree.model.tree import Tree
+from gaintree.table.weights import ClassWeight
+
+Seed = int | np.random.RandomState | None
+
+_GAINTREE, _ID3, _C45 = map(settled, (Options("gaintree"), Options("id3"), Options("c45")))
+_CART, _FOREST = map(settled, (Options("cart"), Options("forest")))
+
+
+class _TreeClassifier(Classifier):
+    def get_depth(self) -> int:
+        return cast(Tree, self._fitted_model().fitted).depth
+
+    def get_n_leaves(self) -> int:
+        return self._fitted_model().n_leaves
+
+
+class GainTreeClassifier(_TreeClassifier):
+    """A small, accurate binary tree, whose splits must pay for the bits that name them.
+
+    A lower `confidence` prunes more, and `max_leaf_nodes` gives the best tree of that size.
+    """
+
+    _algorithm = "gaintree"
+
+    def __init__(
+        self,
+        *,
+        max_depth: int | None = None,
+        min_samples_leaf: float | None = _GAINTREE.min_samples_leaf,
+        max_leaf_nodes: int | None = None,
+        confidence: float | None = _GAINTREE.confidence,
+        prune: bool | None = _GAINTREE.prune,
+        class_weight: ClassWeight = None,
+        categorical_features: Any = None,
+        keep: Any = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+
+class ID3Classifier(_TreeClassifier):
+    """The textbook's ID3: a branch for each value, by the highest gain, with no pruning."""
+
+    _algorithm = "id3"
+
+    def __init__(
+        self,
+        *,
+        max_depth: int | None = None,
+        min_samples_leaf: float | None = _ID3.min_samples_leaf,
+        class_weight: ClassWeight = None,
+        categorical_features: Any = None,
+        keep: Any = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+
+class C45Classifier(_TreeClassifier):
+    """C4.5 as Weka's J48 grows it: `confidence` is its -C, and `min_samples_leaf` its -M."""
+
+    _algorithm = "c45"
+
+    def __init__(
+        self,
+        *,
+        max_depth: int | None = None,
+        min_samples_leaf: float | None = _C45.min_samples_leaf,
+        confidence: float | None = _C45.confidence,
+        prune: bool | None = _C45.prune,
+        class_weight: ClassWeight = None,
+        categorical_features: Any = None,
+        keep: Any = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+
+class CARTClassifier(_TreeClassifier):
+    """CART: binary splits on thresholds and on subsets of categories, by Gini or entropy."""
+
+    _algorithm = "cart"
+
+    def __init__(
+        self,
+        *,
+        criterion: Criterion | None = _CART.criterion,
+        max_depth: int | None = None,
+        min_samples_leaf: float | None = _CART.min_samples_leaf,
+        max_leaf_nodes: int | None = None,
+        ccp_alpha: float | None = _CART.ccp_alpha,
+        class_weight: ClassWeight = None,
+        categorical_features: Any = None,
+        keep: Any = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+
+class GainForestClassifier(Classifier):
+    """A random forest, by "entropy", "gain_ratio" or "gini".
+
+    `feature_importances_` are the out-of-bag accuracy lost when a column is shuffled. They do
+    not add up to 1, and a column of noise scores about 0.
+    """
+
+    _algorithm = "forest"
+
+    def __init__(
+        self,
+        n_estimators: int | None = _FOREST.n_estimators,
+        *,
+        criterion: Criterion | None = _FOREST.criterion,
+        max_depth: int | None = None,
+        min_samples_leaf: float | None = _FOREST.min_samples_leaf,
+        max_features: float | str | None = _FOREST.max_features,
+        class_weight: ClassWeight = None,
+        categorical_features: Any = None,
+        keep: Any = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+    @property
+    def oob_score_(self) -> float:
+        """Accuracy when each row is predicted by the trees that did not see it; NaN if none."""
+        accuracy = self._fitted_model().oob_accuracy
+        return np.nan if accuracy is None else accuracy

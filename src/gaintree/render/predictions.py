@@ -1,0 +1,108 @@
+"""A table's own rows with a model's answers beside them, as CSV, JSON or Parquet."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import msgspec
+
+from gaintree.arrays import Floats
+from gaintree.errors import DataError
+from gaintree.model.tree import Forest, Tree, most_probable
+from gaintree.notices import notice
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Named columns of plain Python values. A blank is None."""
+
+    names: list[str]
+    columns: list[Sequence[Any]]
+
+    def beside(self, added: "Cells") -> "Cells":
+        return Cells(self.names + added.names, self.columns + added.columns)
+
+
+def answers(model: Tree | Forest, probabilities: Floats, with_probabilities: bool) -> Cells:
+    classes = model.schema.target.values
+    predicted = [classes[code] for code in most_probable(probabilities, model.tie).tolist()]
+    cells = Cells(["prediction"], [predicted])
+    if not with_probabilities:
+        return cells
+    return cells.beside(Cells([f"probability_{c}" for c in classes], probabilities.T.tolist()))
+
+
+def renamed(added: Cells, taken: Sequence[str]) -> Cells:
+    """The added columns under names that no other has, in any case."""
+    used, names = {name.lower() for name in taken}, []
+    for name in added.names:
+        free, number = name, 1
+        while free.lower() in used:
+            number += 1
+            free = f"{name}_{number}"
+        if free != name:
+            notice(f"There is a column {name!r} already, so the new one is {free!r}.")
+        used.add(free.lower())
+        names.append(free)
+    return Cells(names, added.columns)
+
+
+def json(cells: Cells) -> bytes:
+    """An array with an object for each row."""
+    return b"[\n" + b",\n".join(_objects(cells)) + b"\n]\n"
+
+
+def json_lines(cells: Cells) -> bytes:
+    return b"".join(row + b"\n" for row in _objects(cells))
+
+
+def write_parquet(cells: Cells, path: Path, source: str | None = None) -> None:
+    """With a Parquet `source`, its columns go before `cells`, and keep their types."""
+    import duckdb
+
+    # JSON Lines take any text into DuckDB without pandas or Arrow.
+    keys = [f"c{j}" for j in range(len(cells.names))]
+    types = dict(zip(keys, map(_sql_type, cells.columns), strict=True))
+    quoted = ['"' + name.replace('"', '""') + '"' for name in cells.names]
+    columns = ", ".join(f"{key} AS {name}" for key, name in zip(keys, quoted, strict=True))
+    with TemporaryDirectory() as folder, duckdb.connect() as database:
+        rows = Path(folder, "rows.jsonl")
+        rows.write_bytes(json_lines(Cells(keys, cells.columns)))
+        query = f"SELECT {columns} FROM read_json($rows, columns = $types, format = 'nd')"
+        values = {"rows": str(rows), "types": types, "path": str(path)}
+        if source:
+            query = f"SELECT * FROM read_parquet($source) POSITIONAL JOIN ({query})"
+            values["source"] = source
+        try:
+            database.execute(
+                f"COPY ({query}) TO $path (FORMAT parquet, USE_TMP_FILE false)", values
+            )
+        except duckdb.Error as error:
+            reason = str(error).splitlines()[0].replace(f' "{path}"', "")
+            raise DataError(f"Cannot write the Parquet file. {reason}") from None
+
+
+def _objects(cells: Cells) -> Iterator[bytes]:
+    encode = msgspec.json.Encoder(enc_hook=str).encode
+    for row in zip(*map(_for_json, cells.columns), strict=True):
+        yield encode(dict(zip(cells.names, row, strict=True)))
+
+
+def _for_json(column: Sequence[Any]) -> Sequence[Any]:
+    """JSON has no infinity, and null would say that the cell is blank."""
+    if math.inf not in column and -math.inf not in column:
+        return column
+    return [str(cell) if cell in (math.inf, -math.inf) else cell for cell in column]
+
+
+def _sql_type(column: Sequence[Any]) -> str:
+    types = set(map(type, column)) - {type(None)}
+    if types == {bool}:
+        return "BOOLEAN"
+    if types == {int} and all(abs(cell or 0) < 2**63 for cell in column):
+        return "BIGINT"
+    exact = float in types and types <= {int, float}
+    return "DOUBLE" if exact and all(not c or float(c) == c for c in column) else "VARCHAR"
