@@ -101,7 +101,7 @@ def _thresholds(nodes: Array, values: Values) -> tuple[Floats, Ints]:
             below[at], above[at] = distinct[low[at]], distinct[high[at]]
         else:
             whole[at] = midpoints(distinct[low[at]], distinct[high[at]])
-    return midpoints(below, above), whole
+    return np.where(below == above, below, midpoints(below, above)), whole
 
 
 def graft(parts: Sequence[Draft], places: Sequence[tuple[int, int]]) -> Draft:

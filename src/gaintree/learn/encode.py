@@ -55,6 +55,10 @@ def distinct_values(table: Table, column: int) -> Array:
     else:
         values = table.columns[column]
     values = np.sort(values)
+    if values.dtype.kind == "f":
+        # 0 and -0 are one value. Whatever the order of the rows, it is spelled -0 if any row is.
+        zeros = values[np.searchsorted(values, 0) : np.searchsorted(values, 0, side="right")]
+        zeros[:1] = -0.0 if np.signbit(zeros).any() else 0.0
     values = values[np.concatenate(([True], values[1:] != values[:-1]))]
     distinct: Array = values[~is_blank(table.attributes[column], values)]
     return distinct

@@ -131,7 +131,7 @@ def _j48_branch(tree: Tree, node: int) -> str:
         return str(branch)
     every_digit = Context(prec=320, rounding=ROUND_HALF_UP)
     rounded = every_digit.quantize(Decimal(repr(branch.operands[0])), Decimal("1e-6"))
-    threshold = f"{rounded:zf}".rstrip("0").rstrip(".")
+    threshold = f"{rounded:f}".rstrip("0").rstrip(".")
     blanks = " or missing" if branch.or_missing else ""
     return f"{branch.attribute.name} {branch.relation} {threshold}{blanks}"
 
