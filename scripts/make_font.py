@@ -25,6 +25,7 @@ def make(folder, style):
     assert font["head"].fontRevision >= 2
     # Without kerning, a line is as wide as its characters together.
     options = subset.Options(hinting=False, layout_features=[], name_IDs=[0, 1, 2, 4, 6, 13, 14])
+    options.notdef_outline = True  # a character that no font has shows as a box, not as nothing
     subsetter = subset.Subsetter(options)
     subsetter.populate(unicodes=subset.parse_unicodes(CHARACTERS))
     subsetter.subset(font)

@@ -37,8 +37,8 @@ from gaintree.render.tree_text import heading
 SLIDE = (1900, 1150)
 LINE = "#7d8590"
 
-_MOST_BRANCHES = 12
-_MOST_VALUES = 10
+_MOST_BRANCHES = 16
+_MOST_VALUES = 12
 _TITLE, _BRANCH, _KEY = Style(15, bold=True), Style(14), Style(14)
 _DETAIL = Style(12, colour=FAINT_INK)
 _TEXT_WIDTH, _LEAST_WIDTH = 140, 96
@@ -79,7 +79,7 @@ class Drawing:
     def __init__(self, view: View, boxes: list[Box]) -> None:
         self._view, self._palette = view, Palette(view.tree)
         self._cards = cards = list(map(Card.of, boxes))
-        widths = [max(card.width, card.branch.width) for card in cards]
+        widths = [max(card.width, card.branch.width + _PADDING) for card in cards]
         x = centres([box.parent for box in boxes], widths, _GAP)
         span = float(max(centre + width / 2 for centre, width in zip(x, widths, strict=True)))
         bottom = self._stack_levels()

@@ -23,7 +23,8 @@ def graph(view: View, boxes: list[Box]) -> str:
         lines.append(f"  n{box.node} [label=<{_label(box, palette)}>{_frame(box, palette)}];")
         if box.node:
             edge = f"n{boxes[box.parent].node} -> n{box.node}"
-            lines.append(f"  {edge} [label=<{_text(box.branch)}>];")
+            padded = _TABLE.format(5, f"<tr><td>{_text(box.branch)}</td></tr>")
+            lines.append(f"  {edge} [label=<{padded}>];")
     return "\n".join([*lines, "}\n"])
 
 

@@ -21,7 +21,8 @@ _LONGEST = 400  # characters
 _MOST_LINES = 16
 # In ems: more than common fonts need for a character of unknown width.
 _LETTER, _SYMBOL, _WIDE_SYMBOL = 0.95, 1.1, 1.35
-_WORD = re.compile(r"[^ _/-]*[_/-]* *")
+# Lines break between words; in a word that is too long, after a joiner; and else anywhere.
+_BREAKS = (re.compile(r"[^ ]+ *| +"), re.compile(r"[^_/-]+[_/-]* *|[_/-]+ *"), re.compile("."))
 
 
 @dataclass(frozen=True)
@@ -88,15 +89,20 @@ def number(value: float) -> str:
 
 
 def _fill(text: str, style: Style, width: float) -> list[str]:
+    pieces, longest = _BREAKS[0].findall(text), 1.4 * width
+    for finer in _BREAKS[1:]:
+        pieces = [
+            part
+            for piece in pieces
+            for part in (finer.findall(piece) if style.width(piece) > longest else [piece])
+        ]
     lines = [""]
-    for word in _WORD.findall(text):
-        fits = style.width(word.rstrip()) <= 1.3 * width
-        for piece in [word] if fits else word:
-            too_wide = style.width((lines[-1] + piece).rstrip()) > width
-            # A sign such as ≤ stays with its number, and an accent with its letter.
-            if too_wide and len(lines[-1]) > 2 and style.width(piece.strip()[:1]):
-                lines.append("")
-            lines[-1] += piece
+    for piece in pieces:
+        too_wide = style.width((lines[-1] + piece).rstrip()) > width
+        # A sign such as ≤ stays with its number, and an accent with its letter.
+        if too_wide and len(lines[-1]) > 2 and style.width(piece.strip()[:1]):
+            lines.append("")
+        lines[-1] += piece
     return [line.rstrip() for line in lines[:-1]] + lines[-1:]
 
 

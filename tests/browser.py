@@ -1,0 +1,53 @@
+"""Headless Chromium, for tests that need real text boxes, clicks and keys."""
+
+import shutil
+from contextlib import contextmanager
+
+import pytest
+
+# Text in each SVG that meets other text or a line, or that leaves its box or the picture.
+_FAULTS = """() => {
+  const faults = [], slack = 0.6;
+  const meet = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > slack
+    && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > slack;
+  const inside = (a, b) => a.left >= b.left - slack && a.right <= b.right + slack
+    && a.top >= b.top - slack && a.bottom <= b.bottom + slack;
+  const boxOf = element => element.getBoundingClientRect();
+  for (const svg of document.querySelectorAll("svg[xmlns]")) {
+    const texts = [...svg.querySelectorAll("text")].map(text => [text.textContent, boxOf(text)]);
+    const frames = [...svg.querySelectorAll("rect[rx='6']:not(:has(+ rect[rx='6']))")].map(boxOf);
+    const points = [...svg.querySelectorAll("path[fill=none]")].flatMap(path =>
+      Array.from({length: path.getTotalLength() / 4}, (_, i) =>
+        path.getPointAtLength(4 * i + 2).matrixTransform(path.getScreenCTM())));
+    if (!texts.length || !frames.length) faults.push("nothing was drawn");
+    texts.forEach(([words, box], i) => {
+      if (!inside(box, boxOf(svg))) faults.push(`${words} is clipped`);
+      if (frames.some(f => meet(box, f) && !inside(box, f))) faults.push(`${words} leaves a box`);
+      if (points.some(p => p.x > box.left && p.x < box.right && p.y > box.top && p.y < box.bottom))
+        faults.push(`${words} meets a line`);
+      for (const [other, its] of texts.slice(0, i))
+        if (meet(box, its)) faults.push(`${words} meets ${other}`);
+    });
+    frames.forEach((frame, i) => {
+      if (!inside(frame, boxOf(svg))) faults.push("a box is clipped");
+      if (frames.slice(0, i).some(other => meet(frame, other))) faults.push("two boxes meet");
+    });
+  }
+  return faults;
+}"""
+
+
+@contextmanager
+def chromium():
+    playwright = pytest.importorskip("playwright.sync_api")
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        pytest.skip("Chromium is not installed")
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=program)
+        yield browser
+        browser.close()
+
+
+def picture_faults(page):
+    return page.evaluate(_FAULTS)
