@@ -29,8 +29,12 @@ SMALL_UNPACKED_BYTES = 200_000_000
 MAX_PACKING_RATIO = 500
 # The cells that a sparse ARFF file or JSON records stand for, with the absent ones.
 MAX_CELLS = 1_000_000_000
+MAX_SHEET_CELLS = 100_000_000
 
 # A picture that is drawn to a given depth. Without one, it is folded to fit.
 MAX_PICTURE_NODES = 20_000
 MAX_PNG_SIDE = 32_000
 MAX_PNG_PIXELS = 100_000_000
+
+# Rows times columns of a sparse table, in the working for all of its columns.
+MAX_EXPLAINED_SPARSE_CELLS = 50_000_000
