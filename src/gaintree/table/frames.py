@@ -23,7 +23,7 @@ def from_memory(source: Any) -> RawTable:
         return _from_table(source)
     if _is(source, "pandas", "DataFrame"):
         return _from_pandas(source)
-    if isinstance(source, Mapping):
+    if isinstance(source, Mapping) and not hasattr(source, "tocsc"):  # DOK matrices are dicts
         return _from_dict(source)
     if isinstance(source, list | tuple):
         return _from_rows(source)
