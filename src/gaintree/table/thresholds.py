@@ -29,6 +29,6 @@ def _without_dust(middle: Floats, size: Floats) -> Floats:
     scale = 10.0 ** np.abs(places)
     short = np.where(places > 0, np.rint(middle * scale) / scale, np.rint(middle / scale) * scale)
     # Powers of ten past 1e22 are not exact, so these rare ones go through text.
-    for i in np.flatnonzero(np.isfinite(places) & (np.abs(places) > 22)):
+    for i in np.flatnonzero(np.isfinite(places) & (np.abs(places) > 22) & (size < 1e308)):
         short[i] = round(float(middle[i]), int(places[i]))
     return np.where(np.abs(short - middle) <= np.spacing(size), short, middle)
