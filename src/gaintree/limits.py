@@ -13,6 +13,7 @@ MAX_MODEL_BYTES = 2_000_000_000
 MAX_MODEL_COUNTS = 1_000_000_000
 
 # An SQL export, and the classes whose probabilities it computes (PostgreSQL has 1,664 columns).
+MAX_SQL_LEAVES = 50_000
 MAX_SQL_CHARACTERS = 10_000_000
 MAX_SQL_SUMS = 1_000
 # ONNX Runtime loads a tree by recursion, and crashes on one that is too deep for its stack.

@@ -1,0 +1,246 @@
+"""Text with commas, semicolons, tabs or bars between its cells."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain, islice, repeat
+from typing import Any
+
+import numpy as np
+
+from gaintree.errors import DataError
+from gaintree.limits import MAX_CELL_CHARACTERS
+from gaintree.notices import progress
+from gaintree.table.categories import folded
+from gaintree.table.formats.grid import Grid
+from gaintree.table.formats.header import HEAD_ROWS, Header, Row, find_header
+from gaintree.table.formats.text import check_cell, check_width
+from gaintree.table.options import AS_FOUND, ReadOptions
+from gaintree.table.raw import RawTable
+
+# Of two that fit equally well, the first is less likely to be part of the text.
+_DELIMITERS = "\t;|,"
+_NO_DELIMITER = "\x1f"
+_HEAD_CHARACTERS = 2_000_000
+_BLOCK_CELLS = 20_000  # a block's cells stay in the processor's cache while they are coded
+_MIN_BLOCK_ROWS = 200
+_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    quote: str = '"'
+    escape: str | None = None  # None where a quote inside quotes is doubled
+    padded: bool = False  # spaces may come before an opening quote
+
+    def reader(self, lines: Iterable[str], strict: bool = False) -> Any:
+        return csv.reader(
+            lines,
+            delimiter=self.delimiter,
+            quotechar=self.quote,
+            escapechar=self.escape,
+            skipinitialspace=self.padded,
+            strict=strict,
+        )
+
+
+def find_dialect(
+    text: str, options: ReadOptions = AS_FOUND, expected: Collection[str] = ()
+) -> Dialect | None:
+    """None if only spaces part the cells. `text` may be a file's head, with lines ending in \\n."""
+    lines = _head_lines(text)
+    head = "".join(lines)
+    if delimiter := options.delimiter or ((said := _SEP_LINE.match(head)) and said[1]):
+        return _dialect(head, delimiter)
+    if " " not in head and not any(delimiter in head for delimiter in _DELIMITERS):
+        return Dialect(_NO_DELIMITER)
+    if len(expected) == 1 and folded(lines[0]) in map(folded, expected):
+        return Dialect(_NO_DELIMITER)
+    best, best_fit = None, 0.0
+    for delimiter in _DELIMITERS:
+        if delimiter in head:
+            dialect = _dialect(head, delimiter)
+            if (fit := _fit(lines, dialect)) > best_fit:
+                best, best_fit = dialect, fit
+    if best and best.delimiter == "," and not re.search(r"(?<!\d),|,(?!\d)", head):
+        # The commas may be decimal ones, in a table of spaces.
+        if "," not in lines[0] and len({len(line.split()) for line in lines[-3:]} - {0, 1}) == 1:
+            return None
+    return best
+
+
+def find_layout(
+    text: str, dialect: Dialect, options: ReadOptions = AS_FOUND, expected: Collection[str] = ()
+) -> tuple[Header, int]:
+    """The header, and how many lines come before the data. `text` may be a file's head."""
+    lines = _head_lines(text)
+    if _SEP_LINE.match(lines[0]):
+        lines[0] = "\n"
+    rows, ends = _head_rows(lines, dialect)
+    check_width(max(len(row.cells) for row in rows))
+    header = find_header(rows, options.header, expected)
+    above = [end for row, end in zip(rows, ends, strict=True) if row.line <= header.last_line]
+    for row, end in zip(rows, above, strict=False):
+        if end > row.line:
+            _check_quotes(lines[row.line - 1 : end], dialect, row.line)
+    return header, above[-1] if above else 0
+
+
+def read_delimited(
+    text: str, dialect: Dialect, options: ReadOptions, expected: Collection[str]
+) -> RawTable:
+    header, n_above = find_layout(text, dialect, options, expected)
+    grid = Grid(header, dialect.delimiter.strip(_NO_DELIMITER))
+    start = 0
+    for _ in range(n_above):
+        start = text.find("\n", start) + 1 or len(text)
+    n_rows = max(_MIN_BLOCK_ROWS, _BLOCK_CELLS // grid.width)
+    row_size = len(text[start : start + 100_000]) // (text.count("\n", start, start + 100_000) + 1)
+    blocks = _blocks(text, start, n_rows * (row_size + 1))
+    if text.find(dialect.quote, start) < 0:
+        _split_plain(blocks, n_above + 1, dialect.delimiter, grid)
+    else:
+        _split_quoted(blocks, n_above + 1, dialect, grid, n_rows)
+    return grid.table()
+
+
+def _head_lines(text: str) -> list[str]:
+    end = 0
+    for number in range(HEAD_ROWS):
+        end = text.find("\n", end) + 1 or len(text)
+        if end == len(text) or (end > _HEAD_CHARACTERS and number >= 10):
+            break
+    return [line + "\n" for line in text[:end].removesuffix("\n").split("\n")]
+
+
+def _dialect(head: str, delimiter: str) -> Dialect:
+    edge = re.escape(delimiter) + "\n"
+    quote = '"'
+    if "'" in head and '"' not in head:
+        # Weka quotes like this. An apostrophe that opens a cell, as in '90s, is text.
+        opened = len(re.findall(f"(?:^|[{edge}]) *+'", head))
+        closed = len(
+            re.findall(f"(?:^|[{edge}]) *+'(?:[^'\\\\\n]|\\\\.|'')*+' *+(?=[{edge}])", head)
+        )
+        quote = "'" if 0 < opened == closed else quote
+    backslashes = re.search(f"(?:^|[{edge}]){quote}[^{quote}\n]*\\\\{quote}[^{edge}{quote}]", head)
+    padded = delimiter == " " or re.search(f"(?:^|[{edge}]) +{quote}", head) is not None
+    return Dialect(delimiter, quote, "\\" if backslashes else None, padded)
+
+
+def _head_rows(lines: list[str], dialect: Dialect) -> tuple[list[Row], list[int]]:
+    """The rows, and the last line of each."""
+    reader, rows, ends = dialect.reader(lines), [], [0]
+    with _cell_limit(reader, 1):
+        for cells in reader:
+            rows.append(Row(ends[-1] + 1, cells))
+            ends.append(reader.line_num)
+    return rows, ends[1:]
+
+
+def _fit(lines: list[str], dialect: Dialect) -> float:
+    """The share of rows that have the commonest number of cells; 0 if most are not split."""
+    rows = [row.cells for row in _head_rows(lines, dialect)[0] if "".join(row.cells).strip()]
+    lengths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    lower = rows[len(rows) // 2 :]
+    if not lengths or (
+        len(rows[0]) == 1 and 2 * sum(len(cells) > 1 for cells in lower) < len(lower)
+    ):
+        return 0.0
+    if 3 * lengths.total() < len(rows) and len(rows[-1]) == 1:
+        return 0.0
+    # Quotes that are left in the cells were not where this delimiter would have them.
+    loose = any(cell.endswith(dialect.quote) for cells in rows for cell in cells)
+    return (max(lengths.values()) - 0.5 * loose) / len(rows)
+
+
+def _blocks(text: str, start: int, size: int) -> Iterator[str]:
+    """Runs of whole lines, without the last one's end."""
+    stop = len(text)
+    while stop > start and text[stop - 1] == "\n":
+        stop -= 1
+    while start < stop:
+        end = text.find("\n", start + size, stop)
+        end = stop if end < 0 else end
+        yield text[start:end]
+        start = end + 1
+        if stop > 20 * size:
+            progress("Reading", min(1.0, start / stop))
+
+
+def _split_plain(blocks: Iterator[str], line: int, delimiter: str, grid: Grid) -> None:
+    """With no quotes, a whole block is split in one call."""
+    for block in blocks:
+        lines = block.split("\n")
+        if len(block) > MAX_CELL_CHARACTERS:
+            for number, text in enumerate(lines, line):
+                if len(text) > MAX_CELL_CHARACTERS:
+                    check_cell(max(map(len, text.split(delimiter))), number)
+        if set(map(str.count, lines, repeat(delimiter))) == {grid.width - 1}:
+            cells = delimiter.join(lines).split(delimiter)
+            grid.add_cells(cells, np.arange(line, line + len(lines)))
+        else:
+            grid.add_rows(Row(n, text.split(delimiter)) for n, text in enumerate(lines, line))
+        line += len(lines)
+
+
+def _split_quoted(
+    blocks: Iterator[str], first: int, dialect: Dialect, grid: Grid, n_rows: int
+) -> None:
+    pending: list[str] = []  # the lines from the batch's first on
+
+    def lines_of(block: str) -> list[str]:
+        lines = [text + "\n" for text in block.split("\n")]
+        pending.extend(lines)
+        return lines
+
+    reader, done = dialect.reader(chain.from_iterable(map(lines_of, blocks))), 0
+    with _cell_limit(reader, first):
+        while batch := list(islice(reader, n_rows)):
+            n_lines = reader.line_num - done
+            # A quote that is still open at the end of the file leaves a line end in its cell.
+            one_line_each = n_lines == len(batch) and "\n" not in "".join(batch[-1])
+            if one_line_each and set(map(len, batch)) == {grid.width}:
+                lines = np.arange(first + done, first + done + n_lines)
+                grid.add_cells(list(chain.from_iterable(batch)), lines)
+            else:
+                grid.add_rows(_checked_rows(batch, pending, first + done, dialect))
+            del pending[:n_lines]
+            done += n_lines
+
+
+def _checked_rows(
+    batch: list[list[str]], lines: list[str], first: int, dialect: Dialect
+) -> list[Row]:
+    rows, offset = [], 0
+    for cells in batch:
+        n_lines = 1 + "".join(cells).count("\n")
+        if n_lines > 1:
+            _check_quotes(lines[offset : offset + n_lines], dialect, first + offset)
+        rows.append(Row(first + offset, cells or [""]))
+        offset += n_lines
+    return rows
+
+
+def _check_quotes(lines: list[str], dialect: Dialect, first: int) -> None:
+    """A row of several lines must be quoted properly, or a stray quote has swallowed others."""
+    padding = re.compile(f"(?<={dialect.quote}) +(?=[{re.escape(dialect.delimiter)}\n])")
+    try:
+        list(dialect.reader((padding.sub("", line) for line in lines), strict=True))
+    except csv.Error:
+        raise DataError(f"Line {first} opens a quote and does not close it.") from None
+
+
+@contextmanager
+def _cell_limit(reader: Any, first: int) -> Iterator[None]:
+    theirs = csv.field_size_limit(MAX_CELL_CHARACTERS)
+    try:
+        yield
+    except csv.Error:
+        check_cell(MAX_CELL_CHARACTERS + 1, first + reader.line_num - 1)
+    finally:
+        csv.field_size_limit(theirs)

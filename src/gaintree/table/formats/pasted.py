@@ -1,0 +1,134 @@
+"""Tables as they are pasted: Markdown and other ruled ones, spaced, or aligned with spaces."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
+
+from gaintree.table.formats.header import Row
+
+_FENCE = re.compile(r"^[ \t]*(?:```|~~~)[\w-]*[ \t]*$", re.MULTILINE)
+_BAR = re.compile(r"(?<!\\)[|│┃]")
+_RULE = re.compile(r"[-=+:|\s\u2500-\u257f]+")
+_STROKE = re.compile(r"---|===|[─━═]{2}")
+_MARKDOWN_RULE = re.compile(r"\s*\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?)?\s*")
+_WIDE_GAP = re.compile(r"[ \xa0]{2,}|[ \xa0]*\t\s*")
+_WORD = re.compile(r'"[^"]*"(?!\S)|\S+')
+_HEAD_CHARACTERS = 20_000
+
+Line = tuple[int, str]
+
+
+def without_fences(text: str) -> str:
+    """A table copied with its Markdown code fence. The lines keep their numbers."""
+    if not _FENCE.search(text, 0, _HEAD_CHARACTERS):
+        return text
+    fences = list(_FENCE.finditer(text))
+    quoted = text.count('"', 0, fences[0].start()) % 2
+    return text if quoted or len(fences) > 2 else _FENCE.sub("", text)
+
+
+def is_ruled(text: str) -> bool:
+    """Whether bars part the cells, and a rule stands under the first row that has any."""
+    lines = text[:_HEAD_CHARACTERS].split("\n")
+    first = next((n for n, line in enumerate(lines[:-1]) if _BAR.search(line)), None)
+    if first is None:
+        return False
+    below = lines[first + 1]
+    framed = all(line.strip()[:1] == "|" == line.strip()[-1:] for line in (lines[first], below))
+    return (
+        _is_rule(below)
+        or _MARKDOWN_RULE.fullmatch(below) is not None
+        or (framed and " | " in below)
+    )
+
+
+def ruled_rows(text: str) -> list[Row]:
+    rows: list[Row] = []
+    n_barred, framed, skipped = 0, False, 0
+    for number, line in enumerate(text.split("\n"), 1):
+        under_header = n_barred == 1 and _MARKDOWN_RULE.fullmatch(line) and not skipped
+        if under_header or _is_rule(line):
+            skipped += n_barred > 0
+            continue
+        cells = [cell.strip().replace("\\|", "|") for cell in _BAR.split(line)]
+        if len(cells) > 1:
+            framed = framed or (not n_barred and not cells[0] and not cells[-1])
+            n_barred += 1
+            if framed:
+                cells = cells[not cells[0] : len(cells) - (not cells[-1])]
+        rows.append(Row(number, cells))
+    return rows
+
+
+def is_tab_aligned(text: str) -> bool:
+    """Whether tabs were typed until the columns lined up, so that two in a row are no blank."""
+    if "\t\t" not in text[:_HEAD_CHARACTERS]:
+        return False
+    lines = [line.strip() for line in text[:_HEAD_CHARACTERS].split("\n")[:-1] if "\t" in line]
+    strict = {line.count("\t") for line in text[:_HEAD_CHARACTERS].split("\n")[:-1] if "\t" in line}
+    return len(strict) > 1 and len({len(_by_gaps(line)) for line in lines}) == 1
+
+
+def spaced_rows(text: str) -> list[Row]:
+    """Cells between wide gaps, else between any spaces, else in columns that line up."""
+    numbered = enumerate(text.split("\n"), 1)
+    lines = [(number, line) for number, line in numbered if line.strip() and not _is_rule(line)]
+    tries = [_split(lines, _by_gaps), _split(lines, _by_words)]
+    fits = [_fit(rows) for rows in tries]
+    if max(fits) < len(lines) and (aligned := _by_position(lines)) and _fit(aligned) > max(fits):
+        return aligned
+    if 2 * max(fits) < len(lines) and len(tries[1][0].cells) == 1:
+        return [Row(number, [line]) for number, line in lines]
+    return tries[fits[1] > fits[0]]
+
+
+def _is_rule(line: str) -> bool:
+    return _RULE.fullmatch(line) is not None and _STROKE.search(line) is not None
+
+
+def _by_gaps(line: str) -> list[str]:
+    return _WIDE_GAP.split(line.strip())
+
+
+def _by_words(line: str) -> list[str]:
+    return _WORD.findall(line) if '"' in line else line.split()
+
+
+def _split(lines: list[Line], cells_of: Callable[[str], list[str]]) -> list[Row]:
+    return [Row(number, [_unquoted(cell) for cell in cells_of(line)]) for number, line in lines]
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:-1] if cell.count('"') == 2 and cell[0] == '"' == cell[-1] else cell
+
+
+def _fit(rows: list[Row]) -> int:
+    """How many rows have the commonest number of cells, above one."""
+    return max(Counter(len(row.cells) for row in rows if len(row.cells) > 1).values(), default=0)
+
+
+def _by_position(lines: list[Line]) -> list[Row] | None:
+    """Cut where every line has a space. Only this finds a cell that is left empty."""
+    top = next((n for n, (_, line) in enumerate(lines) if len(_by_gaps(line)) > 1), len(lines))
+    table = [line.expandtabs() for _, line in lines[top:]]
+    if len(table) < 3:
+        return None
+    inked = np.zeros(max(map(len, table)) + 1, bool)
+    for line in table:
+        inked[: len(line)] |= np.frombuffer(line.encode("utf-32-le", "replace"), np.uint32) != 32
+    starts = np.flatnonzero(inked & ~np.roll(inked, 1)).tolist()
+    spans = list(zip(starts, [*starts[1:], len(inked)], strict=True))
+    # A stretch with no name above it, or nothing below, is the rest of the cell on its left.
+    starts = [0] + [
+        start
+        for start, stop in spans[1:]
+        if table[0][start:stop].strip() and any(line[start:stop].strip() for line in table[1:])
+    ]
+    spans = list(zip(starts, [*starts[1:], len(inked)], strict=True))
+    cells = [[line[start:stop].strip() for start, stop in spans] for line in table]
+    if len(spans) < 2 or any("  " in cell for row in cells for cell in row):
+        return None
+    titles = [Row(number, [line]) for number, line in lines[:top]]
+    return titles + [Row(number, row) for (number, _), row in zip(lines[top:], cells, strict=True)]

@@ -1,0 +1,79 @@
+"""JSON Lines, and JSON that is a list of records."""
+
+import json
+import re
+from typing import Any
+
+import numpy as np
+
+from gaintree.errors import DataError
+from gaintree.limits import MAX_CELL_CHARACTERS, MAX_CELLS
+from gaintree.table.formats.text import check_cell, check_width
+from gaintree.table.raw import RawTable, spell, unique_names
+
+_START = re.compile(r'\s*(\[\s*)?\{\s*"')
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_GAP = re.compile(r"\s*")
+
+
+def is_json(text: str) -> bool:
+    return _START.match(text) is not None
+
+
+def read_records(text: str) -> RawTable:
+    records, lines = _parse(text)
+    keys = list(dict.fromkeys(key for record in records for key in record))
+    check_width(len(keys))
+    if len(keys) * len(records) > MAX_CELLS:
+        raise DataError(f"The table has more than {MAX_CELLS:,} cells, which is the limit.")
+    return RawTable(
+        unique_names(key.strip() for key in keys),
+        lambda j: spell([record.get(keys[j]) for record in records]),
+        len(records),
+        hand_typed=True,
+        delimiter=",",
+        lines=np.array(lines) if len(lines) == len(records) else None,
+    )
+
+
+def _parse(text: str) -> tuple[list[dict[str, Any]], list[int]]:
+    """The records, and the line that each top-level value starts on."""
+    decoder, records, lines = json.JSONDecoder(), [], []
+    check_halves = _SURROGATE.search(text) is not None
+    start, end, line = 0, 0, 1
+    while (gap := _GAP.match(text, end)) and gap.end() < len(text):
+        line += text.count("\n", start, gap.end())
+        start = gap.end()
+        try:
+            value, end = decoder.raw_decode(text, start)
+            if check_halves:
+                json.dumps(value, ensure_ascii=False).encode()
+            found = [_flat(record, line) for record in (value if type(value) is list else [value])]
+        except json.JSONDecodeError as error:
+            raise DataError(f"Line {error.lineno} is not valid JSON: {error.msg}.") from None
+        except DataError:
+            raise
+        except (RecursionError, ValueError):
+            raise DataError(f"Line {line} is not JSON that a table can hold.") from None
+        if end - start > MAX_CELL_CHARACTERS:
+            check_cell(
+                max((len(str(v)) for record in found for v in record.values()), default=0), line
+            )
+        records += found
+        lines.append(line)
+    return records, lines
+
+
+def _flat(record: Any, line: int) -> dict[str, Any]:
+    """{"a": {"b": 1}} has the column a.b."""
+    if not isinstance(record, dict):
+        raise DataError(f'Line {line} has JSON that is not a record, like {{"name": 1}}.')
+    if dict not in map(type, record.values()):
+        return record
+    flat = {}
+    for key, value in record.items():
+        if isinstance(value, dict):
+            flat |= {f"{key}.{inner}": cell for inner, cell in _flat(value, line).items()}
+        else:
+            flat[key] = value
+    return flat

@@ -1,0 +1,87 @@
+"""Spreadsheets: xlsx, xlsb, xls and ods."""
+
+import io
+import re
+import zipfile
+from collections.abc import Collection
+from typing import Any
+
+from gaintree.errors import DataError, suggest
+from gaintree.limits import MAX_SHEET_CELLS
+from gaintree.notices import notice
+from gaintree.table.formats.grid import read_rows
+from gaintree.table.formats.header import Row
+from gaintree.table.numbers import EXACT_WHOLE
+from gaintree.table.options import ReadOptions
+from gaintree.table.raw import RawTable, listing
+
+_FAR_COLUMN = re.compile(rb""" r=["']([A-Z]{2,3})[0-9]""")
+_LATE_ROW = re.compile(rb""" r=["'][A-Z]+([0-9]{4,10})["']""")
+
+
+def read_workbook(data: bytes, options: ReadOptions, expected: Collection[str]) -> RawTable:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        sheet = _choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(data)), options.sheet)
+        cells = [[_plain(cell) for cell in row] for row in sheet.to_python()]
+    except CalamineError as error:
+        raise DataError(f"The workbook cannot be read: {error}.") from None
+    if not cells:
+        raise DataError(f"The sheet {sheet.name!r} is empty.")
+    top, left = sheet.start
+    # A cell that is merged downwards holds its value for each of those rows.
+    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
+        if first >= top and 0 <= column - left < len(cells[0]):
+            for row in cells[first - top + 1 : last - top + 1]:
+                row[column - left] = cells[first - top][column - left]
+    return read_rows([Row(*row) for row in enumerate(cells, top + 1)], options, expected)
+
+
+def check_sheet_sizes(archive: zipfile.ZipFile) -> None:
+    """A sheet is held as a full rectangle, so one cell in a far corner could take all memory."""
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/") and name.endswith(".xml"):
+            xml = archive.read(name)
+            letters = max(set(_FAR_COLUMN.findall(xml)), key=lambda x: (len(x), x), default=None)
+            if letters:
+                width = sum((letter - 64) * 26**n for n, letter in enumerate(reversed(letters)))
+                height = max(map(int, _LATE_ROW.findall(xml)), default=0)
+                if width * height > MAX_SHEET_CELLS:
+                    raise DataError(
+                        f"A sheet reaches to {letters.decode()}{height}, and the limit is "
+                        f"{MAX_SHEET_CELLS:,} cells. Clear any stray cells, or save it as CSV."
+                    )
+
+
+def _choose_sheet(workbook: Any, wanted: str | int | None) -> Any:
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum
+
+    names = workbook.sheet_names
+    if wanted is not None:
+        by_position = {str(position): name for position, name in enumerate(names, 1)}
+        name = wanted if wanted in names else by_position.get(str(wanted))
+        if name is None:
+            hint = suggest(str(wanted), names) or f" The sheets are {listing(names, 8)}."
+            raise DataError(f"There is no sheet {wanted!r}.{hint}")
+        return workbook.get_sheet_by_name(name)
+    shown = [
+        about.name
+        for about in workbook.sheets_metadata
+        if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet
+    ]
+    sheets = [sheet for sheet in map(workbook.get_sheet_by_name, shown) if sheet.start]
+    if not sheets:
+        raise DataError("The workbook is empty.")
+    # A cover sheet has a few lines in one column.
+    chosen = next((sheet for sheet in sheets if min(sheet.height, sheet.width) > 1), sheets[0])
+    if others := [sheet.name for sheet in sheets if sheet is not chosen]:
+        notice(f"Read the sheet {chosen.name!r}. --sheet picks another: {listing(others)}.")
+    return chosen
+
+
+def _plain(cell: Any) -> Any:
+    """Spreadsheets hold every number as a float."""
+    if type(cell) is float and cell.is_integer() and abs(cell) <= EXACT_WHOLE:
+        return int(cell)
+    return cell
