@@ -31,12 +31,12 @@ def known_share(counts: Array, blank: Array | float) -> Floats:
 
 def information_gain(counts: Array, blank: Array | float = 0.0) -> Floats:
     """The fall in entropy, in bits."""
-    return _fall(entropy, counts, blank)
+    return _gain(entropy, counts, blank)
 
 
 def gini_gain(counts: Array, blank: Array | float = 0.0) -> Floats:
     """The fall in Gini impurity."""
-    return _fall(gini, counts, blank)
+    return _gain(gini, counts, blank)
 
 
 def split_information(counts: Array, blank: Array | float = 0.0) -> Floats:
@@ -51,13 +51,11 @@ def gain_ratio(counts: Array, blank: Array | float = 0.0) -> Floats:
     return ratio(information_gain(counts, blank), split_information(counts, blank))
 
 
-def symmetrical_uncertainty(counts: Array) -> Floats:
-    """Gain as a share of the mean of the class's entropy and the split's."""
-    both = entropy(counts.sum(axis=-2)) + split_information(counts)
-    return ratio(2 * information_gain(counts), both)
+def fall(before: Floats, after: Floats) -> Floats:
+    """The difference of two impurities: never below 0, and exactly 0 where they are equal."""
+    return np.where(before - after > _DUST, before - after, 0.0)
 
 
-def _fall(impurity: Impurity, counts: Array, blank: Array | float) -> Floats:
-    fall = impurity(counts.sum(axis=-2)) - remainder(counts, impurity)
-    gain: Floats = (np.abs(fall) * (fall > _DUST)) * known_share(counts, blank)
-    return gain
+def _gain(impurity: Impurity, counts: Array, blank: Array | float) -> Floats:
+    before, after = impurity(counts.sum(axis=-2)), remainder(counts, impurity)
+    return fall(before, after) * known_share(counts, blank)

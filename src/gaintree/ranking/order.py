@@ -1,0 +1,100 @@
+"""From scores to a ranking: which columns beat chance, their marks, and their order."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, compress, product
+
+import numpy as np
+
+from gaintree.arrays import Bools, Floats, Ints
+from gaintree.measures.chance import beats_chance
+from gaintree.measures.ties import TIE
+from gaintree.ranking.counting import Counter
+from gaintree.ranking.counts import ClassCounts, PresenceCounts
+from gaintree.ranking.options import DEFAULTS, Measure, RankOptions
+from gaintree.ranking.result import BLANKS, CHANCE, IDENTIFIER, LEAK, ColumnScore, Ranking
+from gaintree.ranking.scoring import STRONG, Counts, Scores, score
+from gaintree.table.table import Examples
+
+# A leak removes this share of the entropy (of two even classes: it is right for 99 rows in 100),
+# in a table too large for that to be a textbook's.
+LEAK_SHARE = 0.9
+LEAK_ROWS = 200
+
+
+def rank_examples(examples: Examples, options: RankOptions = DEFAULTS) -> Ranking:
+    counter = Counter(examples)
+    columns, identifiers = map(counter.columns, (examples.features, examples.identifiers))
+    return rank_counts(counter.classes, columns, identifiers, options)
+
+
+def rank_counts(
+    classes: ClassCounts,
+    columns: Iterable[Counts],
+    identifiers: Iterable[Counts] = (),
+    options: RankOptions = DEFAULTS,
+) -> Ranking:
+    """Rank columns, given in the table's order, and list the identifiers after them."""
+    n_identifiers = 0
+
+    def counted() -> Iterator[Counts]:
+        nonlocal n_identifiers
+        for counts in identifiers:
+            n_identifiers += len(counts.attributes) if isinstance(counts, PresenceCounts) else 1
+            yield counts
+
+    scores = score(classes, chain(columns, counted()), options)
+    plain, rows = scores.plain, round(float(classes.weights.sum()))
+    aside = np.arange(len(plain.name))[::-1] < n_identifiers
+    beats = np.zeros(len(aside), bool)
+    beats[~aside] = beats_chance(scores.p_value[~aside])
+    thresholds = [cuts[0] if cuts and options.bins == "threshold" else None for cuts in plain.cuts]
+    numbers = (scores.gain, plain.split_information, scores.gain_ratio, scores.gini_gain)
+    items = list(
+        map(
+            ColumnScore,
+            plain.name,
+            plain.kind,
+            thresholds,
+            *(measure.tolist() for measure in (*numbers, scores.adjusted_gain, scores.p_value)),
+            _notes(scores, rows, beats, aside),
+            scores.symmetrical_uncertainty.tolist(),
+            plain.cuts,
+            beats.tolist(),
+        )
+    )
+    order = best_first(scores, beats, options.by)
+    order = order[np.argsort(aside[order], kind="stable")]
+    ranked = tuple([items[j] for j in order.tolist()])
+    return Ranking(classes.target.name, rows, scores.entropy, ranked, options)
+
+
+def best_first(scores: Scores, beats: Bools, by: Measure) -> Ints:
+    """The columns' positions. Ties go to the first."""
+    if by == "p_value":
+        return np.lexsort((_places(scores.adjusted_gain), scores.p_value))
+    places = _places(getattr(scores, by))
+    return np.lexsort((places, ~beats) if by == "adjusted_gain" else (places,))
+
+
+def _places(measure: Floats) -> Ints:
+    """0 for the highest, and one more after each drop that is not a tie."""
+    order = np.argsort(-measure)
+    places = np.zeros(len(order), np.intp)
+    places[order[1:]] = np.cumsum(np.diff(measure[order]) < -TIE)
+    return places
+
+
+def _notes(scores: Scores, rows: int, beats: Bools, aside: Bools) -> list[str]:
+    plain, entropy, adjusted = scores.plain, scores.entropy, scores.adjusted_gain
+    near_perfect = (adjusted >= LEAK_SHARE * (entropy - scores.expected_gain)) | (
+        np.maximum(plain.fine_gain, np.where(plain.fine_gain > 0, plain.gain, 0))
+        >= LEAK_SHARE * entropy
+    )
+    # An identifier that beats chance shows the order of the rows, and is set aside already.
+    leak = beats & (rows >= LEAK_ROWS) & (adjusted >= STRONG * entropy) & near_perfect
+    # Most of the column's gain is in its blanks, and that gain is real or plain to see.
+    blanks = 2 * plain.blank_gain > np.where(beats, plain.binned_gain, entropy + TIE)
+    marks = {IDENTIFIER: aside, LEAK: leak, BLANKS: blanks, CHANCE: ~beats & ~aside}
+    texts = ["; ".join(compress(marks, on)) for on in product((False, True), repeat=len(marks))]
+    codes = np.ravel_multi_index(tuple(marks.values()), (2,) * len(marks))
+    return [texts[code] for code in np.ravel(codes).tolist()]

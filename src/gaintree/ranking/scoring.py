@@ -1,0 +1,243 @@
+"""From counts to scores.
+
+Each column is split twice: once for the plain measures, and once without a look at the class,
+with the blank as a value, for adjusted gain and the p-value. A column first shrinks to these two
+small tables, and those are then scored many at a time.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from gaintree.arrays import Floats
+from gaintree.measures.chance import adjusted, shuffle_tests
+from gaintree.measures.gain import information_gain
+from gaintree.measures.impurity import entropy, ratio
+from gaintree.measures.shuffling import Margins
+from gaintree.measures.splits import Splits
+from gaintree.measures.uneven import uneven_expected_gain
+from gaintree.ranking.counts import ClassCounts, ColumnCounts, PresenceCounts
+from gaintree.ranking.cuts import best_cut, blind_cuts, mdl_cuts
+from gaintree.ranking.options import DEFAULTS, RankOptions
+from gaintree.table.schema import Attribute
+
+Counts = ColumnCounts | PresenceCounts
+Threshold = float | int | str  # a date is text
+
+# A column is strong once its gain is this share of the class's entropy.
+STRONG = 0.25
+_BATCH_CELLS = 1 << 16
+_FINE_BINS = 1_024
+_FINE_ROWS_PER_CLASS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Plain:
+    """What is known of columns before chance is considered. Each field is (columns,)."""
+
+    name: list[str]
+    kind: list[str]
+    cuts: list[tuple[Threshold, ...]]
+    gain: Floats
+    split_information: Floats
+    gini_gain: Floats
+    binned_gain: Floats  # over the class-blind bins
+    blank_gain: Floats  # from blank against not blank
+    fine_gain: Floats  # of a strong numeric column, over bins too narrow to blur it; otherwise 0
+    # The test counts each row once, unless weights are copies.
+    tested_gain: Floats
+    cells_rest: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Every measure, (columns,), in the columns' own order."""
+
+    plain: Plain
+    entropy: float
+    expected_gain: Floats
+    p_value: Floats
+
+    @property
+    def gain(self) -> Floats:
+        return self.plain.gain
+
+    @property
+    def gini_gain(self) -> Floats:
+        return self.plain.gini_gain
+
+    @property
+    def gain_ratio(self) -> Floats:
+        return ratio(self.gain, self.plain.split_information)
+
+    @property
+    def symmetrical_uncertainty(self) -> Floats:
+        return ratio(2 * self.gain, self.entropy + self.plain.split_information)
+
+    @property
+    def adjusted_gain(self) -> Floats:
+        return adjusted(self.plain.binned_gain, self.expected_gain)
+
+
+@dataclass(frozen=True, eq=False)
+class _Shrunk:
+    split: ColumnCounts
+    bins: ColumnCounts
+    cuts: tuple[Threshold, ...]
+    blank_gain: float
+    fine_gain: float
+
+
+def score(
+    classes: ClassCounts, columns: Iterable[Counts], options: RankOptions = DEFAULTS
+) -> Scores:
+    """Score one column or more. They are taken one at a time, and not kept."""
+    parts, batch_margins = zip(*_batches(classes, columns, options), strict=True)
+    plain = Plain(*(_joined([getattr(p, field.name) for p in parts]) for field in fields(Plain)))
+    firsts = np.cumsum([0, *(len(part.name) for part in parts[:-1])])
+    margins = Margins(
+        _joined([m.table + first for m, first in zip(batch_margins, firsts, strict=True)]),
+        _joined([m.size for m in batch_margins]),
+        _joined([m.repeats for m in batch_margins]),
+    )
+    rows = classes.weights if classes.rows is None else classes.rows
+    test = shuffle_tests(plain.tested_gain, plain.cells_rest, margins, rows)
+    expected = test.expected_gain
+    if classes.squares is not None:
+        expected = uneven_expected_gain(margins, rows, classes.weights, classes.squares)
+    return Scores(plain, float(entropy(classes.weights)), expected, test.p_value)
+
+
+def as_threshold(attribute: Attribute, cell: float) -> Threshold:
+    return attribute.format(cell) if attribute.kind == "date" else cell
+
+
+def _batches(
+    classes: ClassCounts, columns: Iterable[Counts], options: RankOptions
+) -> Iterator[tuple[Plain, Margins]]:
+    batch: list[_Shrunk] = []
+    n_cells, strong = 0, STRONG * float(entropy(classes.weights))
+    for column in columns:
+        if batch and (n_cells > _BATCH_CELLS or isinstance(column, PresenceCounts)):
+            yield _score_batch(batch, classes)
+            batch, n_cells = [], 0
+        if isinstance(column, PresenceCounts):
+            yield _score_presence(column, classes, options)
+        else:
+            batch.append(_shrink(column, classes, options, strong))
+            n_cells += len(batch[-1].bins.value) + len(column.blank)
+    if batch:
+        yield _score_batch(batch, classes)
+
+
+def _shrink(
+    column: ColumnCounts, classes: ClassCounts, options: RankOptions, strong: float
+) -> _Shrunk:
+    split = bins = column
+    thresholds, blank_gain, fine_gain = [], 0.0, 0.0
+    if not column.attribute.is_nominal:
+        cuts = mdl_cuts(column, charge_values=True) if options.bins == "mdl" else best_cut(column)
+        thresholds = column.thresholds(cuts).tolist()
+        split, bins = column.binned(cuts), column.binned(blind_cuts(column))
+        if information_gain(np.vstack([bins.table(), bins.blank])) > strong:
+            fine_gain = _fine_gain(column, classes)
+    if column.blank.any():
+        blank_gain = float(_blank_gain(column.blank, classes.weights))
+    if options.blanks != "c45":
+        spread = options.blanks == "spread"
+        split = split.with_blanks_spread() if spread else split.with_blank_as_value()
+    shown = tuple(as_threshold(column.attribute, cell) for cell in thresholds)
+    return _Shrunk(split, bins.with_blank_as_value(), shown, blank_gain, fine_gain)
+
+
+def _fine_gain(column: ColumnCounts, classes: ClassCounts) -> float:
+    n_bins = classes.weights.sum() / (_FINE_ROWS_PER_CLASS * np.count_nonzero(classes.weights))
+    counts = column.table(blind_cuts(column, int(np.clip(n_bins, 2, _FINE_BINS))))
+    return float(information_gain(np.vstack([counts, column.blank])))
+
+
+def _blank_gain(blank: Floats, class_counts: Floats) -> Floats:
+    return information_gain(np.stack([np.maximum(class_counts - blank, 0), blank], axis=-2))
+
+
+def _score_batch(batch: Sequence[_Shrunk], classes: ClassCounts) -> tuple[Plain, Margins]:
+    attributes = [column.split.attribute for column in batch]
+    split = splits_of([column.split for column in batch], classes.weights)
+    tested = bins = splits_of([column.bins for column in batch], classes.weights)
+    if classes.rows is not None:
+        rows = [column.bins.unweighted for column in batch if column.bins.unweighted]
+        assert len(rows) == len(batch), "fractional weights need unweighted counts too"
+        tested = splits_of(rows, classes.rows)
+    plain = Plain(
+        [attribute.name for attribute in attributes],
+        [attribute.kind.replace("integer", "numeric") for attribute in attributes],
+        [column.cuts for column in batch],
+        split.information_gain,
+        split.split_information,
+        split.gini_gain,
+        bins.information_gain,
+        np.array([column.blank_gain for column in batch]),
+        np.array([column.fine_gain for column in batch]),
+        tested.information_gain,
+        tested.cells_rest(),
+    )
+    return plain, tested.margins()
+
+
+def splits_of(columns: Sequence[ColumnCounts], class_counts: Floats) -> Splits:
+    """Nominal or binned columns, each split by its values."""
+    n_values = np.array([column.n_values for column in columns])
+    firsts = np.cumsum(n_values) - n_values
+    return Splits(
+        class_counts,
+        np.array([column.blank for column in columns]),
+        np.arange(len(columns)).repeat(n_values),
+        _joined([column.multiples for column in columns]),
+        _joined([column.value + first for column, first in zip(columns, firsts, strict=True)]),
+        _joined([column.weight for column in columns]),
+    )
+
+
+def _score_presence(
+    columns: PresenceCounts, classes: ClassCounts, options: RankOptions
+) -> tuple[Plain, Margins]:
+    n_columns, has_blanks = len(columns.attributes), columns.blank.any()
+    split = tested = bins = _presence_splits(columns, classes.weights, "separate")
+    if has_blanks:
+        split = _presence_splits(columns, classes.weights, options.blanks)
+    if classes.rows is not None:
+        assert columns.unweighted, "fractional weights need unweighted counts too"
+        tested = _presence_splits(columns.unweighted, classes.rows, "separate")
+    plain = Plain(
+        [attribute.name for attribute in columns.attributes],
+        ["presence"] * n_columns,
+        [()] * n_columns,
+        split.information_gain,
+        split.split_information,
+        split.gini_gain,
+        bins.information_gain,
+        _blank_gain(columns.blank, classes.weights) if has_blanks else np.zeros(n_columns),
+        np.zeros(n_columns),
+        tested.information_gain,
+        tested.cells_rest(),
+    )
+    return plain, tested.margins()
+
+
+def _presence_splits(columns: PresenceCounts, class_counts: Floats, blanks: str) -> Splits:
+    blank = columns.blank
+    counts = np.stack([np.maximum(class_counts - columns.present - blank, 0), columns.present], 1)
+    if blanks == "separate" and blank.any():
+        counts, blank = np.concatenate([counts, blank[:, None]], axis=1), np.zeros_like(blank)
+    elif blanks == "spread":
+        sizes = counts.sum(axis=2, keepdims=True)
+        counts += ratio(sizes, sizes.sum(axis=1, keepdims=True)) * blank[:, None]
+        blank = blank * ~sizes.any(axis=1)
+    return Splits.of_array(counts, blank, class_counts)
+
+
+def _joined(parts: Sequence[Any]) -> Any:
+    return list(chain(*parts)) if isinstance(parts[0], list) else np.concatenate(parts)
