@@ -13,7 +13,9 @@ _FAULTS = """() => {
   const inside = (a, b) => a.left >= b.left - slack && a.right <= b.right + slack
     && a.top >= b.top - slack && a.bottom <= b.bottom + slack;
   const boxOf = element => element.getBoundingClientRect();
-  for (const svg of document.querySelectorAll("svg[xmlns]")) {
+  const pictures = document.querySelectorAll("svg[font-family]");
+  if (!pictures.length) faults.push("there is no picture");
+  for (const svg of pictures) {
     const texts = [...svg.querySelectorAll("text")].map(text => [text.textContent, boxOf(text)]);
     const frames = [...svg.querySelectorAll("rect[rx='6']:not(:has(+ rect[rx='6']))")].map(boxOf);
     const points = [...svg.querySelectorAll("path[fill=none]")].flatMap(path =>
