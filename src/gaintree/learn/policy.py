@@ -77,7 +77,7 @@ def rules_for(options: Options, n_columns: int, total_weight: float) -> Rules:
     algorithm, min_leaf = options.algorithm, float(options.min_samples_leaf or 1)
     if min_leaf < 1:  # as in scikit-learn, a share of the rows
         min_leaf = float(math.ceil(min_leaf * total_weight))
-    if min_leaf == 1 and algorithm != "c45":  # any row is enough, however light
+    elif min_leaf == 1 and algorithm != "c45":  # any row is enough, however light
         min_leaf = 0.0
     depth = _NO_DEPTH_LIMIT if options.max_depth is None else int(options.max_depth)
     by_ratio = algorithm in ("c45", "gaintree") or options.criterion == "gain_ratio"
