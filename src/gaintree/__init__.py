@@ -9,6 +9,20 @@ _MODULES = {
     "DataError": "errors",
     "GainTreeError": "errors",
     "UsageError": "errors",
+    "entropy": "api.measures",
+    "gini": "api.measures",
+    "information_gain": "api.measures",
+    "split_information": "api.measures",
+    "gain_ratio": "api.measures",
+    "gini_gain": "api.measures",
+    "adjusted_gain": "api.measures",
+    "rank": "api.ranking",
+    "Ranking": "api.ranking",
+    "GainSelector": "estimators.selection",
+    "adjusted_gain_classif": "estimators.selection",
+    "gain_classif": "estimators.selection",
+    "gain_ratio_classif": "estimators.selection",
+    "MDLDiscretizer": "estimators.discretizer",
     "Model": "api.model",
     "train": "api.model",
     "load": "api.model",
@@ -28,9 +42,18 @@ if TYPE_CHECKING:
     from gaintree.api.evaluation import Comparison as Comparison
     from gaintree.api.evaluation import Evaluation as Evaluation
     from gaintree.api.evaluation import evaluate as evaluate
+    from gaintree.api.measures import adjusted_gain as adjusted_gain
+    from gaintree.api.measures import entropy as entropy
+    from gaintree.api.measures import gain_ratio as gain_ratio
+    from gaintree.api.measures import gini as gini
+    from gaintree.api.measures import gini_gain as gini_gain
+    from gaintree.api.measures import information_gain as information_gain
+    from gaintree.api.measures import split_information as split_information
     from gaintree.api.model import Model as Model
     from gaintree.api.model import load as load
     from gaintree.api.model import train as train
+    from gaintree.api.ranking import Ranking as Ranking
+    from gaintree.api.ranking import rank as rank
     from gaintree.errors import DataError as DataError
     from gaintree.errors import GainTreeError as GainTreeError
     from gaintree.errors import UsageError as UsageError
@@ -39,6 +62,11 @@ if TYPE_CHECKING:
     from gaintree.estimators.classifiers import GainForestClassifier as GainForestClassifier
     from gaintree.estimators.classifiers import GainTreeClassifier as GainTreeClassifier
     from gaintree.estimators.classifiers import ID3Classifier as ID3Classifier
+    from gaintree.estimators.discretizer import MDLDiscretizer as MDLDiscretizer
+    from gaintree.estimators.selection import GainSelector as GainSelector
+    from gaintree.estimators.selection import adjusted_gain_classif as adjusted_gain_classif
+    from gaintree.estimators.selection import gain_classif as gain_classif
+    from gaintree.estimators.selection import gain_ratio_classif as gain_ratio_classif
     from gaintree.table.read import read_table as read_table
     from gaintree.table.table import Table as Table
 

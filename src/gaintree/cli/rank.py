@@ -1,0 +1,58 @@
+"""`gaintree rank`."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from gaintree.api import ranking as api
+from gaintree.cli.options import COLUMNS, READING, Columns, File, Output, Reading, keywords
+from gaintree.cli.output import destination, emit, format_of, show
+from gaintree.notices import notice
+from gaintree.ranking.options import Bins, Blanks
+from gaintree.render import ranking as render
+
+
+def rank(
+    file: File,
+    /,
+    *,
+    by: Annotated[str, Parameter(metavar="MEASURE")] = "adjusted_gain",
+    top: int | None = None,
+    digits: int = render.DIGITS,
+    bins: Bins = "threshold",
+    blanks: Blanks = "c45",
+    format: Annotated[render.Format | None, Parameter(alias="-f")] = None,
+    output: Output = None,
+    columns: Columns = COLUMNS,
+    reading: Reading = READING,
+) -> None:
+    """Score each column by what it tells about the class.
+
+    Adjusted gain is the gain less what shuffled classes would give, so a column cannot win by
+    having many values. The columns that beat chance come first.
+
+    Parameters
+    ----------
+    by
+        The order: adjusted_gain, gain, gain_ratio, gini_gain, symmetrical_uncertainty or p_value.
+    top
+        Show only this many columns.
+    digits
+        Decimals to show. CSV and JSON always have all of them.
+    bins
+        How the plain measures cut numbers: at the best threshold, or in Weka's MDL bins.
+    blanks
+        How the plain measures count blanks: as C4.5 does, spread over the values as Weka does,
+        or as a separate value.
+    format
+        Without it, the one that the name given to -o asks for, or text.
+    """
+    path = destination(output, file)
+    api.check_layout(top, digits)
+    format = format or format_of(path, render.RENDERERS, "text")
+    settings = {"by": by, "bins": bins, "blanks": blanks, **keywords(columns)}
+    ranking = api.rank(file, reading=reading.options(), **settings)
+    if format in ("csv", "json"):
+        for remark in render.remarks(ranking):
+            notice(remark)
+    (show if format == "text" else emit)(ranking.export(format, top=top, digits=digits), path)
