@@ -1,0 +1,271 @@
+"""A tree's growth: its rows are sent down the grown tree, and the learner's scorer is asked again.
+
+Nothing is recorded while a tree grows, so the working costs nothing until it is wanted.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from gaintree.arrays import Floats, Ints
+from gaintree.errors import DataError, UsageError
+from gaintree.explanation.counting import RankedColumn, Rows, all_rows, check_size, class_counts
+from gaintree.explanation.offers import explain_decision
+from gaintree.explanation.splits import as_counts, heaviest, impurity_for
+from gaintree.explanation.where import Filter
+from gaintree.explanation.working import Child, Clause, Detail, Learner, Measure, Node, Working
+from gaintree.learn.fit import Growth, fit_with_working
+from gaintree.learn.options import Options
+from gaintree.learn.prune import Verdict
+from gaintree.learn.scorer import Decision, Scorer, Stop
+from gaintree.model.conditions import condition
+from gaintree.model.tree import LEAF, MISSING, MULTIWAY, SHARED, SUBSET, THRESHOLD
+from gaintree.notices import progress
+from gaintree.table.table import Examples
+
+# Without a depth, the working goes as deep as it can with this many nodes.
+MOST_NODES = 20
+_LONGEST_PATH = 8
+
+# For a page that holds counts and not rows.
+COMPACT = Detail(columns=6, values=8, candidates=0, identifiers=False)
+
+
+def explain_growth(
+    examples: Examples,
+    options: Options,
+    detail: Detail,
+    depth: int | None = None,
+    where: Sequence[Filter] = (),
+) -> Working:
+    """Node by node, from the one that `where` leads to, down to `depth` levels below it."""
+    if options.algorithm == "forest":
+        raise UsageError("A forest has no one growth to show. Choose gaintree, id3, c45 or cart.")
+    check_size(examples)
+    replay = _Replay(examples, fit_with_working(examples, options), detail)
+    tree, top = replay.grown, replay.find(where)
+    levels = [[top]]
+    while below := [c for n in levels[-1] for c in tree.children(n) if not replay.stop(c)]:
+        levels.append(below)
+    sizes = np.cumsum([len(level) for level in levels])
+    if depth is None:
+        depth = int(np.searchsorted(sizes, MOST_NODES, side="right")) - 1
+    working = replay.working(replay.explain([n for level in levels[: depth + 1] for n in level]))
+    if depth + 1 >= len(levels):
+        return working
+    n_unexplained = int(sizes[-1] - sizes[depth])
+    learner = replace(replay.learner, depth=depth, n_unexplained=n_unexplained)
+    return replace(working, learner=learner)
+
+
+def explain_final_nodes(
+    examples: Examples, growth: Growth, nodes: Sequence[int], detail: Detail = COMPACT
+) -> Working:
+    """The working for these nodes of `growth.tree`: its `nodes` are in their order.
+
+    Each is that of the grown node where the test was chosen, with the pruning decisions on its
+    place. `final_counts` is set where C4.5's raising has since sent other rows there.
+    """
+    check_size(examples)
+    replay, final = _Replay(examples, growth, detail), growth.tree
+    # A place is a node of the grown tree. Raising puts another node's test in it.
+    test_at = np.arange(growth.grown.n_nodes)
+    for verdict in growth.verdicts:
+        if verdict.outcome == "raised":
+            test_at[verdict.node] = test_at[verdict.largest]
+    place = np.zeros(final.n_nodes, np.int64)
+    for level in final.levels[1:]:
+        parent = final.parent[level]
+        branch = np.arange(level.start, level.stop) - final.first_child[parent]
+        place[level] = growth.grown.first_child[test_at[place[parent]]] + branch
+
+    sources = test_at[place[list(nodes)]].tolist()
+    explained = {node.node: node for node in replay.explain(sources)}
+    results = []
+    for node, source in zip(nodes, sources, strict=True):
+        moved = not np.allclose(final.counts[node], explained[source].counts)
+        results.append(
+            replace(
+                explained[source],
+                prediction=final.schema.target.format(final.prediction[node]),
+                verdicts=tuple(replay.verdicts.get(int(place[node]), ())),
+                final_counts=as_counts(final.counts[node]) if moved else None,
+            )
+        )
+    return replay.working(results)
+
+
+class _Replay:
+    def __init__(self, examples: Examples, growth: Growth, detail: Detail) -> None:
+        self.examples, self.grown, self.detail = examples, growth.grown, detail
+        self.scorer = Scorer(examples.schema, growth.options, float(examples.class_counts().sum()))
+        self.learner = Learner(
+            growth.options, self.scorer.rules, growth.grown, growth.tree, growth.verdicts
+        )
+        n_columns = len(examples.schema.attributes)
+        self.columns = [RankedColumn(examples, j, detail) for j in range(n_columns)]
+        sizes = [level.stop - level.start for level in self.grown.levels]
+        self.depth = np.repeat(np.arange(len(sizes)), sizes)
+        self.verdicts: dict[int, list[Verdict]] = {}
+        for verdict in growth.verdicts:
+            self.verdicts.setdefault(verdict.node, []).append(verdict)
+
+    def working(self, nodes: Sequence[Node]) -> Working:
+        rules, target = self.scorer.rules, self.examples.target
+        by: Measure = "gini" if rules.gini else "gain_ratio" if rules.by_ratio else "gain"
+        return Working(target.name, target.values, by, tuple(nodes), self.detail, self.learner)
+
+    def stop(self, node: int) -> Stop | Literal["empty"] | None:
+        if self.grown.weight[node] == 0:
+            return "empty"
+        return self.scorer.reason_to_stop(self.grown.counts[node], int(self.depth[node]))
+
+    def explain(self, nodes: Collection[int]) -> list[Node]:
+        """In the order that a printed tree shows them."""
+        wanted, on_the_way = set(nodes), {-1}
+        for node in wanted:
+            while node not in on_the_way:
+                on_the_way.add(node)
+                node = int(self.grown.parent[node])
+        explained, stack = [], [(0, all_rows(self.examples))]
+        while stack:
+            node, rows = stack.pop()
+            if node in wanted:
+                explained.append(self._explain(node, rows))
+                progress("Working it out", len(explained) / len(wanted))
+            stack.extend(reversed(list(self._send(node, rows, on_the_way))))
+        return explained
+
+    def find(self, where: Sequence[Filter]) -> int:
+        """The node whose branches pick the same rows as the filters, taken in any order."""
+        node, rows, left = 0, all_rows(self.examples), list(where)
+        while left:
+            if self.grown.test[node] == LEAF:
+                raise DataError(f"The tree has a leaf before it tests {left[0].clause.column}.")
+            column, branch = self.columns[self.grown.column[node]], self._branches(node, rows)
+            children = self.grown.children(node)
+            for candidate in (f for f in left if f.clause.column == column.name):
+                # A blank takes the tree's way, unless the filter asks for blanks.
+                judged = (column.ranks[rows.index] > 0) | (not candidate.clause.values)
+                meets = candidate.meets[rows.index][judged]
+                taken = int(branch[judged][meets].max(initial=-1))
+                if taken >= 0 and np.array_equal(meets, branch[judged] == taken):
+                    left.remove(candidate)
+                    node, rows = next(self._send(node, rows, {children[taken]}))
+                    break
+            else:
+                options = "; ".join(str(condition(self.grown, child)) for child in children[:5])
+                raise DataError(f"--where must follow the tree. The next branches are: {options}.")
+        return node
+
+    def _branches(self, node: int, rows: Rows) -> Ints:
+        """Each row's branch, or SHARED."""
+        tree, column = self.grown, self.columns[self.grown.column[node]]
+        ranks, test = column.ranks[rows.index], tree.test[node]
+        if test == THRESHOLD:
+            branch = ranks > np.searchsorted(column.values, tree.cut(node), side="right")
+        elif test == SUBSET:
+            branch = np.isin(ranks - 1, tree.subset(node, 1))
+        else:
+            branch = ranks - 1 if test == MULTIWAY else np.zeros_like(ranks)
+        return np.where(ranks == 0, tree.blank_branch[node], branch).astype(np.int64)
+
+    def _send(self, node: int, rows: Rows, wanted: Collection[int]) -> Iterator[tuple[int, Rows]]:
+        children = self.grown.children(node)
+        if not (chosen := [child for child in children if child in wanted]):
+            return
+        branch = self._branches(node, rows)
+        order = np.argsort(branch, kind="stable")
+        starts = np.searchsorted(branch[order], np.arange(len(children) + 1))
+        shared, known = rows.take(branch == SHARED), rows.weights[branch >= 0].sum()
+        for child in chosen:
+            own = rows.take(
+                order[starts[child - children.start] : starts[child - children.start + 1]]
+            )
+            share = own.weights.sum() / known
+            if len(shared.index) and share > self.scorer.rules.tie:
+                weights = np.append(own.weights, shared.weights * share)
+                own = Rows(np.append(own.index, shared.index), weights)
+            yield child, own
+
+    def _explain(self, node: int, rows: Rows) -> Node:
+        tree, counts = self.grown, class_counts(self.examples, rows)
+        explained = Node(
+            self._path(node),
+            as_counts(counts),
+            float(impurity_for(self.scorer.rules.gini)(counts)),
+            node=node,
+            depth=int(self.depth[node]),
+            prediction=self._prediction(node),
+            stop=self.stop(node),
+            verdicts=tuple(self.verdicts.get(node, ())),
+        )
+        return (
+            explained
+            if explained.stop
+            else self._with_choice(explained, rows, counts, tree.children(node))
+        )
+
+    def _with_choice(self, explained: Node, rows: Rows, counts: Floats, children: range) -> Node:
+        counted = [column.count(rows) for column in self.columns]
+        decision = self.scorer.decide(counted, counts)
+        splits, n_tied = explain_decision(
+            decision, self.columns, counted, self.scorer.rules, self.detail
+        )
+        return replace(
+            explained,
+            splits=splits,
+            n_columns=len(counted),
+            n_tied=n_tied,
+            average_gain=decision.average_gain,
+            gate=decision.gate,
+            grown=self._clause(children[0]) if children else None,
+            agrees=self._agrees(explained.node, decision),
+            children=tuple(self._children(explained.node)),
+            n_children=len(children),
+        )
+
+    def _agrees(self, node: int, decision: Decision) -> bool:
+        tree = self.grown
+        if decision.winner is None:
+            return bool(tree.test[node] == LEAF)
+        offer = decision.offers[decision.winner]
+        if any(
+            offer[name] != getattr(tree, name)[node] for name in ("column", "test", "blank_branch")
+        ):
+            return False
+        if offer["test"] == THRESHOLD:
+            values = self.columns[offer["column"]].values
+            return bool(values[offer["low"] - 1] <= tree.cut(node) < values[offer["high"] - 1])
+        if offer["test"] in (MULTIWAY, MISSING):
+            return True
+        listed = decision.subsets[decision.winner]
+        return bool((listed[listed & 1 == 1] >> 1).tolist() == tree.subset(node, 1))
+
+    def _children(self, node: int) -> Iterator[Child]:
+        tree, children = self.grown, self.grown.children(node)
+        eligible = np.ones(len(children), bool)
+        if tree.test[node] == MULTIWAY:
+            named = self.columns[tree.column[node]].named
+            eligible[: len(named)] = named
+        table = tree.counts[children.start : children.stop]
+        for child in (children.start + heaviest(table, eligible, self.detail.values)).tolist():
+            counts, is_leaf = as_counts(tree.counts[child]), bool(tree.test[child] == LEAF)
+            prediction = self._prediction(child)
+            yield Child(child, self._clause(child), counts, prediction, self.stop(child), is_leaf)
+
+    def _prediction(self, node: int) -> str:
+        return self.grown.schema.target.format(self.grown.prediction[node])
+
+    def _clause(self, child: int) -> Clause:
+        column = self.columns[self.grown.column[self.grown.parent[child]]]
+        return column.clause_of(condition(self.grown, child))
+
+    def _path(self, node: int) -> tuple[Clause, ...]:
+        path: list[Clause] = []
+        while node and len(path) < _LONGEST_PATH:
+            path.append(self._clause(node))
+            node = int(self.grown.parent[node])
+        return tuple(reversed(path))

@@ -1,0 +1,203 @@
+"""The working, as data. Class counts are in the order of `Working.classes`."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from gaintree.learn.kernels.records import Rules
+from gaintree.learn.options import Options
+from gaintree.learn.prune import Verdict
+from gaintree.learn.scorer import Stop
+from gaintree.model.tree import Tree
+from gaintree.table.schema import Label
+
+Counts = tuple[float, ...]
+Measure = Literal["gain", "gain_ratio", "gini", "adjusted_gain"]
+Test = Literal["values", "threshold", "subset", "missing", "none"]
+# How a column fared. The last four could not be chosen at all.
+Standing = Literal[
+    "winner", "tied", "lower", "below average", "charged out", "too small", "no cut", "one value"
+]
+
+EVERYTHING = 1 << 62
+
+
+@dataclass(frozen=True)
+class Detail:
+    """How much of each long list is kept. What is left out is counted."""
+
+    columns: int = 12  # at a node
+    values: int = 12  # of a column; the lightest are pooled
+    candidates: int = 20  # thresholds or groupings of a column
+    # Values with less weight than this in the whole table are pooled, and never named.
+    rare: float = 0.0
+    # Whether the values of identifiers may be named.
+    identifiers: bool = True
+
+
+@dataclass(frozen=True)
+class Clause:
+    """A condition on one column."""
+
+    column: str
+    relation: str  # <=, >, <, >=, =, !=, in, not in, is missing, is not missing
+    values: tuple[str, ...] = ()
+    unnamed: int = 0  # further values
+    or_missing: bool = False
+
+
+@dataclass(frozen=True)
+class Branch:
+    clause: Clause
+    counts: Counts
+    impurity: float
+    # It stands for several branches, and `impurity` is the weighted mean of theirs.
+    pooled: bool = False
+    members: tuple[str, ...] = ()  # in a small table, the names of its rows
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One way to split a column in two."""
+
+    clause: Clause
+    left: Counts
+    right: Counts
+    remainder: float
+    gain: float
+    best: bool
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What a learner adds to the textbook's figures."""
+
+    n_cuts: int
+    min_side: float
+    charge: float
+    net_gain: float
+
+
+@dataclass(frozen=True)
+class Chance:
+    expected_gain: float  # with the classes shuffled
+    adjusted_gain: float
+    p_value: float
+    beats_chance: bool
+
+
+@dataclass(frozen=True)
+class Split:
+    """One column's test at a node. Under Gini, `gain` is the fall in Gini impurity."""
+
+    name: str
+    position: int  # among the table's columns
+    test: Test
+    standing: Standing
+    score: float = 0.0  # the figure that the choice goes by
+    impurity: float = 0.0  # of the rows in `branches`
+    remainder: float = 0.0
+    gain: float = 0.0
+    split_information: float = 0.0
+    gain_ratio: float = 0.0
+    branches: tuple[Branch, ...] = ()
+    blanks: Counts = ()  # rows that are in no branch, as in C4.5
+    threshold: str | None = None
+    tied_thresholds: tuple[str, ...] = ()
+    candidates: tuple[Candidate, ...] = ()
+    n_candidates: int = 0
+    offer: Offer | None = None
+    chance: Chance | None = None
+
+
+@dataclass(frozen=True)
+class Child:
+    """Where a branch of the grown tree leads."""
+
+    node: int
+    clause: Clause
+    counts: Counts
+    prediction: str
+    stop: Stop | Literal["empty"] | None  # why it is a leaf before any column is scored
+    is_leaf: bool
+
+
+@dataclass(frozen=True)
+class Node:
+    """One set of rows, and the choice of a test for it."""
+
+    path: tuple[Clause, ...]  # of a deep node, the end of it
+    counts: Counts
+    impurity: float
+    splits: tuple[Split, ...] = ()  # best first
+    n_columns: int = 0  # that were scored
+    n_tied: int = 0  # columns that tie with the winner
+    left_out: float = 0.0  # rows that a blank kept from meeting `path`
+
+    # In a tree:
+    node: int = 0  # in the grown tree
+    depth: int = 0
+    prediction: str | None = None
+    stop: Stop | Literal["empty"] | None = None
+    average_gain: float | None = None
+    gate: float | None = None
+    grown: Clause | None = None  # the first branch of the test that the grower made
+    agrees: bool = True  # whether that test is the winner here
+    children: tuple[Child, ...] = ()
+    n_children: int = 0
+    verdicts: tuple[Verdict, ...] = ()
+    # The rows that reach it in the final tree, if raising a subtree changed them.
+    final_counts: Counts | None = None
+
+    @property
+    def winner(self) -> Split | None:
+        return next((split for split in self.splits if split.standing == "winner"), None)
+
+
+@dataclass(frozen=True)
+class Slip:
+    """A mistake that leads to about the number that was given."""
+
+    name: str
+    value: float
+    sign_too: bool = False
+    threshold: str | None = None
+
+
+@dataclass(frozen=True)
+class Check:
+    quantity: str  # entropy, gini, gain, gini_gain, gain_ratio or adjusted_gain
+    given: str
+    exact: float
+    # "rounded" is right but for rounded steps; "rough" has too few decimals to tell.
+    verdict: Literal["right", "rounded", "rough", "wrong"]
+    decimals: int
+    steps_rounded_to: int | None = None  # None where the result alone was cut short
+    slips: tuple[Slip, ...] = ()
+
+    @property
+    def correct(self) -> bool:
+        return self.verdict in ("right", "rounded")
+
+
+@dataclass(frozen=True)
+class Learner:
+    """How a tree was grown, and what came of it."""
+
+    options: Options  # settled
+    rules: Rules
+    grown: Tree
+    tree: Tree
+    verdicts: tuple[Verdict, ...]  # all of them, in the order they were made
+    depth: int | None = None  # of the deepest node explained, if there are deeper ones
+    n_unexplained: int = 0
+
+
+@dataclass(frozen=True)
+class Working:
+    target: str | None  # None where only counts were given
+    classes: tuple[Label, ...]
+    by: Measure
+    nodes: tuple[Node, ...]
+    detail: Detail
+    learner: Learner | None = None
+    check: Check | None = None

@@ -1,0 +1,50 @@
+"""The working for people: it is put into words once, as a document, which each format writes."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from gaintree.explanation.working import Node, Working
+from gaintree.render.working import html
+from gaintree.render.working.check import verdict
+from gaintree.render.working.document import Block, Heading, plain
+from gaintree.render.working.formulas import Formulas
+from gaintree.render.working.growth import final_node, growth
+from gaintree.render.working.html import STYLE as STYLE
+from gaintree.render.working.json import json
+from gaintree.render.working.latex import latex
+from gaintree.render.working.markdown import markdown
+from gaintree.render.working.node import notation, one_node
+from gaintree.render.working.text import text
+
+Format = Literal["text", "markdown", "latex", "html", "json"]
+DIGITS = 4
+
+
+def render(working: Working, format: Format = "text", digits: int = DIGITS) -> str:
+    """LaTeX and HTML are whole documents. JSON is not rounded."""
+    if format == "json":
+        return json(working)
+    blocks = list(_document(working, digits))
+    if format == "html":
+        return html.page(blocks, next(plain(b.text) for b in blocks if isinstance(b, Heading)))
+    return {"text": text, "markdown": markdown, "latex": latex}[format](blocks)
+
+
+def notebook_html(working: Working, digits: int = DIGITS) -> str:
+    return f"<style>{STYLE}</style>{html.fragment(_document(working, digits))}"
+
+
+def node_html(working: Working, node: Node, digits: int = DIGITS) -> str:
+    """One of the nodes from `explain_final_nodes`, with no heading. The page must hold STYLE."""
+    assert working.learner is not None
+    return html.fragment(final_node(Formulas(working, digits), working.learner, node))
+
+
+def _document(working: Working, digits: int) -> Iterator[Block]:
+    formulas = Formulas(working, digits)
+    if working.check:
+        yield from verdict(formulas, working.check)
+    if working.learner:
+        yield from growth(formulas, working.learner, list(notation(formulas)))
+    else:
+        yield from one_node(formulas)

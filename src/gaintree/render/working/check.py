@@ -1,0 +1,71 @@
+"""The words for a checked answer."""
+
+from collections.abc import Iterator
+
+from gaintree.explanation.working import Check, Slip
+from gaintree.render.working.document import Block, Paragraph, Text, joined, say
+from gaintree.render.working.formulas import Formulas
+from gaintree.render.working.phrases import MEASURES, count, rounded
+
+_SLIPS = {
+    "sign": "the sign is wrong",
+    "natural_log": "natural logs (ln) were used in place of base 2: divide by ln 2, which is 0.6931",
+    "log10": "base-10 logs were used in place of base 2: divide by log 2, which is 0.3010",
+    "log_classes": "the logs were taken to the number of classes, in place of base 2",
+    "no_shares": "the weights were left out: each log must be multiplied by its class's share",
+    "no_weights": "the weights were left out: each subset must count by its share of the rows",
+    "equal_weights": "the weights were left out, and the subsets averaged: each must count by its "
+    "share of the rows",
+    "added": "the remainder was added, with the wrong sign: it must be subtracted",
+    "remainder": "it is the remainder, the weighted sum, which must still be subtracted from the "
+    "whole set's figure",
+    "unscaled": "the gain among the known rows was not scaled by their share",
+    "inverted": "the ratio is upside down: the gain goes on top",
+    "entropy": "it is the entropy of the whole set",
+    "gini": "it is the Gini impurity of the whole set",
+    "purity": "it is the sum of the squares, which must still be subtracted from 1",
+    "gain": "it is the plain gain",
+    "gini_gain": "it is the Gini gain",
+    "gain_ratio": "it is the gain ratio, not the gain",
+    "split_information": "it is the split information",
+    "expected_gain": "it is the expected gain, which must still be subtracted from the gain",
+}
+
+
+def verdict(formulas: Formulas, check: Check) -> Iterator[Block]:
+    node = formulas.working.nodes[0]
+    what = say("the {}", MEASURES[check.quantity])
+    if node.splits and node.splits[0].name:
+        what = say("{} of {}", what, node.splits[0].name)
+    exact = say(
+        "{} is {}", what, rounded(check.exact, min(max(formulas.digits, check.decimals + 2), 12))
+    )
+    opening = {
+        "right": "{} is right: {}.",
+        "rounded": "{} is right, allowing for rounding: {}.",
+        "rough": "{} has too few decimals to check: {}.",
+        "wrong": "{} is not right: {}.",
+    }
+    yield Paragraph(say(opening[check.verdict], check.given, exact), "result")
+    if check.steps_rounded_to:
+        steps = count(check.steps_rounded_to, "decimal")
+        yield Paragraph(say("It comes out so when the steps are rounded to {}.", steps))
+    elif check.verdict == "rounded":
+        yield Paragraph(say("Its last digit was cut off rather than rounded."))
+    slips = joined((_slip(formulas, slip) for slip in check.slips), ". Or: ")
+    if check.slips:
+        lead = (
+            "Likely slip: {}." if check.verdict == "wrong" else "A slip gives this number too: {}."
+        )
+        yield Paragraph(say(lead, slips))
+    elif check.verdict == "wrong":
+        yield Paragraph(say("It fits no common slip. Compare your counts and steps with these."))
+
+
+def _slip(formulas: Formulas, slip: Slip) -> Text:
+    if slip.threshold is not None:
+        text = say("it belongs to the threshold {}, which is not the best", slip.threshold)
+    else:
+        text = say(_SLIPS[slip.name])
+    text = say("the sign is wrong, and {}", text) if slip.sign_too else text
+    return say("{} (this slip gives {})", text, formulas.figure(slip.value))

@@ -1,0 +1,113 @@
+"""What every format is written from: headings, paragraphs, equations and tables."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from gaintree.render.terminal import width
+from gaintree.render.working.maths import Maths, linear
+
+# Plain text wraps here. Equations break at the same places in every format, and then fit a slide.
+WIDTH = 80
+
+
+class Prose(str):
+    """Our own words. Any other string is taken to be users' text."""
+
+
+class Code(str):
+    """An option of the command."""
+
+
+Span = str | Maths
+Text = tuple[Span, ...]
+
+
+@dataclass(frozen=True)
+class Heading:
+    level: int  # 1 or 2
+    text: Text
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: Text
+    tone: str = "plain"  # plain, result or aside
+
+
+# An operator (=, + or −) and what follows it. A line may break before it.
+Term = tuple[str, Maths]
+
+
+@dataclass(frozen=True)
+class Equations:
+    """Each is a left side and its terms. They line up on the first equals sign."""
+
+    equations: Sequence[tuple[Maths, Sequence[Term]]]
+
+    def lines(self) -> Iterator[tuple[Maths | None, list[Term]]]:
+        room = WIDTH - 2 - max(width(linear(left)) for left, _ in self.equations)
+        for left, terms in self.equations:
+            for number, line in enumerate(_broken(terms, room)):
+                yield (None if number else left), line
+
+
+@dataclass(frozen=True)
+class Table:
+    head: Sequence[Text]
+    rows: Sequence[Sequence[Text]]
+    align: str  # < or > for each column
+    marked: int | None = None  # the row that stands out
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Lines whose spaces matter."""
+
+    text: str
+
+
+Block = Heading | Paragraph | Equations | Table | Listing
+
+
+def say(template: str, *values: Span | Text) -> Text:
+    """Fill each `{}` of a template. Backticks in the template mark code."""
+    spans: list[Span] = []
+    left = iter(values)
+    for piece in filter(None, re.split(r"(\{\}|`[^`]+`)", template)):
+        if piece == "{}":
+            value = next(left)
+            spans.extend(value if isinstance(value, tuple) else [value])
+        else:
+            spans.append(Code(piece.strip("`")) if piece[0] == "`" else Prose(piece))
+    return tuple(spans)
+
+
+def joined(texts: Iterable[Span | Text], between: str = ", ", last: str | None = None) -> Text:
+    items = list(texts)
+    if last and len(items) > 1:
+        return say(between.join(["{}"] * (len(items) - 1)) + last + "{}", *items)
+    return say(between.join(["{}"] * len(items)), *items)
+
+
+def plain(text: Text) -> str:
+    return "".join(linear(span) if isinstance(span, Maths) else span for span in text)
+
+
+def _broken(terms: Sequence[Term], room: int) -> Iterator[list[Term]]:
+    """Break before an equals sign where that is enough, and otherwise inside a sum."""
+    sizes = [3 + width(linear(maths)) for _, maths in terms]
+    starts = [i for i, (sign, _) in enumerate(terms) if sign == "="]
+    line: list[Term] = []
+    used = 0
+    for start, stop in zip(starts, [*starts[1:], len(terms)], strict=True):
+        if line and used + sum(sizes[start:stop]) > room:
+            yield line
+            line, used = [], 0
+        for term, size in zip(terms[start:stop], sizes[start:stop], strict=True):
+            if line and used + size > room:
+                yield line
+                line, used = [], 2
+            line.append(term)
+            used += size
+    yield line

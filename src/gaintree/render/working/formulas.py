@@ -1,0 +1,220 @@
+"""The calculations, written out: a set's impurity, and one column's split."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from gaintree.explanation.working import Branch, Counts, Node, Split, Working
+from gaintree.render.terminal import width
+from gaintree.render.working import maths as m
+from gaintree.render.working.document import (
+    Block,
+    Equations,
+    Paragraph,
+    Table,
+    Term,
+    Text,
+    joined,
+    say,
+)
+from gaintree.render.working.maths import Maths
+from gaintree.render.working.phrases import amount, count, mix, outcome, rounded
+
+S, A, V = m.variable("S"), m.variable("A"), m.variable("v")
+S_V = m.subscript(S, V)
+LOG2 = m.subscript(m.name("log"), m.number("2"))
+TIMES, THIN = m.operator("×"), m.symbol("\u2009")
+ZERO_LOG_ZERO = m.row(
+    m.number("0"), m.operator("·"), LOG2, THIN, m.number("0"), m.operator("="), m.number("0")
+)
+
+_MOST_TERMS = 20
+_MOST_CLASS_COLUMNS = 5
+_MOST_WRITTEN_OUT = 48  # terms, in the impurities of all branches together
+_LONGEST_NAME = 20
+_WORD = re.compile(r"[A-Za-z][A-Za-z0-9]{0,9}")
+
+Equation = tuple[Maths, list[Term]]
+
+
+def size(subset: Maths) -> Maths:
+    return m.row(m.symbol("|"), subset, m.symbol("|"))
+
+
+def share(part: float, whole: float) -> Maths:
+    return m.fraction(m.number(amount(part)), m.number(amount(whole)))
+
+
+def equals(*values: Maths) -> list[Term]:
+    return [("=", value) for value in values]
+
+
+def of_column(function: str, split: Split) -> Maths:
+    short = 0 < width(split.name) <= _LONGEST_NAME
+    return m.call(m.name(function), S, m.label(split.name, A) if short else A)
+
+
+class Formulas:
+    """Writes one document's formulas, and makes each remark only the first time it applies."""
+
+    def __init__(self, working: Working, digits: int) -> None:
+        self.working, self.digits = working, digits
+        self.by_gini = working.by == "gini"
+        self.impurity_name = "Gini impurity" if self.by_gini else "entropy"
+        self.gain_name = "GiniGain" if self.by_gini else "Gain"
+        self._said: set[str] = set()
+
+    def figure(self, value: float) -> str:
+        return rounded(value, self.digits)
+
+    def value(self, value: float) -> Maths:
+        return m.number(self.figure(value))
+
+    def impurity_of(self, subset: Maths) -> Maths:
+        return m.call(m.name("Gini") if self.by_gini else m.variable("E"), subset)
+
+    def once(self, key: str, text: Text) -> Iterator[Block]:
+        if key not in self._said:
+            self._said.add(key)
+            yield Paragraph(text, "aside")
+
+    def rows(self, counts: Counts) -> Text:
+        return say("{}: {}", count(sum(counts)), mix(self.working.classes, counts))
+
+    def impurities(self, sets: Sequence[tuple[Maths, Counts, float]]) -> Iterator[Block]:
+        yield Equations([self._impurity(*one) for one in sets])
+        if not self.by_gini and any(0 in _written(counts) for _, counts, _ in sets):
+            text = say("A class with no rows adds nothing: {} by convention.", ZERO_LOG_ZERO)
+            yield from self.once("zero", text)
+
+    def _impurity(self, subset: Maths, counts: Counts, value: float) -> Equation:
+        parts = _written(counts)
+        if self.by_gini:
+            squares = (m.square(m.brackets(share(part, sum(counts)))) for part in parts)
+            terms = _sum("−", [m.number("1"), *squares])
+        else:
+            terms = _entropy_terms(parts, sum(counts))
+        return self.impurity_of(subset), [*terms, *equals(self.value(value))]
+
+    def split(self, node: Node, split: Split, *, brief: bool = False) -> Iterator[Block]:
+        """From the branches' counts to the gain. If `brief`, their impurities are just stated."""
+        names = _subsets(split.branches)
+        known = tuple(map(sum, zip(*(branch.counts for branch in split.branches), strict=True)))
+        if split.blanks:
+            yield Paragraph(
+                say(
+                    "{} is blank in {}. As in C4.5, the gain is worked out on the other {}, called "
+                    "{}, and scaled by their share.",
+                    *(split.name, count(sum(split.blanks)), amount(sum(known)), m.variable("K")),
+                )
+            )
+        yield self._branch_table(split, names, known)
+        sets = [(m.variable("K"), known, split.impurity)] if split.blanks else []
+        own = [
+            (n, b.counts, b.impurity)
+            for n, b in zip(names, split.branches, strict=True)
+            if not b.pooled
+        ]
+        if not brief and sum(len(_written(counts)) for _, counts, _ in own) <= _MOST_WRITTEN_OUT:
+            sets += own
+        if sets:
+            yield from self.impurities(sets)
+        if any(branch.pooled for branch in split.branches):
+            pooled = "Each of the other values is a branch too. Their line gives the weighted mean."
+            yield from self.once("pooled", say(pooled))
+        yield Equations(list(self._gain(node, split, sum(known))))
+
+    def _branch_table(self, split: Split, names: list[Maths], known: Counts) -> Table:
+        classes = [c for c, weight in enumerate(known) if weight or len(known) <= 3]
+        side_by_side = len(classes) <= _MOST_CLASS_COLUMNS
+        whole = m.variable("K") if split.blanks else S
+        columns: list[tuple[Text, str, list[Text]]] = []
+
+        def add(head: Text, side: str, cells: Iterator[Text]) -> None:
+            columns.append((head, side, list(cells)))
+
+        branches = split.branches
+        if split.name:
+            add((split.name,), "<", (outcome(branch.clause) for branch in branches))
+        if names[0].parts[1].tag == "number":
+            add(say("Subset"), "<", ((name,) for name in names))
+        if any(branch.members for branch in branches):
+            add(say("Rows"), "<", (joined(branch.members, " ") for branch in branches))
+        if side_by_side:
+            for c in classes:
+                add(
+                    (str(self.working.classes[c]),), ">", ((amount(b.counts[c]),) for b in branches)
+                )
+        else:
+            add(say("Class counts"), "<", (short_counts(branch.counts) for branch in branches))
+        weights = ((f"{amount(sum(b.counts))}/{amount(sum(known))}",) for b in branches)
+        add((m.row(size(S_V), m.symbol("/"), size(whole)),), ">", weights)
+        add((self.impurity_of(S_V),), ">", ((self.figure(b.impurity),) for b in branches))
+        head, sides, cells = zip(*columns, strict=True)
+        return Table(head, list(zip(*cells, strict=True)), "".join(sides))
+
+    def _gain(self, node: Node, split: Split, known: float) -> Iterator[Equation]:
+        weighted = [
+            m.row(m.factor(share(sum(branch.counts), known)), TIMES, self.value(branch.impurity))
+            for branch in split.branches
+        ]
+        yield m.name("Remainder"), _sum("+", weighted) + equals(self.value(split.remainder))
+        fall = m.row(self.value(split.impurity), m.operator("−"), self.value(split.remainder))
+        if split.blanks:
+            fall = m.row(m.factor(share(known, sum(node.counts))), TIMES, m.brackets(fall))
+        yield of_column(self.gain_name, split), equals(fall, self.value(split.gain))
+        gain = split.gain
+        if split.offer and split.offer.charge:
+            gain = split.offer.net_gain
+            fall = m.row(self.value(split.gain), m.operator("−"), self.value(split.offer.charge))
+            yield of_column("NetGain", split), equals(fall, self.value(gain))
+        if self.working.by == "gain_ratio":
+            yield from self._ratio(node, split, gain)
+        if split.chance:
+            fall = m.row(self.value(gain), m.operator("−"), self.value(split.chance.expected_gain))
+            yield of_column("Adjusted", split), equals(fall, self.value(split.chance.adjusted_gain))
+
+    def _ratio(self, node: Node, split: Split, gain: float) -> Iterator[Equation]:
+        sizes = [sum(b.counts) for b in split.branches if not b.pooled and sum(b.counts)]
+        sizes += [sum(split.blanks)] if split.blanks else []
+        terms = _entropy_terms(sizes, sum(node.counts)) if sizes else []
+        if terms and any(branch.pooled for branch in split.branches):
+            terms.append(("−", m.symbol("…")))
+        yield of_column("SplitInfo", split), terms + equals(self.value(split.split_information))
+        quotient = [m.fraction(self.value(gain), self.value(split.split_information))]
+        steps = quotient if split.split_information else []
+        yield of_column("GainRatio", split), equals(*steps, self.value(split.gain_ratio))
+
+
+def short_counts(counts: Counts) -> Text:
+    """Of many classes, those that are there, from the heaviest."""
+    present = sorted(filter(None, counts), reverse=True)
+    return joined([*map(amount, present[:6]), *["…"] * (len(present) > 6)])
+
+
+def _written(counts: Counts) -> list[float]:
+    """The classes that get a term: among many, the absent ones would only hide the others."""
+    return [weight for weight in counts if weight or len(counts) <= 3]
+
+
+def _entropy_terms(parts: Sequence[float], whole: float) -> list[Term]:
+    shares = [m.factor(share(part, whole)) for part in parts[: _MOST_TERMS + 1]]
+    first, *others = (m.row(p, THIN, LOG2, p) for p in shares)
+    return _sum("−", [m.row(m.symbol("−"), first), *others])
+
+
+def _sum(sign: str, terms: Sequence[Maths]) -> list[Term]:
+    shown = terms if len(terms) <= _MOST_TERMS else [*terms[:_MOST_TERMS], m.symbol("…")]
+    return [(sign if i else "=", term) for i, term in enumerate(shown)]
+
+
+def _subsets(branches: Sequence[Branch]) -> list[Maths]:
+    """Each named after its value if all of those are short words, and otherwise numbered."""
+    numbers = [m.number(str(i + 1)) for i in range(len(branches))]
+    words = [
+        branch.clause.values[0] if branch.clause.relation == "=" else "" for branch in branches
+    ]
+    if all(_WORD.fullmatch(word) for word in words) and not any(
+        b.clause.or_missing for b in branches
+    ):
+        numbers = list(map(m.label, words, numbers))
+    return [m.subscript(S, index) for index in numbers]

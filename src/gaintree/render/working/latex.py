@@ -1,0 +1,136 @@
+"""A document as LaTeX."""
+
+from collections.abc import Callable, Iterable
+
+from gaintree.render import escape
+from gaintree.render.terminal import width
+from gaintree.render.working.document import (
+    Block,
+    Code,
+    Equations,
+    Heading,
+    Listing,
+    Paragraph,
+    Table,
+    Text,
+    plain,
+)
+from gaintree.render.working.maths import Maths, is_tall
+
+_SYMBOLS = {
+    **{"−": "-", "×": r"\times ", "·": r"\cdot ", "Σ": r"\sum", "…": r"\cdots ", "≥": r"\ge "},
+    # A bar would end a cell of a Markdown table, and Markdown eats the backslash of \, .
+    **{"|": r"\vert ", "\u2009": ""},
+}
+_LINE = 96  # characters of a table that fit the page
+_LONGEST_TABULAR = 30  # rows; a longer table runs over pages
+
+
+def latex(blocks: Iterable[Block]) -> str:
+    opening = (
+        "\\setlength{\\parindent}{0pt}\\setlength{\\parskip}{1ex}\\raggedright\\allowdisplaybreaks"
+    )
+    body = "\n\n".join([opening, *map(_block, blocks)])
+    return escape.latex_document(body, "amsmath,array,booktabs,longtable")
+
+
+def formula(maths: Maths, can_write: Callable[[str], bool] = lambda text: True) -> str:
+    """For maths mode. A label that it cannot write gives way to its stand-in."""
+    parts = [formula(part, can_write) for part in maths.parts]
+    match maths.tag:
+        case "row" | "factor":
+            return "".join(parts)
+        case "fraction":
+            return r"\frac{{{}}}{{{}}}".format(*parts)
+        case "subscript":
+            return "{}_{{{}}}".format(*parts)
+        case "square":
+            return f"{parts[0]}^2"
+        case "brackets":
+            return rf"\left({parts[0]}\right)" if is_tall(maths) else f"({parts[0]})"
+        case "name":
+            return (
+                rf"\{maths.text} " if maths.text in ("log", "ln") else rf"\mathrm{{{maths.text}}}"
+            )
+        case "label":
+            return rf"\text{{{escape.latex(maths.text)}}}" if can_write(maths.text) else parts[0]
+        case "operator":
+            return f" {_SYMBOLS.get(maths.text, maths.text).strip()} "
+        case "number":
+            return maths.text.replace(",", "{,}")
+    return _SYMBOLS.get(maths.text, maths.text)
+
+
+def aligned(block: Equations, write: Callable[[Maths], str] = formula) -> str:
+    """The lines of an align or aligned environment."""
+    return " \\\\\n".join(
+        (f"{write(left)} &" if left else "&" if terms[0][0] == "=" else r"&\quad {} ")
+        + " ".join(f"{_SYMBOLS.get(sign, sign)} {write(maths)}" for sign, maths in terms)
+        for left, terms in block.lines()
+    )
+
+
+def _text(text: Text) -> str:
+    return "".join(
+        f"${formula(span)}$"
+        if isinstance(span, Maths)
+        else rf"\texttt{{{escape.latex(span)}}}"
+        if isinstance(span, Code)
+        else escape.latex(span)
+        for span in text
+    )
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Heading():
+            return rf"\{'sub' * (block.level - 1)}section*{{{_text(block.text)}}}"
+        case Paragraph(tone="result"):
+            return rf"\textbf{{\boldmath {_text(block.text)}}}"
+        case Paragraph(tone="aside"):
+            return rf"{{\small {_text(block.text)}\par}}"
+        case Paragraph():
+            return _text(block.text)
+        case Equations():
+            # After a blank line, a display would stand under an empty line of its own.
+            return (
+                f"\\vspace{{-\\baselineskip}}\\begin{{align*}}\n{aligned(block)}\n\\end{{align*}}"
+            )
+        case Table():
+            return _table(block)
+        case Listing():
+            lines = (escape.latex(line).replace("   ", "~~~") for line in block.text.split("\n"))
+            body = "\\par\n".join(lines)
+            return f"{{\\ttfamily\\small\\setlength{{\\parskip}}{{0pt}}\n{body}\\par}}"
+
+
+def _table(block: Table) -> str:
+    def line(cells: Iterable[Text], bold: bool = False) -> str:
+        written = (rf"\textbf{{{_text(c)}}}" if bold and c else _text(c) for c in cells)
+        return " & ".join(written) + r" \\"
+
+    rows = [line(row, i == block.marked) for i, row in enumerate(block.rows)]
+    head, spec = [r"\toprule", line(block.head), r"\midrule"], _columns(block)
+    if len(rows) > _LONGEST_TABULAR:
+        lines = [rf"\begin{{longtable}}{{{spec}}}", *head, r"\endhead", *rows]
+        return "\n".join([*lines, r"\bottomrule", r"\end{longtable}"])
+    lines = [rf"\begin{{center}}\begin{{tabular}}{{{spec}}}", *head, *rows]
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}\end{center}"])
+
+
+def _columns(block: Table) -> str:
+    """Text columns wrap, the widest first, where the table would be too wide."""
+    columns = zip(block.head, *block.rows, strict=True)
+    sizes = [max(width(plain(cell)) for cell in column) for column in columns]
+    words = [side == "<" for side in block.align]
+    cap = max(sizes)
+    while (
+        cap > 12
+        and sum(3 + (min(s, cap) if w else s) for s, w in zip(sizes, words, strict=True)) > _LINE
+    ):
+        cap -= 1
+    wrapped = rf">{{\raggedright\arraybackslash}}p{{{cap / _LINE:.2f}\linewidth}}"
+    return "".join(
+        "r" if not is_words else "l" if size <= cap else wrapped
+        for size, is_words in zip(sizes, words, strict=True)
+    )

@@ -1,0 +1,82 @@
+"""Numbers, counts and conditions, in words."""
+
+from collections.abc import Sequence
+from decimal import ROUND_HALF_UP, Context, Decimal
+
+from gaintree.explanation.working import Clause, Counts
+from gaintree.render.working.document import Prose, Text, joined, say
+
+_RELATIONS = {"<=": "≤", ">=": "≥", "!=": "≠"}
+_MOST_CLASSES = 8
+_EVERY_DIGIT = Context(prec=400, rounding=ROUND_HALF_UP)
+
+MEASURES = {
+    "entropy": "entropy",
+    "gini": "Gini impurity",
+    "gain": "gain",
+    "gini_gain": "Gini gain",
+    "gain_ratio": "gain ratio",
+    "adjusted_gain": "adjusted gain",
+}
+
+
+def rounded(value: float, digits: int) -> str:
+    """Halves round up, as they do by hand: 13/80 is 0.163."""
+    exact = _EVERY_DIGIT.quantize(Decimal(f"{value:.14f}"), Decimal(1).scaleb(-digits))
+    return f"{exact:zf}".replace("-", "−")
+
+
+def amount(weight: float) -> str:
+    """A count, or a weight to about three figures."""
+    digits = 2 if weight >= 0.1 or weight < 1e-6 else 4
+    return f"{weight:,.{digits}f}".rstrip("0").rstrip(".")
+
+
+def count(weight: float, noun: str = "row", nouns: str | None = None) -> Prose:
+    written = amount(weight)
+    return Prose(f"{written} {noun if written == '1' else nouns or noun + 's'}")
+
+
+def mix(classes: Sequence[object], counts: Counts) -> Text:
+    """`5 No, 9 Yes`. Of many classes, only the heaviest that are there."""
+    shown = [c for c, weight in enumerate(counts) if weight or len(counts) <= 3]
+    others = []
+    if len(shown) > _MOST_CLASSES:
+        shown.sort(key=lambda c: -counts[c])
+        shown, rest = shown[: _MOST_CLASSES - 2], shown[_MOST_CLASSES - 2 :]
+        weight = amount(sum(counts[c] for c in rest))
+        others = [say("and {} in {}", weight, count(len(rest), "other class", "other classes"))]
+    return joined([*(say("{} {}", amount(counts[c]), str(classes[c])) for c in shown), *others])
+
+
+def outcome(clause: Clause) -> Text:
+    """A condition without its column: `Sunny`, `≤ 54`, `{a, b} or missing`."""
+    if clause.relation in ("=", "in"):
+        return _operand(clause)
+    return _predicate(clause) if clause.values or clause.unnamed else say(clause.relation[3:])
+
+
+def condition(clause: Clause) -> Text:
+    return say("{} {}", clause.column, _predicate(clause))
+
+
+def path(clauses: Sequence[Clause], depth: int = 0) -> Text:
+    """`depth` is the length of the whole path, if these are only its end."""
+    written = joined(map(condition, clauses), " and ")
+    return say("… and {}", written) if depth > len(clauses) else written
+
+
+def _predicate(clause: Clause) -> Text:
+    if not (clause.values or clause.unnamed):
+        return say(clause.relation)
+    return say("{} {}", _RELATIONS.get(clause.relation, clause.relation), _operand(clause))
+
+
+def _operand(clause: Clause) -> Text:
+    values = joined(clause.values)
+    if clause.unnamed:
+        others = count(clause.unnamed, "other value")
+        values = say("{} and {}", values, others) if values else (others,)
+    if clause.relation.endswith("in") and clause.values:
+        values = (Prose("{"), *values, Prose("}"))
+    return say("{} or missing", values) if clause.or_missing else values
