@@ -17,12 +17,17 @@ PathLike = str | os.PathLike[str]
 _C45_SUFFIXES = (".names", ".data", ".test")
 
 
+def expanded(path: PathLike) -> Path:
+    """With `~` as the home folder."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own can raise)
+
+
 def check_output(output: PathLike, *inputs: PathLike | None) -> None:
     """Refuse, before any work is done, a path that cannot be written or that is an input."""
-    path = Path(output)
+    path = expanded(output)
     if path.is_dir():
         raise _os_error(EISDIR, output)
-    if not path.resolve().parent.is_dir() and not path.exists():
+    if not Path(os.path.realpath(path)).parent.is_dir() and not path.exists():
         raise _os_error(ENOENT, path.parent)
     if not path.is_file():
         return
@@ -37,10 +42,11 @@ def check_output(output: PathLike, *inputs: PathLike | None) -> None:
 def replacing(output: PathLike) -> Iterator[Path]:
     """A path to write to. It takes the place of `output` once the block has ended well."""
     check_output(output)
-    if Path(output).exists() and not Path(output).is_file():
-        yield Path(output)  # a pipe or a device must stay one
+    path = expanded(output)
+    if path.exists() and not path.is_file():
+        yield path  # a pipe or a device must stay one
         return
-    path = Path(output).resolve()
+    path = Path(os.path.realpath(path))
     draft = path.with_name(f".{uuid.uuid4().hex[:12]}.tmp")
     try:
         draft.touch(exist_ok=False)
@@ -70,9 +76,11 @@ def _files_read(source: str) -> Iterator[os.stat_result]:
         with suppress(OSError):
             yield os.fstat(0)
         return
+    source = str(expanded(source))
     names = [source, *glob.glob(source, recursive=True)]  # noqa: PTH207 (it may be absolute)
-    if (suffix := Path(source).suffix) in _C45_SUFFIXES:
-        names += [source.removesuffix(suffix) + other for other in _C45_SUFFIXES]
+    if (suffix := Path(source).suffix).lower() in _C45_SUFFIXES:
+        stem = source.removesuffix(suffix)
+        names += [stem + (end.upper() if suffix.isupper() else end) for end in _C45_SUFFIXES]
     for name in names:
         with suppress(OSError):
             yield Path(name).stat()

@@ -5,10 +5,10 @@ import io
 import logging
 import shutil
 import sys
-import time
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
+from time import monotonic
 
 from gaintree.notices import logger, watching
 from gaintree.render.terminal import printable
@@ -61,7 +61,7 @@ class _Status(logging.Handler):
             print(printable(message), file=sys.stderr, flush=True)
 
     def show_progress(self, work: str, done: float) -> None:
-        now = time.monotonic()
+        now = monotonic()
         if done >= 1:
             self.clear()
             self._next_draw = None

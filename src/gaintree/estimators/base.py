@@ -21,6 +21,7 @@ from gaintree.table.frames import from_memory, raw_column
 from gaintree.table.kinds import as_spelled
 from gaintree.table.raw import RawTable
 from gaintree.table.schema import Label
+from gaintree.table.table import Examples
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -41,7 +42,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise DataError(
                 f"X has 0 feature(s) (shape=({raw.n_rows}, 0)) while a minimum of 1 is required."
             )
-        if sample_weight is not None and np.ndim(sample_weight) == 0:
+        if np.isscalar(sample_weight):
             sample_weight = np.full(raw.n_rows, sample_weight)
         examples = prepare(
             raw,
@@ -53,20 +54,21 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
         if isinstance(name := getattr(y, "name", None), str) and name and name not in raw.names:
             examples = replace(examples, target=structs.replace(examples.target, name=name))
-        self.model_ = Model(fit(examples, self._options()))
+        self.model_ = Model(fit(examples, self._options(examples)))
         self._keep_columns(raw)
         self._keep_classes(labels, weighted=sample_weight is not None)
         return self
 
     def predict(self, X: Any) -> Array:
         """The class of each row."""
-        classes: Array = self.classes_[most_probable(self.predict_proba(X), self.model_.fitted.tie)]
+        codes = most_probable(self.predict_proba(X), self.model_.fitted.tie)
+        classes: Array = self.classes_[codes]
         return classes
 
     def predict_proba(self, X: Any) -> Floats:
         """(rows, classes): the probability of each of `classes_`."""
         model = self._fitted_model()
-        probabilities = model.predict_proba(self._rows(X), n_jobs=self.n_jobs)
+        probabilities: Floats = model.predict_proba(self._rows(X), n_jobs=self.n_jobs)
         if self._learned is None:
             return probabilities
         of_all = np.zeros((len(probabilities), len(self.classes_)))
@@ -94,10 +96,16 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self.model_
 
-    def _options(self) -> Options:
+    def _options(self, examples: Examples) -> Options:
         settings = {name: value for name, value in vars(self).items() if name in OPTION_NAMES}
         if isinstance(self.random_state, np.random.RandomState):
             settings["random_state"] = int(self.random_state.randint(2**31))
+        if share := getattr(self, "min_weight_fraction_leaf", 0):
+            if not 0 < share <= 0.5:
+                raise UsageError(f"min_weight_fraction_leaf must be from 0 to 0.5, not {share!r}.")
+            least = self.min_samples_leaf or 1  # 1 sets no limit, and below 1 it is a share too
+            if least == 1 or least < share * (1 if least < 1 else examples.class_counts().sum()):
+                settings["min_samples_leaf"] = share
         return Options(self._algorithm, **settings)
 
     def _keep_columns(self, raw: RawTable) -> None:

@@ -5,7 +5,6 @@ need them. Trees are encoded and decoded one at a time, so a forest is never all
 """
 
 import os
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -14,7 +13,7 @@ import numpy as np
 from gaintree import limits
 from gaintree.arrays import Array, Bools, Floats
 from gaintree.errors import DataError
-from gaintree.files import PathLike, write_file
+from gaintree.files import PathLike, expanded, write_file
 from gaintree.model.tree import LEAF, STOPS, SUBSET, THRESHOLD, Forest, Tree
 from gaintree.model.validation import Damage, check_schema, check_tree, require
 from gaintree.table.schema import Schema
@@ -64,7 +63,7 @@ def save(model: Tree | Forest, path: PathLike) -> None:
 
 def load(path: PathLike) -> Tree | Forest:
     name = repr(os.fspath(path))
-    with Path(path).open("rb") as file:
+    with expanded(path).open("rb") as file:
         _check_size(os.fstat(file.fileno()).st_size, name)
         # A table given in a model's place may be huge, and a pipe has no size to check.
         if not file.peek().lstrip().startswith(b"{"):

@@ -57,18 +57,21 @@ def _check_tests(tree: Tree, n_values: Ints) -> None:
     test, children, blank = tree.test[splits], tree.n_children[splits], tree.blank_branch[splits]
     values = n_values[tree.column[splits]]
     nominal = values >= 0
-    if tree.algorithm in ("id3", "c45"):
-        fits = test == np.where(nominal, MULTIWAY, THRESHOLD)
-        known = np.where(nominal, values, 2)
-        if tree.algorithm == "c45":
-            routed = (children == known) & (blank == SHARED)
-        else:
-            own_branch = (children == known + 1) & (blank == known)
-            routed = own_branch | ((children == known) & (blank == STOPS))
-    else:
-        fits = (test == np.where(nominal, SUBSET, THRESHOLD)) | (test == MISSING)
-        routed = (children == 2) & ((blank == 1) | ((blank == 0) & (test != MISSING)))
+    by_value = MULTIWAY if tree.algorithm in ("id3", "c45") else SUBSET
+    fits = (test == np.where(nominal, by_value, THRESHOLD)) | (test == MISSING)
     require(fits, "a test does not suit its column")
+    known = np.where(test == MULTIWAY, values, 2)  # the branches that known values take
+    if tree.algorithm == "c45":
+        routed = (children == known) & (blank == SHARED)
+    elif tree.algorithm == "id3":
+        routed = np.where(
+            blank == STOPS, children == known, (children == known + 1) & (blank == known)
+        )
+    else:
+        routed = (children == 2) & ((blank == 0) | (blank == 1))
+    routed = np.where(
+        test == MISSING, (children == 2) & (blank == 1) & (tree.algorithm != "c45"), routed
+    )
     require(routed, "a test's branches do not suit it")
     require(tree.whole_threshold != BLANK_INT, "a threshold is blank")
 

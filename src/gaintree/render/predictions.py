@@ -1,5 +1,6 @@
 """A table's own rows with a model's answers beside them, as CSV, JSON or Parquet."""
 
+import glob
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from gaintree.arrays import Floats
 from gaintree.errors import DataError
 from gaintree.model.tree import Forest, Tree, most_probable
 from gaintree.notices import notice
+from gaintree.table.raw import RawTable
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,18 @@ class Cells:
 
     def beside(self, added: "Cells") -> "Cells":
         return Cells(self.names + added.names, self.columns + added.columns)
+
+
+def own_cells(rows: RawTable) -> Cells:
+    columns: list[Sequence[Any]] = []
+    for j, name in enumerate(rows.names):
+        try:
+            columns.append(rows.verbatim(j))
+        except DataError as error:
+            raise DataError(
+                f"Column {name!r} cannot be copied. {error} Parquet to Parquet keeps any column."
+            ) from None
+    return Cells(list(rows.names), columns)
 
 
 def answers(model: Tree | Forest, probabilities: Floats, with_probabilities: bool) -> Cells:
@@ -59,7 +73,7 @@ def json_lines(cells: Cells) -> bytes:
     return b"".join(row + b"\n" for row in _objects(cells))
 
 
-def write_parquet(cells: Cells, path: Path, source: str | None = None) -> None:
+def write_parquet(cells: Cells, path: Path, source: Path | None = None) -> None:
     """With a Parquet `source`, its columns go before `cells`, and keep their types."""
     import duckdb
 
@@ -68,14 +82,17 @@ def write_parquet(cells: Cells, path: Path, source: str | None = None) -> None:
     types = dict(zip(keys, map(_sql_type, cells.columns), strict=True))
     quoted = ['"' + name.replace('"', '""') + '"' for name in cells.names]
     columns = ", ".join(f"{key} AS {name}" for key, name in zip(keys, quoted, strict=True))
-    with TemporaryDirectory() as folder, duckdb.connect() as database:
+    offline: dict[str, Any] = {"autoinstall_known_extensions": False}
+    with TemporaryDirectory() as folder, duckdb.connect(config=offline) as database:
+        database.execute("SET enable_progress_bar = false")
         rows = Path(folder, "rows.jsonl")
         rows.write_bytes(json_lines(Cells(keys, cells.columns)))
         query = f"SELECT {columns} FROM read_json($rows, columns = $types, format = 'nd')"
         values = {"rows": str(rows), "types": types, "path": str(path)}
         if source:
-            query = f"SELECT * FROM read_parquet($source) POSITIONAL JOIN ({query})"
-            values["source"] = source
+            own = "read_parquet($source, hive_partitioning = false)"
+            query = f"SELECT * FROM {own} POSITIONAL JOIN ({query})"
+            values["source"] = glob.escape(str(source.resolve()))
         try:
             database.execute(
                 f"COPY ({query}) TO $path (FORMAT parquet, USE_TMP_FILE false)", values
