@@ -120,13 +120,11 @@ class Tally:
         )
 
 
-def hold_out(
-    examples: Examples, options: Options, test: Examples, class_weight: ClassWeight = None
-) -> Evaluation:
-    """Learn from `examples`, and score on rows that are conformed to their schema."""
-    tally, model = Tally(), _fit(examples, options, class_weight)
-    tally.add(model, Predictor(model, options.n_jobs).probabilities(test.features), test)
-    return tally.result(model, examples.class_counts(), model.n_leaves)
+def hold_out(test: Examples, predictor: Predictor, class_counts: Floats) -> Evaluation:
+    """Score a model on rows that are conformed to its schema. `class_counts` are training's."""
+    tally, model = Tally(), predictor.model
+    tally.add(model, predictor.probabilities(test.features), test)
+    return tally.result(model, class_counts, model.n_leaves)
 
 
 def cross_validate(
@@ -149,7 +147,9 @@ def cross_validate(
     tally, n_leaves = Tally(), 0
     for fold, weights in enumerate(held_out):
         with watching(_as_part(fold, n_folds)):
-            model = _fit(_weighted(examples, _weights(examples) - weights), options, class_weight)
+            model = fit_weighted(
+                _weighted(examples, _weights(examples) - weights), options, class_weight
+            )
         test = _weighted(examples, weights)
         tally.add(model, Predictor(model, options.n_jobs).probabilities(test.features), test)
         n_leaves += model.n_leaves
@@ -173,7 +173,7 @@ def stratified_folds(examples: Examples, n_folds: int, seed: int) -> Iterator[Fl
         yield dealt * (_weights(examples) / cards)
 
 
-def _fit(examples: Examples, options: Options, class_weight: ClassWeight) -> Tree | Forest:
+def fit_weighted(examples: Examples, options: Options, class_weight: ClassWeight) -> Tree | Forest:
     """Class weights steer the learner, and play no part in the scores."""
     if class_weight is not None:
         shifted = with_class_weights(

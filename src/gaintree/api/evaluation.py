@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from html import escape
 from numbers import Integral
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 from msgspec import structs
@@ -16,9 +17,15 @@ from gaintree.arrays import Array, Bools, Floats
 from gaintree.errors import DataError, UsageError
 from gaintree.learn.options import Algorithm, Options
 from gaintree.learn.policy import settled
+from gaintree.model.predict import Predictor
+from gaintree.model.tree import Forest, Tree
 from gaintree.notices import notice
 from gaintree.render import evaluation as render
 from gaintree.render.terminal import plural
+from gaintree.scale.budget import Memory
+from gaintree.scale.opening import opened
+from gaintree.scale.rows import each_batch
+from gaintree.scale.source import Excerpt, Source
 from gaintree.table.conform import conform, conform_labels, open_rows
 from gaintree.table.examples import prepare
 from gaintree.table.options import AS_FOUND, ReadOptions
@@ -26,7 +33,7 @@ from gaintree.table.raw import RawTable
 from gaintree.table.read import open_table
 from gaintree.table.schema import BLANK_CODE, UNSEEN_CODE, Attribute, Schema
 from gaintree.table.table import Examples
-from gaintree.table.weights import ClassWeight, check_weights, scaled
+from gaintree.table.weights import ClassWeight, are_copies, check_weights, scaled
 
 _UNSEEN_CLASS = "(not in training)"
 
@@ -74,6 +81,8 @@ def evaluate(
     weights: Any = None,
     class_weight: ClassWeight = None,
     reading: ReadOptions = AS_FOUND,
+    memory: Memory = None,
+    query: str | None = None,
     **options: Any,
 ) -> Evaluation | Comparison:
     """Measure a learner, or a list of them, by stratified cross-validation or on a `test` table.
@@ -85,17 +94,33 @@ def evaluate(
     if test is not None and folds is not None:
         raise UsageError("Give folds or a test table, not both.")
     learners = _learners([algorithm] if isinstance(algorithm, str) else algorithm, options)
-    raw = open_table(data, reading, [target] if isinstance(target, str) else ())
-    examples = prepare(
-        raw, target, ignore=ignore, keep=keep, nominal=nominal, numeric=numeric, weights=weights
-    )
-    if test is not None:
-        rows = _test_rows(test, examples.schema, weights, reading)
-        results = [evaluation.hold_out(examples, o, rows, class_weight) for o in learners]
-    else:
-        if not (folds is None or isinstance(folds, Integral)):
-            folds = _own_folds(folds, raw, examples, target, weights)
-        results = [evaluation.cross_validate(examples, o, folds, class_weight) for o in learners]
+    roles: dict[str, Any] = {"ignore": ignore, "keep": keep, "nominal": nominal, "numeric": numeric}
+    expected, n_jobs = [target] if isinstance(target, str) else [], learners[0].n_jobs
+    with opened(data, memory, query, reading, expected, n_jobs) as table:
+        if isinstance(table, Source):
+            if test is None:
+                raise UsageError(
+                    "Cross-validation needs the table in memory. Give --test, or raise --memory."
+                )
+            learned = _learn_streamed(
+                table, target, learners, class_weight, weights=weights, **roles
+            )
+        else:
+            raw = open_table(table, reading, expected)
+            examples = prepare(raw, target, weights=weights, **roles)
+            learned = _Learned(
+                examples.schema,
+                examples.class_counts(),
+                (evaluation.fit_weighted(examples, o, class_weight) for o in learners),
+            )
+        if test is not None:
+            results = _hold_out(learned, test, weights, reading, memory, n_jobs)
+        else:
+            if not (folds is None or isinstance(folds, Integral)):
+                folds = _own_folds(folds, raw, examples, target, weights)
+            results = [
+                evaluation.cross_validate(examples, o, folds, class_weight) for o in learners
+            ]
     shown = [Evaluation(**vars(result)) for result in results]
     return shown[0] if isinstance(algorithm, str) else Comparison(shown)
 
@@ -133,22 +158,79 @@ def _own_folds(folds: Any, raw: RawTable, examples: Examples, target: Any, weigh
     return names[_usable(codes, _row_weights(raw, examples.schema, weights))]
 
 
-def _test_rows(test: Any, schema: Schema, weights: Any, reading: ReadOptions) -> Examples:
+class _Learned(NamedTuple):
+    schema: Schema
+    class_counts: Floats
+    models: Iterable[Tree | Forest]  # grown once the test rows have been found sound
+
+
+def _learn_streamed(
+    source: Source, target: Any, learners: list[Options], class_weight: ClassWeight, **roles: Any
+) -> _Learned:
+    from gaintree.scale.examples import prepare_streamed
+    from gaintree.scale.fit import fit_streamed, streamable
+
+    learners = list(map(streamable, learners))
+    examples = prepare_streamed(source, target, **roles)
+    models = (fit_streamed(examples.with_class_weights(class_weight), o) for o in learners)
+    return _Learned(examples.schema, examples.class_counts, models)
+
+
+def _hold_out(
+    learned: _Learned, test: Any, weights: Any, reading: ReadOptions, memory: Memory, n_jobs: Any
+) -> list[evaluation.Evaluation]:
     data, labels = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
-    raw = open_rows(data, schema, reading)
+    schema, names = learned.schema, [attribute.name for attribute in learned.schema.attributes]
+    with opened(data, memory, None, reading, names, n_jobs) as table:
+        if isinstance(table, Source):
+            if labels is not None:
+                raise UsageError("A streamed test table has its classes in one of its columns.")
+            conform(table.heading, schema)
+            test_on = partial(_test_on_stream, table, weights)
+        else:
+            rows = _test_rows(open_rows(table, schema, reading), labels, schema, weights)
+            if not rows.n_rows:
+                raise DataError("The test table has no row with a class.")
+            if rows.weights is not None:
+                rows = replace(rows, weights=scaled(rows.weights))
+            test_on = partial(evaluation.hold_out, rows)
+        return [test_on(Predictor(model, n_jobs), learned.class_counts) for model in learned.models]
+
+
+def _test_on_stream(
+    source: Source, weights: Any, predictor: Predictor, counts: Floats
+) -> evaluation.Evaluation:
+    tally, model = evaluation.Tally(), predictor.model
+    target, n_rows, copies = model.schema.target, 0, True
+
+    def add(raw: RawTable, _: object) -> None:
+        nonlocal target, n_rows, copies
+        rows = _test_rows(raw, None, model.schema, weights)
+        if rows.n_rows:
+            target = max(target, rows.target, key=lambda classes: len(classes.values))
+            tally.add(model, predictor.probabilities(rows.features), replace(rows, target=target))
+            n_rows += rows.n_rows
+            copies &= rows.weights is None or are_copies(rows.weights)
+
+    each_batch(source, "Testing", add)
+    result = tally.result(model, counts, model.n_leaves)
+    # Weights that are not copies average 1, which only the last batch can settle.
+    return result if copies else replace(result, confusion=result.confusion * n_rows / result.rows)
+
+
+def _test_rows(raw: RawTable, labels: Any, schema: Schema, weights: Any) -> Examples:
+    """With the weights as they are given."""
     codes = conform_labels(raw, schema, labels)
     if n_blank := int(np.count_nonzero(codes == BLANK_CODE)):
         notice(f"Left out {plural(n_blank, 'test row')} with no value for {schema.target.name!r}.")
     given = _row_weights(raw, schema, weights if _is_column(weights, raw) else None)
     usable = np.flatnonzero(_usable(codes, given))
-    if not len(usable):
-        raise DataError("The test table has no row with a class.")
     target, codes = schema.target, codes[usable].astype(np.int64)
     if (codes == UNSEEN_CODE).any():
         codes[codes == UNSEEN_CODE] = len(target.values)
         target = structs.replace(target, values=(*target.values, _UNSEEN_CLASS))
     features = conform(raw, schema).take(usable)
-    return Examples(features, target, codes, None if given is None else scaled(given[usable]))
+    return Examples(features, target, codes, None if given is None else given[usable])
 
 
 def _is_column(weights: Any, raw: RawTable) -> bool:
@@ -160,7 +242,7 @@ def _row_weights(raw: RawTable, schema: Schema, weights: Any) -> Floats | None:
         column = Schema((Attribute(weights, "numeric"),), schema.target)
         weights = conform(replace(raw, named=True), column).columns[0]
     given = raw.weights if weights is None else np.asarray(weights, np.float64)
-    if given is not None:
+    if given is not None and (given.any() or not isinstance(raw, Excerpt)):
         check_weights(given, "The weights", raw.place)
     return given
 

@@ -20,7 +20,12 @@ from gaintree.model import file
 from gaintree.model.importance import importances
 from gaintree.model.predict import Predictor
 from gaintree.model.tree import Forest, Tree, most_probable
+from gaintree.render import predictions
 from gaintree.render.tree_text import heading, summary
+from gaintree.scale.budget import Memory
+from gaintree.scale.opening import is_spark, may_be_streamed, opened
+from gaintree.scale.rows import each_batch, with_answers
+from gaintree.scale.source import Source
 from gaintree.table.conform import conform
 from gaintree.table.examples import prepare
 from gaintree.table.options import AS_FOUND, ReadOptions
@@ -74,14 +79,16 @@ class Model:
         """A forest's accuracy when each row is predicted by the trees that did not see it."""
         return self.fitted.oob_accuracy if isinstance(self.fitted, Forest) else None
 
-    def predict(self, rows: Any, *, n_jobs: int | None = None) -> Array:
-        """The class of each row."""
+    def predict(self, rows: Any, *, n_jobs: int | None = None) -> Any:
+        """The class of each row: an array or, for a Spark DataFrame, a `prediction` column."""
+        if is_spark(rows):
+            return self._with_answers(rows, ["prediction"], shares=False)
         probabilities = self.predict_proba(rows, n_jobs=n_jobs)
         labels: Array = self._labels[most_probable(probabilities, self.fitted.tie)]
         return labels
 
-    def predict_proba(self, rows: Any, *, n_jobs: int | None = None) -> Floats:
-        """(rows, classes): the probability of each of `classes`."""
+    def predict_proba(self, rows: Any, *, n_jobs: int | None = None) -> Any:
+        """(rows, classes): the probability of each of `classes`. On Spark, a column for each."""
         predictor = self._predictor
         if n_jobs is not None:
             predictor = copy(predictor)  # other threads may be using it
@@ -89,7 +96,27 @@ class Model:
         plain = type(rows) is np.ndarray and rows.dtype == np.float64
         if plain and rows.shape[1:] == self._shape_of_numbers:
             return predictor.probabilities_of_numbers(np.ascontiguousarray(rows))
+        if is_spark(rows):
+            return self._with_answers(rows, [f"probability_{c}" for c in self.classes], shares=True)
+        if not may_be_streamed(rows):
+            return self._probabilities(predictor, rows)
+        with opened(rows, expected=self.columns, n_jobs=n_jobs) as table:
+            if not isinstance(table, Source):
+                return self._probabilities(predictor, table)
+            parts = [np.empty((0, len(self.classes)))]
+            each_batch(
+                table,
+                "Predicting",
+                lambda raw, _: parts.append(self._probabilities(predictor, raw)),
+            )
+            return np.concatenate(parts)
+
+    def _probabilities(self, predictor: Predictor, rows: Any) -> Floats:
         return predictor.probabilities(conform(rows, self.fitted.schema, predictor.used))
+
+    def _with_answers(self, frame: Any, names: list[str], shares: bool) -> Any:
+        free = predictions.renamed(predictions.Cells(names, []), frame.columns).names
+        return with_answers(frame, self._predictor, free, shares)
 
     def export(
         self, format: str | None = None, path: PathLike | None = None, **options: Any
@@ -162,6 +189,8 @@ def train(
     weights: Any = None,
     class_weight: ClassWeight = None,
     reading: ReadOptions = AS_FOUND,
+    memory: Memory = None,
+    query: str | None = None,
     **options: Any,
 ) -> Model:
     """Grow a tree or a forest.
@@ -172,20 +201,24 @@ def train(
     `algorithm` is "gaintree", "id3", "c45", "cart" or "forest". The `options` are max_depth,
     min_samples_leaf, max_leaf_nodes, confidence, prune, criterion, ccp_alpha, n_estimators,
     max_features, random_state and n_jobs, for the algorithms that have them.
+
+    A file, a glob, a DuckDB relation or a `query` on a DuckDB file is streamed if it would not fit
+    in `memory` ("4GB"). A Spark DataFrame is counted on its cluster.
     """
     settings = learning_options(algorithm, options)
-    examples = prepare(
-        data,
-        target,
-        ignore=ignore,
-        keep=keep,
-        nominal=nominal,
-        numeric=numeric,
-        weights=weights,
-        class_weight=class_weight,
-        reading=reading,
-    )
-    return Model(fit(examples, settings), data if isinstance(data, str | os.PathLike) else None)
+    roles: dict[str, Any] = {"ignore": ignore, "keep": keep, "nominal": nominal, "numeric": numeric}
+    roles |= {"weights": weights, "class_weight": class_weight}
+    expected = [target] if isinstance(target, str) else []
+    with opened(data, memory, query, reading, expected, settings.n_jobs) as table:
+        if isinstance(table, Source):
+            from gaintree.scale.examples import prepare_streamed
+            from gaintree.scale.fit import fit_streamed, streamable
+
+            settings = streamable(settings)
+            fitted = fit_streamed(prepare_streamed(table, target, **roles), settings)
+        else:
+            fitted = fit(prepare(table, target, reading=reading, **roles), settings)
+    return Model(fitted, data if isinstance(data, str | os.PathLike) else None)
 
 
 def load(path: PathLike) -> Model:

@@ -12,6 +12,9 @@ from gaintree.ranking import result
 from gaintree.ranking.options import Bins, Blanks, Measure, RankOptions
 from gaintree.ranking.order import rank_examples
 from gaintree.render import ranking as render
+from gaintree.scale.budget import Memory
+from gaintree.scale.opening import opened
+from gaintree.scale.source import Source
 from gaintree.table.examples import prepare
 from gaintree.table.options import AS_FOUND, ReadOptions
 from gaintree.table.weights import ClassWeight
@@ -41,7 +44,9 @@ class Ranking(result.Ranking):
         """The table as text, csv, json, markdown, latex or html, also written to any `path`."""
         if format not in render.RENDERERS:
             hint = suggest(str(format), render.RENDERERS)
-            raise UsageError(f"The formats are {', '.join(render.RENDERERS)}, not {format!r}.{hint}")
+            raise UsageError(
+                f"The formats are {', '.join(render.RENDERERS)}, not {format!r}.{hint}"
+            )
         check_layout(top, digits)
         content = render.RENDERERS[format](self, top, digits)
         if path is not None:
@@ -77,6 +82,8 @@ def rank(
     weights: Any = None,
     class_weight: ClassWeight = None,
     reading: ReadOptions = AS_FOUND,
+    memory: Memory = None,
+    query: str | None = None,
 ) -> Ranking:
     """Score each column by what it tells about the class.
 
@@ -88,18 +95,20 @@ def rank(
 
     The plain measures cut numbers at the best threshold and treat blanks as C4.5 does. With
     `bins="mdl"` and `blanks="spread"` or `"separate"`, they are Weka's.
+
+    `memory` and `query` are as for `train`, which streams the same tables.
     """
     options = RankOptions(by, bins, blanks)
-    examples = prepare(
-        data,
-        target,
-        ignore=ignore,
-        keep=keep,
-        nominal=nominal,
-        numeric=numeric,
-        weights=weights,
-        class_weight=class_weight,
-        reading=reading,
-    )
+    roles: dict[str, Any] = {"ignore": ignore, "keep": keep, "nominal": nominal, "numeric": numeric}
+    roles |= {"weights": weights, "class_weight": class_weight}
+    expected = [target] if isinstance(target, str) else []
+    with opened(data, memory, query, reading, expected, n_jobs=-1) as table:
+        if isinstance(table, Source):
+            from gaintree.scale.examples import prepare_streamed
+            from gaintree.scale.ranking import rank_streamed
+
+            ranking = rank_streamed(prepare_streamed(table, target, **roles), options)
+        else:
+            ranking = rank_examples(prepare(table, target, reading=reading, **roles), options)
     source = data if isinstance(data, str | os.PathLike) else None
-    return Ranking(**vars(rank_examples(examples, options)), source=source)
+    return Ranking(**vars(ranking), source=source)

@@ -9,12 +9,14 @@ from gaintree.cli.options import (
     COLUMNS,
     LEARNING,
     READING,
+    SCALE,
     Columns,
     File,
     Learning,
     Names,
     Output,
     Reading,
+    Scale,
     keywords,
 )
 from gaintree.cli.output import destination, emit, format_of, show
@@ -36,6 +38,7 @@ def evaluate(
     columns: Columns = COLUMNS,
     learning: Learning = LEARNING,
     reading: Reading = READING,
+    scale: Scale = SCALE,
 ) -> None:
     """Measure accuracy on rows that the model did not see.
 
@@ -54,7 +57,7 @@ def evaluate(
     path = destination(output, file, test)
     if file == test == "-":
         raise UsageError("Standard input can give one table, not both.")
-    settings: dict[str, Any] = {"algorithm": algorithm, **keywords(columns, learning)}
+    settings: dict[str, Any] = {"algorithm": algorithm, **keywords(columns, learning, scale)}
     results: Any = api.evaluate(file, folds=folds, test=test, reading=reading.options(), **settings)
     if (format or format_of(path, get_args(Format), "text")) == "json":
         emit(render.json(results), path)

@@ -118,9 +118,18 @@ class Learning:
     """Threads. Without it, one for each core."""
 
 
-COLUMNS, READING, LEARNING = Columns(), Reading(), Learning()
+@Parameter(name="*", group=Group("Large tables", sort_key=4), show_default=False)
+@dataclass(frozen=True, kw_only=True)
+class Scale:
+    memory: Annotated[str | None, Parameter(metavar="SIZE")] = None
+    """Stream a table that would not fit in this much. Without it, 4GB."""
+    query: Annotated[str | None, Parameter(metavar="SQL")] = None
+    """The rows to read, where FILE is a DuckDB database."""
 
 
-def keywords(*groups: Columns | Reading | Learning) -> dict[str, Any]:
+COLUMNS, READING, LEARNING, SCALE = Columns(), Reading(), Learning(), Scale()
+
+
+def keywords(*groups: Columns | Reading | Learning | Scale) -> dict[str, Any]:
     """The groups' settings, under the names that the Python functions give them."""
     return {name: value for group in groups for name, value in vars(group).items()}

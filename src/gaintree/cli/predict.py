@@ -1,21 +1,27 @@
 """`gaintree predict`."""
 
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, Literal, get_args
+from typing import Annotated, BinaryIO, Literal, get_args
 
 from cyclopts import Parameter
 
-from gaintree.api.model import load
-from gaintree.cli.options import EVERY_CORE, READING, File, ModelFile, Output, Reading
+from gaintree.api.model import Model, load
+from gaintree.cli.options import EVERY_CORE, READING, SCALE, File, ModelFile, Output, Reading, Scale
 from gaintree.cli.output import destination, emit, format_of, may_reach_terminal
 from gaintree.errors import UsageError
-from gaintree.files import replacing
+from gaintree.files import expanded, replacing
 from gaintree.notices import notice
 from gaintree.render import predictions
-from gaintree.render.predictions import Cells
+from gaintree.render.predictions import Cells, own_cells
 from gaintree.render.spreadsheet import csv_text
 from gaintree.render.terminal import printable
+from gaintree.scale.hushed import hushed
+from gaintree.scale.opening import opened
+from gaintree.scale.rows import arrow_labels, each_batch
+from gaintree.scale.source import Batch, Source
 from gaintree.table.conform import open_rows
+from gaintree.table.raw import RawTable
 
 Format = Literal["csv", "tsv", "json", "jsonl", "parquet"]
 
@@ -29,6 +35,7 @@ def predict(
     format: Annotated[Format | None, Parameter(alias="-f")] = None,
     probabilities: bool = False,
     reading: Reading = READING,
+    scale: Scale = SCALE,
 ) -> None:
     """Write a table's rows with a prediction column.
 
@@ -48,31 +55,97 @@ def predict(
     if path and Path(path).suffix.lower() in (".xlsx", ".xls", ".ods", ".arff", ".gz"):
         raise UsageError(f"Predictions are written as {', '.join(get_args(Format))}. Use one.")
     loaded = load(model)
-    rows = open_rows(file, loaded.fitted.schema, reading.options())
-    shares = loaded.predict_proba(rows, n_jobs=EVERY_CORE)
-    added = predictions.answers(loaded.fitted, shares, probabilities)
-    added = predictions.renamed(added, rows.names)
-
-    source = file if format == "parquet" and _is_parquet(file) else None
-    own = range(0 if source else len(rows.names))
-    cells = Cells([rows.names[j] for j in own], [rows.verbatim(j) for j in own]).beside(added)
+    how = reading.options()
+    with opened(file, scale.memory, scale.query, how, loaded.columns, EVERY_CORE) as table:
+        if isinstance(table, Source):
+            with ExitStack() as stack:
+                draft = stack.enter_context(replacing(path)) if path else None
+                if format == "parquet" and draft:
+                    _stream_parquet(table, loaded, probabilities, draft)
+                else:
+                    sink = stack.enter_context(draft.open("wb")) if draft else None
+                    _stream_text(table, loaded, probabilities, format, sink)
+            return
+        rows = open_rows(table, loaded.fitted.schema, how)
+    added = _answers(loaded, rows, probabilities)
     if format == "parquet" and path:
+        source = _as_parquet(file)
         with replacing(path) as draft:
-            predictions.write_parquet(cells, draft, source)
-    elif format in ("json", "jsonl"):
-        emit(
-            (predictions.json if format == "json" else predictions.json_lines)(cells).decode(), path
-        )
+            predictions.write_parquet(
+                added if source else own_cells(rows).beside(added), draft, source
+            )
     else:
-        text = csv_text(cells.names, cells.columns, "," if format == "csv" else "\t")
-        emit(_without_controls(text) if not path and may_reach_terminal() else text, path)
+        emit(_text(own_cells(rows).beside(added), format, to_file=bool(path)), path)
 
 
-def _is_parquet(file: str) -> bool:
-    if not Path(file).is_file():
-        return False
-    with Path(file).open("rb") as opened:
-        return opened.read(4) == b"PAR1" and Path(file).suffix.lower() not in (".csv", ".tsv")
+def _answers(model: Model, rows: RawTable, probabilities: bool) -> Cells:
+    shares = model.predict_proba(rows, n_jobs=EVERY_CORE)
+    return predictions.renamed(predictions.answers(model.fitted, shares, probabilities), rows.names)
+
+
+def _text(cells: Cells, format: Format, to_file: bool) -> str:
+    if format in ("json", "jsonl"):
+        return (predictions.json if format == "json" else predictions.json_lines)(cells).decode()
+    text = csv_text(cells.names, cells.columns, "," if format == "csv" else "\t")
+    return _without_controls(text) if not to_file and may_reach_terminal() else text
+
+
+def _stream_text(
+    source: Source, model: Model, probabilities: bool, format: Format, sink: BinaryIO | None
+) -> None:
+    """The same text as from memory. A batch is held until it is known whether it is the last."""
+    held = ""
+
+    def write(text: str) -> None:
+        if sink:
+            sink.write(text.encode())
+        else:
+            emit(text)
+
+    def add(rows: RawTable, _: Batch) -> None:
+        nonlocal held
+        cells = own_cells(rows).beside(_answers(model, rows, probabilities))
+        text = _text(cells, format, to_file=bool(sink))
+        if held and format == "json":
+            held, text = held.removesuffix("\n]\n") + ",\n", text.removeprefix("[\n")
+        elif held:
+            with hushed():
+                header = _text(Cells(cells.names, [[]] * len(cells.names)), format, bool(sink))
+            text = text.removeprefix(header)
+        if held:
+            write(held)
+        held = text
+
+    each_batch(source, "Predicting", add)
+    write(held)
+
+
+def _stream_parquet(source: Source, model: Model, probabilities: bool, path: Path) -> None:
+    """The source's columns keep their types."""
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetWriter
+
+    kind, writer = arrow_labels(model.classes).type, None
+    with ExitStack() as stack:
+
+        def add(rows: RawTable, batch: Batch) -> None:
+            nonlocal writer
+            added = _answers(model, rows, probabilities)
+            classes, *shares = added.columns
+            labels = pa.array(list(map(str, classes)) if kind == pa.string() else classes, kind)
+            table = pa.table([*batch.columns, labels, *shares], names=[*rows.names, *added.names])
+            writer = writer or stack.enter_context(ParquetWriter(path, table.schema))
+            writer.write_table(table)
+
+        each_batch(source, "Predicting", add)
+
+
+def _as_parquet(file: str) -> Path | None:
+    """The input, if it is a Parquet file on disk."""
+    if not (path := expanded(file)).is_file():
+        return None
+    with path.open("rb") as content:
+        return path if content.read(5) == b"PAR1\x15" else None
 
 
 def _without_controls(text: str) -> str:

@@ -5,7 +5,17 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from gaintree.api import ranking as api
-from gaintree.cli.options import COLUMNS, READING, Columns, File, Output, Reading, keywords
+from gaintree.cli.options import (
+    COLUMNS,
+    READING,
+    SCALE,
+    Columns,
+    File,
+    Output,
+    Reading,
+    Scale,
+    keywords,
+)
 from gaintree.cli.output import destination, emit, format_of, show
 from gaintree.notices import notice
 from gaintree.ranking.options import Bins, Blanks
@@ -25,6 +35,7 @@ def rank(
     output: Output = None,
     columns: Columns = COLUMNS,
     reading: Reading = READING,
+    scale: Scale = SCALE,
 ) -> None:
     """Score each column by what it tells about the class.
 
@@ -50,7 +61,7 @@ def rank(
     path = destination(output, file)
     api.check_layout(top, digits)
     format = format or format_of(path, render.RENDERERS, "text")
-    settings = {"by": by, "bins": bins, "blanks": blanks, **keywords(columns)}
+    settings = {"by": by, "bins": bins, "blanks": blanks, **keywords(columns, scale)}
     ranking = api.rank(file, reading=reading.options(), **settings)
     if format in ("csv", "json"):
         for remark in render.remarks(ranking):

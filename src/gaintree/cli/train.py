@@ -11,11 +11,13 @@ from gaintree.cli.options import (
     COLUMNS,
     LEARNING,
     READING,
+    SCALE,
     Algorithm,
     Columns,
     File,
     Learning,
     Reading,
+    Scale,
     keywords,
 )
 from gaintree.cli.output import destination, emit, show
@@ -40,6 +42,7 @@ def train(
     columns: Columns = COLUMNS,
     learning: Learning = LEARNING,
     reading: Reading = READING,
+    scale: Scale = SCALE,
 ) -> None:
     """Grow a tree or a forest, and print it.
 
@@ -51,7 +54,7 @@ def train(
             f"train -o saves the model, not {format}. Save it as model.json, "
             f"then run: gaintree export model.json -o {path}"
         )
-    options = keywords(columns, learning)
+    options = keywords(columns, learning, scale)
     model = api.train(file, algorithm=algorithm, reading=reading.options(), **options)
     if output == "-":
         emit(encode(model.fitted).decode())

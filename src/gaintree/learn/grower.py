@@ -34,6 +34,7 @@ def grow(
     rules: Rules,
     *,
     key: int = 0,
+    depth: int = 0,
     n_threads: int = 1,
     report: Callable[[float], None] = lambda done: None,
 ) -> Draft:
@@ -41,8 +42,8 @@ def grow(
     rows, shared = encoding.rows, np.empty(0)
     if rules.blanks == SPREAD and encoding.has_blanks:
         shared = np.ones(len(rows)) if weights is None else weights.copy()
-    root = _new_branch(rows, shared, encoding.listed, counts, 0, key)
-    if reason_to_stop(counts, 0, rules) != SPLITS:
+    root = _new_branch(rows, shared, encoding.listed, counts, depth, key)
+    if reason_to_stop(counts, depth, rules) != SPLITS:
         return _draft(root)
     growth = _Growth(encoding, weights, rules, root, report)
     if n_threads > 1 and growth.n_cells > 2 * _WORTH_A_THREAD:

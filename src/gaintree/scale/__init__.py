@@ -1,1 +1,10 @@
-"""Counting outside memory, on DuckDB and Spark."""
+"""Counting outside memory: on one machine with DuckDB, or on a Spark cluster.
+
+Rows stay where they are. A survey of the source settles each column's kind and values. The rows
+are then coded once, as blocks of small integers, and each level of a tree is one pass over the
+blocks that counts classes by node, column and value. Nodes that fit in memory are regrouped and
+finished by the in-memory grower. Everything is a map and a reduce of pure functions, so neither
+the partitioning nor a retried task can change a count.
+
+The costs are reading the source twice, routing every row at each level, and the one regrouping.
+"""
