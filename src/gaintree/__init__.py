@@ -23,12 +23,16 @@ _MODULES = {
     "gain_classif": "estimators.selection",
     "gain_ratio_classif": "estimators.selection",
     "MDLDiscretizer": "estimators.discretizer",
+    "explain": "api.explanation",
+    "Explanation": "api.explanation",
     "Model": "api.model",
     "train": "api.model",
     "load": "api.model",
     "evaluate": "api.evaluation",
     "Evaluation": "api.evaluation",
     "Comparison": "api.evaluation",
+    "report": "api.report",
+    "Report": "api.report",
     "Table": "table.table",
     "read_table": "table.read",
     "GainTreeClassifier": "estimators.classifiers",
@@ -42,6 +46,8 @@ if TYPE_CHECKING:
     from gaintree.api.evaluation import Comparison as Comparison
     from gaintree.api.evaluation import Evaluation as Evaluation
     from gaintree.api.evaluation import evaluate as evaluate
+    from gaintree.api.explanation import Explanation as Explanation
+    from gaintree.api.explanation import explain as explain
     from gaintree.api.measures import adjusted_gain as adjusted_gain
     from gaintree.api.measures import entropy as entropy
     from gaintree.api.measures import gain_ratio as gain_ratio
@@ -54,6 +60,8 @@ if TYPE_CHECKING:
     from gaintree.api.model import train as train
     from gaintree.api.ranking import Ranking as Ranking
     from gaintree.api.ranking import rank as rank
+    from gaintree.api.report import Report as Report
+    from gaintree.api.report import report as report
     from gaintree.errors import DataError as DataError
     from gaintree.errors import GainTreeError as GainTreeError
     from gaintree.errors import UsageError as UsageError

@@ -214,6 +214,7 @@ class _Replay:
         splits, n_tied = explain_decision(
             decision, self.columns, counted, self.scorer.rules, self.detail
         )
+        many = self.scorer.columns["many_valued"][decision.offers["valid"] > 0]
         return replace(
             explained,
             splits=splits,
@@ -221,6 +222,7 @@ class _Replay:
             n_tied=n_tied,
             average_gain=decision.average_gain,
             gate=decision.gate,
+            n_unaveraged=0 if many.all() else int(many.sum()),
             grown=self._clause(children[0]) if children else None,
             agrees=self._agrees(explained.node, decision),
             children=tuple(self._children(explained.node)),

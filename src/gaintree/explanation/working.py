@@ -12,7 +12,7 @@ from gaintree.table.schema import Label
 
 Counts = tuple[float, ...]
 Measure = Literal["gain", "gain_ratio", "gini", "adjusted_gain"]
-Test = Literal["values", "threshold", "subset", "missing", "none"]
+Test = Literal["values", "threshold", "subset", "missing", "bins", "none"]
 # How a column fared. The last four could not be chosen at all.
 Standing = Literal[
     "winner", "tied", "lower", "below average", "charged out", "too small", "no cut", "one value"
@@ -39,7 +39,7 @@ class Clause:
     """A condition on one column."""
 
     column: str
-    relation: str  # <=, >, <, >=, =, !=, in, not in, is missing, is not missing
+    relation: str  # <=, >, <, >=, =, !=, in, not in, between, is missing, is not missing
     values: tuple[str, ...] = ()
     unnamed: int = 0  # further values
     or_missing: bool = False
@@ -140,6 +140,7 @@ class Node:
     stop: Stop | Literal["empty"] | None = None
     average_gain: float | None = None
     gate: float | None = None
+    n_unaveraged: int = 0  # offers on many-valued columns, which the average leaves out
     grown: Clause | None = None  # the first branch of the test that the grower made
     agrees: bool = True  # whether that test is the winner here
     children: tuple[Child, ...] = ()

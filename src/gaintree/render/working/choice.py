@@ -11,7 +11,7 @@ _LONGEST_GROUP = 24  # characters; a longer one is left to the table of its bran
 
 
 def test_of(split: Split) -> Text:
-    if split.test in ("values", "none"):
+    if split.test in ("values", "bins", "none"):
         return (split.name,)
     clause = min(
         (branch.clause for branch in split.branches[:2]),

@@ -78,6 +78,8 @@ class Formulas:
             yield Paragraph(text, "aside")
 
     def rows(self, counts: Counts) -> Text:
+        if self.working.target is None:
+            return say("{}, with class counts {}", count(sum(counts)), joined(map(amount, counts)))
         return say("{}: {}", count(sum(counts)), mix(self.working.classes, counts))
 
     def impurities(self, sets: Sequence[tuple[Maths, Counts, float]]) -> Iterator[Block]:

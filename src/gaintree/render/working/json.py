@@ -8,7 +8,7 @@ from gaintree.explanation.working import Node, Split, Working
 from gaintree.render.tree_text import text
 
 _OF_A_TREE = {
-    *("node", "depth", "prediction", "stop", "average_gain", "gate"),
+    *("node", "depth", "prediction", "stop", "average_gain", "gate", "n_unaveraged"),
     *("grown", "agrees", "children", "n_children"),
 }
 

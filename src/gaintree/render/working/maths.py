@@ -99,7 +99,7 @@ def linear(maths: Maths) -> str:
         case "row":
             return "".join(parts)
         case "fraction":
-            return "/".join(parts) if "." not in "".join(parts) else " / ".join(parts)
+            return (" / " if all("." in part or "(" in part for part in parts) else "/").join(parts)
         case "subscript" if maths.parts[1].tag == "number":
             return parts[0] + parts[1].translate(_LOWERED)
         case "subscript":

@@ -51,6 +51,8 @@ def mix(classes: Sequence[object], counts: Counts) -> Text:
 
 def outcome(clause: Clause) -> Text:
     """A condition without its column: `Sunny`, `≤ 54`, `{a, b} or missing`."""
+    if clause.relation == "between":
+        return say("> {}, ≤ {}", *clause.values)
     if clause.relation in ("=", "in"):
         return _operand(clause)
     return _predicate(clause) if clause.values or clause.unnamed else say(clause.relation[3:])

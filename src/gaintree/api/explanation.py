@@ -1,0 +1,166 @@
+"""`explain`, and its result."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any, get_args
+
+from gaintree.api.model import learning_options
+from gaintree.api.ranking import check_layout
+from gaintree.errors import UsageError, suggest
+from gaintree.explanation.check import check_answer
+from gaintree.explanation.counts import explain_counts
+from gaintree.explanation.growth import explain_growth
+from gaintree.explanation.node import explain_node
+from gaintree.explanation.where import Where, read_where
+from gaintree.explanation.working import EVERYTHING, Detail, Measure, Working
+from gaintree.files import PathLike, check_output, write_file
+from gaintree.learn.options import Algorithm
+from gaintree.render.working import DIGITS, Format, notebook_html, render
+from gaintree.table.examples import prepare
+from gaintree.table.options import AS_FOUND, ReadOptions
+from gaintree.table.weights import ClassWeight
+
+_OTHER_NAMES = {"information_gain": "gain", "entropy": "gain", "gini_gain": "gini"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Explanation(Working):
+    """Worked steps, which show themselves in a terminal and in a notebook."""
+
+    digits: int = DIGITS
+    source: PathLike | None = None  # the file of rows, which nothing may overwrite
+
+    @property
+    def winner(self) -> str | None:
+        """The best column at the first node, if any can divide its rows."""
+        split = self.nodes[0].winner
+        return split.name if split else None
+
+    def export(self, format: Format = "text", path: PathLike | None = None) -> str:
+        """The working as text, markdown, latex, html or json, also written to any `path`."""
+        if format not in (formats := get_args(Format)):
+            hint = suggest(str(format), formats)
+            raise UsageError(f"The formats are {', '.join(formats)}, not {format!r}.{hint}")
+        content = render(self, format, self.digits)
+        if path is not None:
+            check_output(path, self.source)
+            write_file(path, content.removesuffix("\n") + "\n")
+        return content
+
+    def __repr__(self) -> str:
+        return self.export()
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self, self.digits)
+
+
+def explain(
+    data: Any = None,
+    target: Any = None,
+    *,
+    counts: Any = None,
+    by: str | None = None,
+    attribute: str | None = None,
+    threshold: Any = None,
+    where: Where = (),
+    check: str | float | None = None,
+    tree: bool = False,
+    algorithm: Algorithm | None = None,
+    depth: int | None = None,
+    all: bool = False,
+    digits: int = DIGITS,
+    ignore: Iterable[str] = (),
+    keep: Iterable[str] = (),
+    nominal: Iterable[str] = (),
+    numeric: Iterable[str] = (),
+    weights: Any = None,
+    class_weight: ClassWeight = None,
+    reading: ReadOptions = AS_FOUND,
+    **options: Any,
+) -> Explanation:
+    """Show the working: the entropy, each column's gain, and the winner.
+
+    `data` and `target` are as for `train`. In their place, `counts` gives one set's class counts
+    or each branch's. `by` is "gain", "gain_ratio", "gini" or "adjusted_gain". `attribute` picks
+    one column, and `threshold` its cut. `where` picks rows: "Outlook=Sunny", a list of such, or
+    a dict. `check` is a hand-worked figure for the attribute or, without one, for the entropy.
+
+    With `tree` or an `algorithm`, it is the whole growth, to `depth`, under `train`'s `options`.
+    `all` cuts no list short.
+    """
+    check_layout(None, digits)
+    settings = learning_options(algorithm or "gaintree", options)
+    tree, measure = tree or algorithm is not None, _measure(by)
+    of_node = {"by": by, "attribute": attribute, "threshold": threshold, "check": check}
+    _check_mix(data, counts, tree, of_node, {"depth": depth, **options}, bool(where))
+    detail = Detail(EVERYTHING, EVERYTHING, EVERYTHING) if all else Detail()
+    if counts is not None:
+        working = explain_counts(counts, measure, detail)
+    else:
+        examples = prepare(
+            data,
+            target,
+            ignore=ignore,
+            keep=keep,
+            nominal=nominal,
+            numeric=numeric,
+            weights=weights,
+            class_weight=class_weight,
+            reading=reading,
+        )
+        filters = read_where(examples, where)
+        if tree:
+            depth = EVERYTHING if all and depth is None else depth
+            working = explain_growth(examples, settings, detail, depth, filters)
+        else:
+            names = [str(attribute)] if attribute is not None else None if check is None else []
+            cut = None if threshold is None else str(threshold)
+            working = explain_node(examples, measure, detail, filters, names, cut)
+    if check is not None:
+        working = replace(working, check=check_answer(check, working.nodes[0], measure))
+    source = data if isinstance(data, str | os.PathLike) else None
+    return Explanation(**vars(working), digits=int(digits), source=source)
+
+
+def _measure(by: str | None) -> Measure:
+    name = str(by or "gain").replace("-", "_")
+    measures: tuple[Measure, ...] = get_args(Measure)
+    for measure in measures:
+        if measure == _OTHER_NAMES.get(name, name):
+            return measure
+    raise UsageError(f"'by' is one of {', '.join(measures)}, not {by!r}.{suggest(name, measures)}")
+
+
+def _check_mix(
+    data: Any,
+    counts: Any,
+    tree: bool,
+    of_node: dict[str, Any],
+    of_tree: dict[str, Any],
+    filtered: bool,
+) -> None:
+    """Refuse options that would otherwise be ignored."""
+    given = [name for name, value in (of_node | of_tree).items() if value is not None]
+    if (data is None) == (counts is None):
+        raise UsageError('Give either a table or counts, as in --counts "2,3 4,0 3,2".')
+    if counts is not None and (tree or filtered or {"attribute", "threshold"} & set(given)):
+        raise UsageError("Counts have no columns: --tree, --where and --attribute need a table.")
+    if tree and "by" in given:
+        raise UsageError(
+            "In a tree the algorithm sets the measure. In place of --by, give --algorithm id3 "
+            "(gain), c45 (gain ratio) or cart (Gini)."
+        )
+    for name in given:
+        if name in (of_node if tree else of_tree) and name != "n_jobs":
+            option = "--" + name.replace("_", "-")
+            raise UsageError(
+                f"{option} is for one node, not --tree." if tree else f"{option} needs --tree."
+            )
+    if "threshold" in given and (
+        "attribute" not in given or _measure(of_node["by"]) == "adjusted_gain"
+    ):
+        raise UsageError("--threshold needs --attribute, and does not apply to adjusted gain.")
+    if "depth" in given and not (isinstance(of_tree["depth"], Integral) and of_tree["depth"] >= 0):
+        raise UsageError(f"depth is a whole number from 0, not {of_tree['depth']!r}.")

@@ -1,0 +1,95 @@
+"""`gaintree explain`."""
+
+from typing import Annotated, get_args
+
+from cyclopts import Parameter
+
+from gaintree.api import explanation as api
+from gaintree.cli.options import (
+    COLUMNS,
+    LEARNING,
+    READING,
+    Columns,
+    Learning,
+    Output,
+    Reading,
+    keywords,
+)
+from gaintree.cli.output import destination, emit, format_of, show
+from gaintree.learn.options import Algorithm
+from gaintree.render.working import DIGITS, Format
+
+
+def explain(
+    file: str | None = None,
+    /,
+    *,
+    counts: Annotated[str | None, Parameter(metavar="COUNTS")] = None,
+    by: Annotated[str | None, Parameter(metavar="MEASURE")] = None,
+    attribute: Annotated[str | None, Parameter(metavar="NAME")] = None,
+    threshold: Annotated[str | None, Parameter(metavar="NUMBER")] = None,
+    where: Annotated[tuple[str, ...], Parameter(metavar="CONDITION", show_default=False)] = (),
+    check: Annotated[str | None, Parameter(metavar="NUMBER")] = None,
+    tree: Annotated[bool, Parameter(show_default=False)] = False,
+    algorithm: Annotated[
+        Algorithm | None, Parameter(alias="-a", show_choices=False, metavar="NAME")
+    ] = None,
+    depth: int | None = None,
+    all: Annotated[bool, Parameter(show_default=False)] = False,
+    digits: int = DIGITS,
+    format: Annotated[Format | None, Parameter(alias="-f")] = None,
+    output: Output = None,
+    columns: Columns = COLUMNS,
+    learning: Learning = LEARNING,
+    reading: Reading = READING,
+) -> None:
+    """Show the working: the entropy, each column's gain, and the winner.
+
+    Parameters
+    ----------
+    file
+        A table: a file, - for standard input, example:penguins or example:play_tennis.
+    counts
+        In place of a table, each branch's class counts, "2,3 4,0 3,2", or one set's, "9,5".
+    by
+        The measure: gain (the default), gain_ratio, gini or adjusted_gain.
+    attribute
+        Work out this column only.
+    threshold
+        Cut that column here, and not at its best threshold.
+    where
+        Only the rows that meet this: Outlook=Sunny or "age<=30". It may be repeated.
+    check
+        Check your own figure for the attribute or, without one, for the entropy.
+    tree
+        Show the whole growth of a tree, and its pruning.
+    algorithm
+        The tree's learner: gaintree (the default), id3, c45 or cart.
+    depth
+        Explain the tree to this depth. Without it, as deep as 20 steps allow.
+    all
+        Cut no list of columns, values, thresholds or nodes short.
+    digits
+        Decimals to show. JSON always has all of them.
+    format
+        Without it, the one that the name given to -o asks for, or text.
+    """
+    path = destination(output, file)
+    format = format or format_of(path, get_args(Format), "text")
+    explanation = api.explain(
+        file,
+        counts=counts,
+        by=by,
+        attribute=attribute,
+        threshold=threshold,
+        where=where,
+        check=check,
+        tree=tree,
+        algorithm=algorithm,
+        depth=depth,
+        all=all,
+        digits=digits,
+        reading=reading.options(),
+        **keywords(columns, learning),
+    )
+    (show if format == "text" else emit)(explanation.export(format), path)
