@@ -6,7 +6,7 @@ import unicodedata
 from gaintree.render.terminal import printable
 
 # Markup anywhere in a line, and what starts a list or a heading's underline at its head.
-_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#!{}^@:]|^[-+=]|(?<=\d)[.)](?= |$)|(?<=www)\.|^ | $")
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#!{}^@]|:(?! )|^[-+=]|(?<=\d)[.)](?= |$)|(?<=www)\.|^ | $")
 
 _LATEX = {
     **{symbol: "\\" + symbol for symbol in "#$%&_{}"},

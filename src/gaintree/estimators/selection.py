@@ -1,0 +1,123 @@
+"""Choosing columns in a scikit-learn pipeline."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from gaintree.api.ranking import Ranking
+from gaintree.arrays import Bools, Floats
+from gaintree.errors import DataError, UsageError
+from gaintree.estimators.base import _labels, _names, _open
+from gaintree.ranking.counting import Counter
+from gaintree.ranking.options import Measure, RankOptions
+from gaintree.ranking.order import rank_examples
+from gaintree.ranking.scoring import score
+from gaintree.table.examples import prepare
+from gaintree.table.raw import RawTable
+from gaintree.table.table import Examples
+
+
+class GainSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+    """Keeps the columns that `rank` puts first. X may hold text, dates and blanks, or be sparse.
+
+    Parameters
+    ----------
+    k : int, "all" or None
+        How many to keep. None keeps those that beat chance, or the best one if none does.
+    by : str
+        The order, as for `rank`.
+    categorical_features : names, positions or a mask
+        Columns of numbers that are codes for categories.
+    keep : names, positions or a mask
+        Columns to rank with the rest although they look like identifiers.
+
+    Attributes
+    ----------
+    scores_, pvalues_ : the measure `by`, and the p-value, of each column of X.
+    ranking_ : the whole result of `rank`.
+    """
+
+    def __init__(
+        self,
+        k: int | str | None = None,
+        *,
+        by: Measure = "adjusted_gain",
+        categorical_features: Any = None,
+        keep: Any = None,
+    ) -> None:
+        self.k = k
+        self.by = by
+        self.categorical_features = categorical_features
+        self.keep = keep
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        options = RankOptions(self.by)
+        if not (self.k in (None, "all") or (isinstance(self.k, Integral) and self.k >= 0)):
+            raise UsageError(f"k is a number of columns, 'all' or None, not {self.k!r}.")
+        raw = open_for_fit(self, X, y)
+        keep = _names(self.keep, raw)
+        examples = labelled(raw, y, sample_weight, self.categorical_features, keep)
+        self.ranking_ = ranking = Ranking(**vars(rank_examples(examples, options)))
+        by_name = {column.name: column for column in ranking}
+        self.scores_ = np.array([getattr(by_name[name], options.by) for name in raw.names])
+        self.pvalues_ = np.array([by_name[name].p_value for name in raw.names])
+        if self.k is None:
+            chosen = tuple(column for column in ranking if column.beats_chance) or ranking[:1]
+        else:
+            chosen = ranking[: None if self.k == "all" else int(self.k)]
+        names = {column.name for column in chosen}
+        self._support = np.array([name in names for name in raw.names])
+        return self
+
+    def _get_support_mask(self) -> Bools:
+        check_is_fitted(self)
+        return self._support
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def adjusted_gain_classif(X: Any, y: Any, *, categorical_features: Any = None) -> tuple[Floats, Floats]:
+    """Each column's adjusted gain and p-value, for SelectKBest, SelectFwe and the like."""
+    return _scores("adjusted_gain", X, y, categorical_features)
+
+
+def gain_classif(X: Any, y: Any, *, categorical_features: Any = None) -> tuple[Floats, Floats]:
+    """Each column's information gain and p-value, for SelectKBest and the like."""
+    return _scores("gain", X, y, categorical_features)
+
+
+def gain_ratio_classif(X: Any, y: Any, *, categorical_features: Any = None) -> tuple[Floats, Floats]:
+    """Each column's gain ratio and p-value, for SelectKBest and the like."""
+    return _scores("gain_ratio", X, y, categorical_features)
+
+
+def open_for_fit(estimator: Any, X: Any, y: Any) -> RawTable:
+    """X as a table, with its width and names noted on the estimator as scikit-learn does."""
+    raw = _open(X)
+    if not raw.names:
+        raise DataError(
+            f"X has 0 feature(s) (shape=({raw.n_rows}, 0)) while a minimum of 1 is required."
+        )
+    validate_data(estimator, X, y, skip_check_array=True)
+    return raw
+
+
+def labelled(raw: RawTable, y: Any, weights: Any, categorical: Any, keep: list[str]) -> Examples:
+    return prepare(raw, _labels(y), keep=keep, nominal=_names(categorical, raw), weights=weights)
+
+
+def _scores(measure: Measure, X: Any, y: Any, categorical: Any) -> tuple[Floats, Floats]:
+    raw = _open(X)
+    examples = labelled(raw, y, None, categorical, list(raw.names))
+    counter = Counter(examples)
+    scores = score(counter.classes, counter.columns(examples.features))
+    return getattr(scores, measure), scores.p_value
