@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from gaintree import limits
 from tests.command import gaintree
 
 ROOT = Path(__file__).parent.parent
@@ -90,3 +91,10 @@ def test_shown_lines_must_be_whole_adjacent_and_in_order():
     assert not shows(output, "one\nthree\n")
     assert not shows(output, "four\n...\none\n")
     assert not shows(output, "tw\n")
+
+
+@pytest.mark.parametrize("name", [name for name in vars(limits) if name.isupper()])
+def test_every_limit_is_stated(name):
+    page, value = (ROOT / "docs" / "limits.md").read_text(encoding="utf-8"), getattr(limits, name)
+    spellings = (f"{value:,}", f"{value / 1e6:g} MB", f"{value / 1e9:g} GB")
+    assert any(f" {spelling} " in page for spelling in spellings)
