@@ -29,8 +29,10 @@ def trimmed(text: str) -> str:
 
 
 def folded(text: str) -> str:
-    """What spellings that differ only by case or by spaces around them have in common."""
+    """What spellings share that differ only by case, spaces around them or a full stop after."""
     text = trimmed(text).lower()
+    if text[-1:] == "." and text[-2:-1].isalpha():
+        text = text[:-1]
     return text if text.isascii() else text.translate(_FULL_WIDTH)
 
 
@@ -67,7 +69,13 @@ def exact_categories(name: str, column: Spelled) -> Column:
 
 def typed_categories(name: str, column: Spelled, keep_case: bool) -> Column:
     """Values as people type them: spellings that differ by case or padding are one."""
-    texts = [None if is_null(spelling) else cell_text(spelling) for spelling in column.spellings]
+    if all(
+        spelling is None or spelling == "" or type(spelling) is bool
+        for spelling in column.spellings
+    ):
+        truths = [None if spelling == "" else spelling for spelling in column.spellings]
+        return exact_categories(name, Spelled(column.codes, truths))
+    texts = [None if is_null(spelling) else str(spelling) for spelling in column.spellings]
     shown = {text: trimmed(text) for text in texts if text is not None}
     rows: Counter[str] = Counter()
     for text, count in zip(texts, column.counts().tolist(), strict=True):
@@ -94,11 +102,6 @@ def typed_categories(name: str, column: Spelled, keep_case: bool) -> Column:
     spellings = tuple((text, code_of[value]) for text, value in others)
     attribute = Attribute(name, "nominal", tuple(values), spellings=spellings, keep_case=keep_case)
     return Column(attribute, _recoded(column, labels, values))
-
-
-def cell_text(spelling: Any) -> str:
-    """A spreadsheet's cell as the spreadsheet would save it in a text file."""
-    return str(spelling).upper() if isinstance(spelling, bool) else str(spelling)
 
 
 def without_unused(column: Column) -> Column:

@@ -11,8 +11,9 @@ from gaintree.errors import DataError, suggest
 from gaintree.notices import notice
 from gaintree.table.categories import BLANK_CELLS, as_label, code_type, folded, trimmed
 from gaintree.table.dates import in_unit
-from gaintree.table.kinds import Typist, as_spelled, from_array, in_seconds
-from gaintree.table.numbers import is_blank_word, is_number, read_numbers
+from gaintree.table.frames import raw_column
+from gaintree.table.kinds import Typist, as_spelled, from_array, in_seconds, number_column
+from gaintree.table.numbers import is_blank_word, is_number, read_numbers, without_suffix
 from gaintree.table.options import AS_FOUND, ReadOptions
 from gaintree.table.raw import Column, RawColumn, RawTable, Spelled, listing, plural
 from gaintree.table.read import open_table
@@ -73,7 +74,6 @@ def conform_labels(
 
     `labels` is a column's name or the labels; None is the column named as the target.
     """
-    from gaintree.table.frames import raw_column
 
     raw = open_rows(data, schema, reading)
     if labels is None or isinstance(labels, str):
@@ -104,6 +104,8 @@ def match_columns(raw: RawTable, schema: Schema) -> list[int | None]:
         raw.hand_typed or len(raw.names) == len(names) + 1
     ):
         return _by_name(raw, names)
+    if set(names) <= set(raw.names) and names != raw.names[: len(names)]:
+        return _by_name(raw, names)  # an array's x0, x1, ..., of which some were left out
     if raw.hand_typed and schema.target.name == f"column{len(raw.names) + 1}":
         return _by_name(raw, names)
     raise DataError(
@@ -118,11 +120,16 @@ def _by_name(raw: RawTable, names: Sequence[str]) -> list[int | None]:
     if raw.hand_typed and None in found:
         spare = defaultdict(list)
         for name in exact.keys() - set(names):
-            spare[folded(name)].append(exact[name])
+            spare[_name_key(name)].append(exact[name])
         for position, name in enumerate(names):
-            if found[position] is None and len(spare[folded(name)]) == 1:
-                found[position] = spare[folded(name)].pop()
+            if found[position] is None and len(spare[_name_key(name)]) == 1:
+                found[position] = spare[_name_key(name)].pop()
     return found
+
+
+def _name_key(name: str) -> str:
+    """People retype bill_length as Bill Length."""
+    return "".join(folded(name).replace("_", "").split())
 
 
 def _require(raw: RawTable, missing: list[str], schema: Schema) -> None:
@@ -181,7 +188,10 @@ def _numbers(typist: Typist, attribute: Attribute, column: Spelled) -> Column:
     if any(isinstance(cell, bool | np.bool_) for cell in column.spellings[:3]):
         spellings = [int(c) if isinstance(c, bool | np.bool_) else c for c in column.spellings]
         column = Spelled(column.codes, spellings)
-    numbers, _ = typist.numbers(name, in_seconds(column), attribute.decimal)
+    bare = in_seconds(column)
+    if attribute.suffix:
+        bare = Spelled(column.codes, without_suffix(bare.spellings, attribute.suffix))
+    numbers, _ = typist.numbers(name, bare, attribute.decimal)
     _refuse_strays(typist, attribute, column, numbers.stray)
     # 40 beside 40% may be the same share or a hundred times it.
     above_one = np.abs(numbers.cells[numbers.known]).max(initial=0) > 1
@@ -189,9 +199,7 @@ def _numbers(typist: Typist, attribute: Attribute, column: Spelled) -> Column:
         raise DataError(f"Column {name!r} had % signs in training. Write 40% or 0.4, not 40.")
     if "%" in numbers.units and not attribute.percent:
         raise DataError(f"Column {name!r} has % signs, but had none in training. Write it alike.")
-    if numbers.cells.dtype.kind == "i":
-        return Column(Attribute(name, "integer"), column.spread(numbers.cells, BLANK_INT))
-    return Column(Attribute(name, "numeric"), column.spread(numbers.cells, np.nan))
+    return number_column(name, column, numbers)
 
 
 def _dates(typist: Typist, attribute: Attribute, column: Spelled) -> Column:

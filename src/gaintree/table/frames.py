@@ -178,7 +178,8 @@ def _array_column(cells: Array) -> RawColumn:
     if cells.dtype.kind not in "biufMm":
         return _object_column(cells.tolist())
     if isinstance(cells, np.ma.MaskedArray) and cells.dtype.kind in "fMm":
-        return cells.filled(np.nan if cells.dtype.kind == "f" else np.array("NaT", cells.dtype))
+        blank = np.array("nan" if cells.dtype.kind == "f" else "NaT", cells.dtype)
+        return np.where(cells.mask, blank, cells.data)
     return cells
 
 

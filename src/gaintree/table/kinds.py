@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+from msgspec.structs import replace
 
 from gaintree.arrays import Array, Bools
 from gaintree.errors import DataError, UsageError
@@ -21,6 +22,8 @@ from gaintree.table.numbers import (
     is_blank_word,
     is_number,
     read_numbers,
+    suffixes,
+    without_suffix,
 )
 from gaintree.table.raw import Column, RawColumn, RawTable, Spelled, listing, plural, quoted
 from gaintree.table.schema import BLANK_CODE, BLANK_INT, Attribute
@@ -30,6 +33,12 @@ Wish = Literal["nominal", "numeric"] | None
 
 _SAMPLE = 200  # spellings that show whether a column is worth parsing
 _MANY_VALUES = 30  # more different numbers than this are measurements, not grades or codes
+_FEW_VALUES = 5
+_FEW_UNITS = 3
+_WAY_OUT = (
+    "Correct it, or name the column in --numeric (such cells become blanks), "
+    "--nominal (every value is a category) or --ignore."
+)
 _ZERO_PADDED = re.compile(r"^ *0[0-9]+ *$", re.MULTILINE)
 _OPEN_ENDED = re.compile(r"[<>≤≥]=? ?[0-9]+|[0-9]+ ?(\+|plus|(or )?(more|less))", re.IGNORECASE)
 
@@ -66,19 +75,18 @@ class Typist:
             if column.dtype.kind == "b" and not wish:
                 return self.nominal(name, column)
             return from_array(name, column)
-        if wish or not column.categorical:
-            if measured := self._measured(name, column, forced=bool(wish)):
-                return measured
-        return self._categories(name, column)
+        if column.categorical and not wish:
+            return self._categories(name, column)
+        return self._measured(name, column, forced=bool(wish)) or self._categories(name, column)
 
     def nominal(self, name: str, column: RawColumn) -> Column:
         """A column as categories, whatever it holds. Bare numbers in a file are numbers still."""
         if isinstance(column, Column) and column.attribute.is_nominal:
             return column
         column = as_spelled(column)
-        if self.raw.hand_typed and not column.categorical:
-            if labels := _number_labels(column.spellings):
-                return exact_categories(name, Spelled(column.codes, labels))
+        may_be_numbers = self.raw.hand_typed and not column.categorical
+        if may_be_numbers and (labels := _number_labels(column.spellings)):
+            return exact_categories(name, Spelled(column.codes, labels))
         return self._categories(name, column)
 
     def numbers(self, name: str, column: Spelled, trained: Mark = "") -> tuple[Numbers, Mark]:
@@ -132,36 +140,58 @@ class Typist:
                 return None
             return Column(Attribute(name, "numeric"), np.full(len(column.codes), np.nan))
         if sample and all(isinstance(cell, dt.timedelta) for cell in sample):
-            column = in_seconds(column)
-            sample = [0.0]
+            return self._number_column(name, in_seconds(column), forced)
         n_numbers = sum(map(is_number, sample))
-        if n_numbers < len(sample) < 2 * sum(map(is_date, sample)) + 1:
-            return self._date_column(name, column, forced)
+        if n_numbers < len(sample):
+            if 2 * sum(map(is_date, sample)) >= len(sample):
+                return self._date_column(name, column, forced)
+            units = suffixes(sample)
+            if 2 * units.total() > len(sample) and len(units) <= _FEW_UNITS:
+                return self._suffixed_column(name, column, units.most_common(1)[0][0], forced)
         if forced or 2 * n_numbers >= len(sample):
             return self._number_column(name, column, forced)
         return None
+
+    def _suffixed_column(
+        self, name: str, column: Spelled, suffix: str, forced: bool
+    ) -> Column | None:
+        """Measurements with their unit. A few, like 36 months and 60 months, are categories."""
+        if not forced and len(set(column.spellings)) < _FEW_VALUES:
+            return None
+        bare = Spelled(column.codes, without_suffix(column.spellings, suffix))
+        numbers, _ = self.numbers(name, bare)
+        if not (forced or _are_measurements(numbers.cells[numbers.known], len(column.codes))):
+            return None
+        if not forced and numbers.stray.any():
+            cell = self.cell(name, column, np.flatnonzero(numbers.stray))
+            raise DataError(f"{cell}, among numbers in {suffix}. {_WAY_OUT}")
+        measured = self._number_column(name, bare, forced)
+        return measured and Column(replace(measured.attribute, suffix=suffix), measured.cells)
 
     def _number_column(self, name: str, column: Spelled, forced: bool) -> Column | None:
         numbers, decimal = self.numbers(name, column)
         if forced and not numbers.known.any():
             raise DataError(f"Column {name!r} holds no numbers: {listing(column.spellings, 3)}.")
         if not forced and _are_codes(column.spellings, numbers):
+            if len(column.spellings) > _MANY_VALUES:
+                notice(
+                    f"Column {name!r} is read as codes, digit for digit, as in "
+                    f"{quoted(min(str(c) for c in column.spellings if is_number(c)))}. "
+                    "--numeric reads it as numbers."
+                )
             return None
         if not self._strays_allow(name, column, "numbers", numbers, forced):
             return None
         units = numbers.units
         if not forced and (len(units - {""}) > 1 or units >= {"", "%"}):
+            mixed = listing([unit or "no unit" for unit in sorted(units)])
             raise DataError(
-                f"Column {name!r} mixes numbers in {listing([u or 'no unit' for u in sorted(units)])}"
-                ". Write them alike, or pass --numeric to read them as they are."
+                f"Column {name!r} mixes numbers in {mixed}. Write them alike, or name it in "
+                "--numeric to read them as they are."
             )
-        kind: Literal["integer", "numeric"]
-        kind, blank = (
-            ("integer", BLANK_INT) if numbers.cells.dtype.kind == "i" else ("numeric", np.nan)
-        )
+        attribute, cells = number_column(name, column, numbers)
         decimal = decimal if numbers.commas or decimal == "," else ""
-        attribute = Attribute(name, kind, decimal=decimal, percent="%" in units)
-        return Column(attribute, column.spread(numbers.cells, blank))
+        return Column(replace(attribute, decimal=decimal, percent="%" in units), cells)
 
     def _date_column(self, name: str, column: Spelled, forced: bool) -> Column | None:
         dates, order = self.dates(name, column)
@@ -181,10 +211,7 @@ class Typist:
             rows = int(column.counts()[read.stray].sum())
             notice(f"{cell}. Read as blank: {plural(rows, 'cell')} that are not {what}.")
         elif _are_slips(column, read.cells[read.known], read.known, read.stray):
-            raise DataError(
-                f"{cell}, among {what}. Correct it, or name the column in --numeric (such cells "
-                "become blanks), --nominal (every value is a category) or --ignore."
-            )
+            raise DataError(f"{cell}, among {what}. {_WAY_OUT}")
         return forced
 
     def _settle_decimal(self, mark: str, trained: Mark) -> Mark:
@@ -207,7 +234,7 @@ class Typist:
 
     @cached_property
     def _decimals(self) -> set[Mark]:
-        marks = set()
+        marks: set[Mark] = set()
         for sample in self._samples:
             mark = decimal_shown(sample)[0]
             if mark and not read_numbers(sample, mark).stray.any():
@@ -228,11 +255,17 @@ def from_array(name: str, array: Array) -> Column:
         return Column(Attribute(name, "date", unit=unit), cells)
     if array.dtype.kind == "m":
         return Column(Attribute(name, "numeric"), array / np.timedelta64(1, "s"))
-    if array.dtype.itemsize == 8 and np.ma.count(array):
-        if EXACT_WHOLE < max(int(array.max()), -int(array.min())) < 2**63:
-            whole = np.ma.filled(array.astype(np.int64, copy=False), BLANK_INT)
-            return Column(Attribute(name, "integer"), whole)
+    is_wide = array.dtype.itemsize == 8 and np.ma.count(array) > 0
+    if is_wide and EXACT_WHOLE < max(int(array.max()), -int(array.min())) < 2**63:
+        whole = np.ma.filled(array.astype(np.int64, copy=False), BLANK_INT)
+        return Column(Attribute(name, "integer"), whole)
     return Column(Attribute(name, "numeric"), np.ma.filled(array.astype(np.float64), np.nan))
+
+
+def number_column(name: str, column: Spelled, numbers: Numbers) -> Column:
+    if numbers.cells.dtype.kind == "i":
+        return Column(Attribute(name, "integer"), column.spread(numbers.cells, BLANK_INT))
+    return Column(Attribute(name, "numeric"), column.spread(numbers.cells, np.nan))
 
 
 def as_spelled(column: RawColumn) -> Spelled:
@@ -315,13 +348,19 @@ def _are_codes(spellings: Sequence[Any], numbers: Numbers) -> bool:
     return 20 * padded >= len(known) or len({len(t) for t in texts if not is_blank_word(t)}) == 1
 
 
+def _are_measurements(values: Array, n_rows: int) -> bool:
+    n_values = len(np.unique(values))
+    varied = 2 * n_values > n_rows or bool((values != np.floor(values)).any())
+    return n_values > _MANY_VALUES or (n_values >= _FEW_VALUES and varied)
+
+
 def _are_slips(column: Spelled, values: Array, known: Bools, stray: Bools) -> bool:
     """Whether stray cells spoil measurements (12O), or are values among grades (5more)."""
     rows = column.counts()
-    strays = {column.spellings[position] for position in np.flatnonzero(stray)}
-    n_values, known_rows = len(np.unique(values)), rows[known].sum()
-    varied = 2 * n_values > known_rows or (values != np.floor(values)).any()
-    if n_values > _MANY_VALUES or (n_values >= 5 and varied):
+    strays = {column.spellings[position] for position in np.flatnonzero(stray).tolist()}
+    n_values, known_rows = len(np.unique(values)), int(rows[known].sum())
+    if n_values <= _MANY_VALUES and all(_OPEN_ENDED.fullmatch(str(s).strip()) for s in strays):
+        return bool((values != np.floor(values)).any())
+    if _are_measurements(values, known_rows):
         return 5 * len(strays) <= n_values
-    open_ended = all(_OPEN_ENDED.fullmatch(str(cell).strip()) for cell in strays)
-    return not open_ended and bool(100 * rows[stray].sum() <= known_rows)
+    return bool(100 * rows[stray].sum() <= known_rows)

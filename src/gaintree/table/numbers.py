@@ -3,12 +3,14 @@
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple
 
+import msgspec
 import numpy as np
 
 from gaintree.arrays import Array, Bools
@@ -35,14 +37,21 @@ _WRITTEN = re.compile(
 # The middle groups have two digits in India.
 _DIGITS = {
     decimal: re.compile(
-        rf"(?:[0-9]*|[1-9][0-9]{{0,2}}([{group}' ])(?:(?:[0-9]{{3}}\1)*|(?:[0-9]{{2}},)+)[0-9]{{3}})"
+        rf"(?:[0-9]*|[1-9][0-9]{{0,2}}([{group}' ])"
+        rf"(?:(?:[0-9]{{3}}\1)*|(?:[0-9]{{2}},)+)[0-9]{{3}})"
         rf"(?:[{decimal}][0-9]*)?"
     )
     for decimal, group in (".,", ",.")
 }
+# With no space, only a known unit will do: 12A is a seat.
+_SUFFIXED = re.compile(
+    r"(.{0,30}[0-9])(\s(?:[^\W\d_]|°)(?:[^\W\d_]|[/²³]){0,11}"
+    r"|[kcmµ]?[mg]|m[ls²]|lbs?|ft|mph|km/h|k?Hz|[KMGT]B|kW|°[CF]?|℃)"
+)
 _INFINITY = re.compile(r"([-+]?)(?:inf|infinity|∞)", re.IGNORECASE)
 _LOOKALIKES = str.maketrans("−–’", "--'")
-_PLAIN_CHARACTERS = b"0123456789.eE+- \n"
+_JSON_NUMBERS = msgspec.json.Decoder(list[float | None])
+_JSON_BLANKS: dict[Any, Any] = dict.fromkeys([None, "", "?", " ?", "NA", "NaN", "nan"], "null")
 _LONGEST = 400
 
 
@@ -101,6 +110,8 @@ def take_apart(text: str) -> Written | None:
     text = text.strip()
     if text[:1] == "(" and text[-1:] == ")":  # an accountant's minus
         text = "-" + text[1:-1]
+    elif text[-1:] == "-" and text[-2:-1].isdigit():  # and a ledger's
+        text = "-" + text[:-1]
     found = _WRITTEN.fullmatch(text)
     if not found:
         return None
@@ -117,6 +128,16 @@ def is_number(spelling: Any) -> bool:
         return bool(take_apart(spelling) or _INFINITY.fullmatch(spelling.strip()))
     real = isinstance(spelling, Real | Decimal) and not isinstance(spelling, bool)
     return real and not is_null(spelling)
+
+
+def without_suffix(spellings: Sequence[Any], suffix: str) -> list[Any]:
+    return [s.strip().removesuffix(suffix) if isinstance(s, str) else s for s in spellings]
+
+
+def suffixes(spellings: Iterable[Any]) -> Counter[str]:
+    """The units that stand after numbers, as in `39.1 mm`, with the spellings that have each."""
+    found = (_SUFFIXED.fullmatch(cell.strip()) for cell in spellings if isinstance(cell, str))
+    return Counter(match[2].strip() for match in found if match and is_number(match[1]))
 
 
 def decimal_shown(spellings: Iterable[Any]) -> tuple[Mark, str]:
@@ -165,14 +186,14 @@ def read_numbers(spellings: Sequence[Any], decimal: str = ".") -> Numbers:
 
 
 def _read_plain(spellings: Sequence[Any]) -> Numbers | None:
-    """The usual column, at the speed of `float`: bare numbers and empty cells."""
+    """The usual column: bare numbers and empty cells. As JSON it is parsed in one call."""
     try:
-        if "\n".join(spellings).encode().translate(None, _PLAIN_CHARACTERS + b"NAa?"):
-            return None
-        blanks = {"": "nan", "?": "nan", "NA": "nan"}
-        texts = map(blanks.get, spellings, spellings)
-        cells = np.fromiter(map(float, texts), np.float64, len(spellings))
-    except (TypeError, ValueError):
+        texts = list(map(_JSON_BLANKS.get, spellings, spellings))
+        listed = ",".join(texts)
+        cells = np.array(_JSON_NUMBERS.decode(f"[{listed}]"), np.float64)
+    except (TypeError, ValueError, msgspec.MsgspecError):
+        return None
+    if len(cells) != len(spellings):  # one held a comma
         return None
     if (np.abs(cells) >= EXACT_WHOLE).any():
         return None

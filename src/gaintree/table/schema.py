@@ -40,6 +40,7 @@ class Attribute(msgspec.Struct, frozen=True, omit_defaults=True):
     # The decimal mark, where the numbers held commas of either sort.
     decimal: Literal["", ".", ","] = ""
     percent: bool = False
+    suffix: str = ""  # the unit after each number, as in `39.1 mm`
     # "d/m", "m/d", "d-m" and so on, where day and month were numbers before the year.
     date_order: str = ""
 

@@ -46,7 +46,8 @@ def check_classes(labels: Column, n_rows: int, insisted: bool) -> None:
     if not insisted and not labels.attribute.declared and looks_continuous(values, n_rows):
         raise DataError(
             f"The target {name!r} looks continuous: it has {len(values):,} different numbers. "
-            "Bin it, or pick another column with --target. If they are classes, name it in --nominal."
+            "Bin it, or pick another column with --target. If they are classes, name it in "
+            "--nominal."
         )
     if len(values) > MAX_CLASSES:
         raise DataError(

@@ -56,7 +56,8 @@ def with_class_weights(
         return weights
     factors = factors / present.max()
     factors *= totals[factors > 0].sum() / (factors @ totals)
-    return factors[labels] if weights is None else factors[labels] * weights
+    weighted: Floats = factors[labels] if weights is None else factors[labels] * weights
+    return weighted
 
 
 def _factors(class_weight: Mapping[Any, float], target: Attribute) -> Floats:

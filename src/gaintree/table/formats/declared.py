@@ -6,9 +6,10 @@ import numpy as np
 
 from gaintree.errors import DataError, suggest
 from gaintree.table.categories import code_type
+from gaintree.table.kinds import number_column
 from gaintree.table.numbers import read_numbers
 from gaintree.table.raw import Column, Spelled, quoted, spell
-from gaintree.table.schema import BLANK_CODE, BLANK_INT, Attribute
+from gaintree.table.schema import BLANK_CODE, Attribute
 
 Cells = Sequence[str | None]  # None is a blank
 
@@ -33,13 +34,11 @@ def declared_nominal(
 
 def declared_numeric(name: str, cells: Cells, lines: Sequence[int]) -> Column:
     column = spell(cells)
-    numbers = read_numbers([spelling or "" for spelling in column.spellings])
+    numbers = read_numbers(column.spellings)
     if numbers.stray.any():
         fault = f"not a number, and {name!r} is declared as one."
         raise bad_cell(column, int(numbers.stray.argmax()), lines, fault)
-    if numbers.cells.dtype.kind == "i":
-        return Column(Attribute(name, "integer"), column.spread(numbers.cells, BLANK_INT))
-    return Column(Attribute(name, "numeric"), column.spread(numbers.cells, np.nan))
+    return number_column(name, column, numbers)
 
 
 def declared_text(cells: Cells) -> Spelled:

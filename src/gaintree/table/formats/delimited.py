@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain, islice, repeat
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from gaintree.errors import DataError
 from gaintree.limits import MAX_CELL_CHARACTERS
 from gaintree.notices import progress
 from gaintree.table.categories import folded
+from gaintree.table.formats.blocks import split_block
 from gaintree.table.formats.grid import Grid
 from gaintree.table.formats.header import HEAD_ROWS, Header, Row, find_header
 from gaintree.table.formats.text import check_cell, check_width
@@ -25,8 +26,9 @@ from gaintree.table.raw import RawTable
 _DELIMITERS = "\t;|,"
 _NO_DELIMITER = "\x1f"
 _HEAD_CHARACTERS = 2_000_000
-_BLOCK_CELLS = 20_000  # a block's cells stay in the processor's cache while they are coded
-_MIN_BLOCK_ROWS = 200
+_BLOCK_CHARACTERS = 500_000  # its arrays stay in the processor's cache
+_BLOCK_ROWS = 400  # in a wide table, enough to repay the work for each column
+_SMALL_BLOCK = 20_000
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
 
 
@@ -66,11 +68,7 @@ def find_dialect(
             dialect = _dialect(head, delimiter)
             if (fit := _fit(lines, dialect)) > best_fit:
                 best, best_fit = dialect, fit
-    if best and best.delimiter == "," and not re.search(r"(?<!\d),|,(?!\d)", head):
-        # The commas may be decimal ones, in a table of spaces.
-        if "," not in lines[0] and len({len(line.split()) for line in lines[-3:]} - {0, 1}) == 1:
-            return None
-    return best
+    return None if best and best.delimiter == "," and _are_decimal_commas(lines) else best
 
 
 def find_layout(
@@ -94,17 +92,29 @@ def read_delimited(
     text: str, dialect: Dialect, options: ReadOptions, expected: Collection[str]
 ) -> RawTable:
     header, n_above = find_layout(text, dialect, options, expected)
-    grid = Grid(header, dialect.delimiter.strip(_NO_DELIMITER))
     start = 0
     for _ in range(n_above):
         start = text.find("\n", start) + 1 or len(text)
-    n_rows = max(_MIN_BLOCK_ROWS, _BLOCK_CELLS // grid.width)
-    row_size = len(text[start : start + 100_000]) // (text.count("\n", start, start + 100_000) + 1)
-    blocks = _blocks(text, start, n_rows * (row_size + 1))
-    if text.find(dialect.quote, start) < 0:
-        _split_plain(blocks, n_above + 1, dialect.delimiter, grid)
-    else:
-        _split_quoted(blocks, n_above + 1, dialect, grid, n_rows)
+    return read_body(text, start, n_above + 1, dialect, header)
+
+
+def read_body(text: str, start: int, line: int, dialect: Dialect, header: Header) -> RawTable:
+    """The rows from text[start], which begins that line of its file."""
+    grid = Grid(header, dialect.delimiter.strip(_NO_DELIMITER))
+    row_size = 100_000 // (text.count("\n", start, start + 100_000) + 1)
+    blocks = _blocks(text, start, max(_BLOCK_CHARACTERS, _BLOCK_ROWS * row_size))
+    is_usual = dialect == Dialect(dialect.delimiter) and dialect.delimiter.isascii()
+    for block in blocks:
+        columns = None
+        if is_usual and len(block) >= _SMALL_BLOCK:
+            columns = split_block(block, dialect.delimiter, grid.width, MAX_CELL_CHARACTERS)
+        if columns:
+            n_lines = len(columns[0].codes)
+            grid.add_columns(columns, np.arange(line, line + n_lines))
+        else:
+            rows, n_lines = _parse(block, blocks, line, dialect)
+            grid.add_rows(rows)
+        line += n_lines
     return grid.table()
 
 
@@ -158,6 +168,13 @@ def _fit(lines: list[str], dialect: Dialect) -> float:
     return (max(lengths.values()) - 0.5 * loose) / len(rows)
 
 
+def _are_decimal_commas(lines: list[str]) -> bool:
+    """Whether a table of spaces has commas only because its numbers do."""
+    if "," in lines[0] or re.search(r"(?<!\d),|,(?!\d)", "".join(lines)):
+        return False
+    return len({len(line.split()) for line in lines[-3:]} - {0, 1}) == 1
+
+
 def _blocks(text: str, start: int, size: int) -> Iterator[str]:
     """Runs of whole lines, without the last one's end."""
     stop = len(text)
@@ -172,58 +189,27 @@ def _blocks(text: str, start: int, size: int) -> Iterator[str]:
             progress("Reading", min(1.0, start / stop))
 
 
-def _split_plain(blocks: Iterator[str], line: int, delimiter: str, grid: Grid) -> None:
-    """With no quotes, a whole block is split in one call."""
-    for block in blocks:
-        lines = block.split("\n")
-        if len(block) > MAX_CELL_CHARACTERS:
-            for number, text in enumerate(lines, line):
-                if len(text) > MAX_CELL_CHARACTERS:
-                    check_cell(max(map(len, text.split(delimiter))), number)
-        if set(map(str.count, lines, repeat(delimiter))) == {grid.width - 1}:
-            cells = delimiter.join(lines).split(delimiter)
-            grid.add_cells(cells, np.arange(line, line + len(lines)))
-        else:
-            grid.add_rows(Row(n, text.split(delimiter)) for n, text in enumerate(lines, line))
-        line += len(lines)
-
-
-def _split_quoted(
-    blocks: Iterator[str], first: int, dialect: Dialect, grid: Grid, n_rows: int
-) -> None:
-    pending: list[str] = []  # the lines from the batch's first on
+def _parse(block: str, later: Iterator[str], first: int, dialect: Dialect) -> tuple[list[Row], int]:
+    """A block's rows and the lines that they fill. A quoted cell may draw in later blocks."""
+    lines: list[str] = []
 
     def lines_of(block: str) -> list[str]:
-        lines = [text + "\n" for text in block.split("\n")]
-        pending.extend(lines)
-        return lines
+        added = [text + "\n" for text in block.split("\n")]
+        lines.extend(added)
+        return added
 
-    reader, done = dialect.reader(chain.from_iterable(map(lines_of, blocks))), 0
+    reader = dialect.reader(chain.from_iterable(map(lines_of, chain([block], later))))
+    rows, done = [], 0
     with _cell_limit(reader, first):
-        while batch := list(islice(reader, n_rows)):
-            n_lines = reader.line_num - done
+        for cells in reader:
             # A quote that is still open at the end of the file leaves a line end in its cell.
-            one_line_each = n_lines == len(batch) and "\n" not in "".join(batch[-1])
-            if one_line_each and set(map(len, batch)) == {grid.width}:
-                lines = np.arange(first + done, first + done + n_lines)
-                grid.add_cells(list(chain.from_iterable(batch)), lines)
-            else:
-                grid.add_rows(_checked_rows(batch, pending, first + done, dialect))
-            del pending[:n_lines]
-            done += n_lines
-
-
-def _checked_rows(
-    batch: list[list[str]], lines: list[str], first: int, dialect: Dialect
-) -> list[Row]:
-    rows, offset = [], 0
-    for cells in batch:
-        n_lines = 1 + "".join(cells).count("\n")
-        if n_lines > 1:
-            _check_quotes(lines[offset : offset + n_lines], dialect, first + offset)
-        rows.append(Row(first + offset, cells or [""]))
-        offset += n_lines
-    return rows
+            if reader.line_num > done + 1 or (cells and "\n" in cells[-1]):
+                _check_quotes(lines[done : reader.line_num], dialect, first + done)
+            rows.append(Row(first + done, cells or [""]))
+            done = reader.line_num
+            if done == len(lines):
+                break
+    return rows, done
 
 
 def _check_quotes(lines: list[str], dialect: Dialect, first: int) -> None:

@@ -15,8 +15,9 @@ MOST_FOOTERS = 12
 _MIN_ROWS_UNLABELLED = 5  # in fewer, a row may be the sum of the others by chance
 
 _TOTAL = re.compile(
-    r"((grand|sub|overall) ?)?(totals?|sum|totale?|totaal|totalt|summe|gesamt(summe|ergebnis)?|somme"
-    r"|suma|razem|итого|всего|合計|合计|总计|總計|総計|합계)( général| general| geral| \(.*\))? ?:?"
+    r"((grand|sub|overall) ?)?(totals?|sum|totale?|totaal|totalt|summe|gesamt(summe|ergebnis)?"
+    r"|somme|suma|razem|итого|всего|合計|合计|总计|總計|総計|합계)"
+    r"( général| general| geral| \(.*\))? ?:?"
 )
 _SUMMARY = re.compile(r"(average|avg|mean|all|overall) ?:?")
 _NOTE = re.compile(

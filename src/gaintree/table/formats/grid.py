@@ -1,8 +1,8 @@
 """From rows of cells to a table: what text files, pasted tables and spreadsheets share."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from itertools import chain, count
+from collections.abc import Collection, Iterable
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from gaintree.arrays import Bools, Ints
 from gaintree.errors import DataError
 from gaintree.limits import MAX_CELL_CHARACTERS, MAX_ROWS_IN_MEMORY
 from gaintree.notices import notice
+from gaintree.table.categories import code_type
 from gaintree.table.formats.footer import MOST_FOOTERS, is_note, is_total, is_total_label
 from gaintree.table.formats.header import (
     HEAD_ROWS,
@@ -36,17 +37,17 @@ class _ColumnBuilder:
         self.codes: list[Ints] = []
         self.n_rows = 0
 
-    def add(self, cells: Sequence[Any]) -> None:
-        self.n_rows += len(cells)
+    def add(self, part: Spelled) -> None:
+        cells = part.spellings
+        self.n_rows += len(part.codes)
         if self.listed:
-            self.codes.append(
-                np.arange(len(self.listed), len(self.listed) + len(cells), dtype="i4")
-            )
+            codes = np.arange(len(self.listed), len(self.listed) + len(cells), dtype=np.int32)
             self.listed += cells
-            return
-        self.codes.append(np.fromiter(map(self.seen.__getitem__, cells), np.int32, len(cells)))
-        if len(self.seen) > max(_MANY_SPELLINGS, self.n_rows // 2):
-            self.listed, self.seen = list(self.seen), defaultdict()
+        else:
+            codes = np.fromiter(map(self.seen.__getitem__, cells), np.int32, len(cells))
+            if len(self.seen) > max(_MANY_SPELLINGS, self.n_rows // 2):
+                self.listed, self.seen = list(self.seen), defaultdict()
+        self.codes.append(codes.astype(code_type(len(self.listed or self.seen)))[part.codes])
 
     def column(self) -> Spelled:
         codes = np.concatenate(self.codes) if self.codes else np.empty(0, np.int32)
@@ -67,14 +68,14 @@ class Grid:
         self._comments: list[Row] = []
         self._n_rows = 0
 
-    def add_cells(self, cells: list[Any], lines: Ints) -> None:
-        """Rows that all have the header's width, one after the other."""
+    def add_columns(self, columns: Iterable[Spelled], lines: Ints) -> None:
+        """Rows that all have the header's width, column by column."""
         if not len(lines):
             return
         if self._misfits and self._misfits[0].line < lines[-1]:
             raise self._ragged(self._misfits[0])
-        for j, builder in enumerate(self._builders):
-            builder.add(cells[j :: self.width])
+        for builder, column in zip(self._builders, columns, strict=True):
+            builder.add(column)
         self._lines.append(lines)
         self._last_line = int(lines[-1])
         self._n_rows += len(lines)
@@ -85,8 +86,9 @@ class Grid:
 
     def add_rows(self, rows: Iterable[Row]) -> None:
         fitting = [row for row in map(self._fitted, rows) if row]
-        cells = list(chain.from_iterable(row.cells for row in fitting))
-        self.add_cells(cells, np.array([row.line for row in fitting], np.int64))
+        each = np.arange(len(fitting))
+        columns = (Spelled(each, cells) for cells in zip(*(r.cells for r in fitting), strict=True))
+        self.add_columns(columns, np.array([row.line for row in fitting], np.int64))
 
     def _fitted(self, row: Row) -> Row | None:
         line, cells = row

@@ -94,9 +94,8 @@ class _Body:
         lower = [cells for cells in lower if len(cells) == self.length]
         self.width = sum(not all(map(is_empty, column)) for column in zip(*lower, strict=True))
 
-        edges = range(self.length)
-        if self.length > 2 * _EDGE_COLUMNS:
-            edges = [*edges[:_EDGE_COLUMNS], *edges[-_EDGE_COLUMNS:]]  # type: ignore[assignment]
+        edges = list(range(self.length))
+        del edges[_EDGE_COLUMNS:-_EDGE_COLUMNS]
         self.measured: list[int] = []
         self.values: dict[int, Counter[str]] = {}
         for j in edges:
@@ -206,7 +205,11 @@ class _Body:
 
     def is_units(self, position: int) -> bool:
         cells, seen = self.rows[position].cells, self.evidence(position)
-        if not seen.words or seen.numbers or seen.recurring or len(cells) != self.length:
+        if seen.numbers or seen.recurring or len(cells) != self.length:
+            return False
+        if not any(_text(cell).strip("-–") for cell in cells):  # no units, or a rule
+            return "---" in str(cells[0]) or (bool(self.measured) and not all(cells))
+        if not seen.words:
             return False
         # A slip in the first row, like 12O or "about 12", is not a unit. Nor is its class.
         if any(re.search(r"(?<![A-Za-z^])\d", str(cells[j])) for j in self.measured):

@@ -11,9 +11,9 @@ from gaintree.limits import MAX_CELL_CHARACTERS, MAX_CELLS
 from gaintree.table.formats.text import check_cell, check_width
 from gaintree.table.raw import RawTable, spell, unique_names
 
-_START = re.compile(r'\s*(\[\s*)?\{\s*"')
+_GAP = re.compile(r"(?:\s++|(?://|#)[^\n]*+)*+")  # with comments
+_START = re.compile(_GAP.pattern + r'(\[\s*)?\{\s*"')
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-_GAP = re.compile(r"\s*")
 
 
 def is_json(text: str) -> bool:
@@ -70,7 +70,7 @@ def _flat(record: Any, line: int) -> dict[str, Any]:
         raise DataError(f'Line {line} has JSON that is not a record, like {{"name": 1}}.')
     if dict not in map(type, record.values()):
         return record
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items():
         if isinstance(value, dict):
             flat |= {f"{key}.{inner}": cell for inner, cell in _flat(value, line).items()}

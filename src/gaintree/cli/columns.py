@@ -1,0 +1,35 @@
+"""`gaintree columns`."""
+
+from typing import Annotated, Literal
+
+import msgspec
+from cyclopts import Parameter
+
+from gaintree.cli.options import COLUMNS, READING, Columns, File, Output, Reading, keywords
+from gaintree.cli.output import destination, emit, format_of, show
+from gaintree.render.columns import description_text
+from gaintree.table.description import describe
+
+
+def columns(
+    file: File,
+    /,
+    *,
+    output: Output = None,
+    format: Annotated[Literal["text", "json"] | None, Parameter(alias="-f")] = None,
+    columns: Columns = COLUMNS,
+    reading: Reading = READING,
+) -> None:
+    """Show how each column was read: its kind, values and blanks, and whether it is set aside.
+
+    Parameters
+    ----------
+    format
+        Without it, the one that the name given to -o asks for, or text.
+    """
+    path = destination(output, file)
+    description = describe(file, reading=reading.options(), **keywords(columns))
+    if (format or format_of(path, ["json"], "text")) == "json":
+        emit(msgspec.json.format(msgspec.json.encode(description)).decode(), path)
+    else:
+        show(description_text(description), path)
