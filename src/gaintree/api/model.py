@@ -111,6 +111,12 @@ class Model:
             )
             return np.concatenate(parts)
 
+    def why(self, rows: Any) -> list[str]:
+        """Each row's path in words, with the counts at its leaf; in a forest, the trees' vote."""
+        from gaintree.render.why import reasons
+
+        return reasons(self._predictor, conform(rows, self.fitted.schema, self._predictor.used))
+
     def _probabilities(self, predictor: Predictor, rows: Any) -> Floats:
         return predictor.probabilities(conform(rows, self.fitted.schema, predictor.used))
 

@@ -1,6 +1,8 @@
 """`gaintree predict`."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Annotated, BinaryIO, Literal, get_args
 
@@ -24,6 +26,7 @@ from gaintree.table.conform import open_rows
 from gaintree.table.raw import RawTable
 
 Format = Literal["csv", "tsv", "json", "jsonl", "parquet"]
+Answer = Callable[[RawTable], Cells]
 
 
 def predict(
@@ -34,6 +37,7 @@ def predict(
     output: Output = None,
     format: Annotated[Format | None, Parameter(alias="-f")] = None,
     probabilities: bool = False,
+    why: bool = False,
     reading: Reading = READING,
     scale: Scale = SCALE,
 ) -> None:
@@ -47,6 +51,8 @@ def predict(
         Without it, the one that the name given to -o asks for, or csv.
     probabilities
         Add a column for each class's probability.
+    why
+        Add a column with each row's path in words, and the counts at its leaf.
     """
     path = destination(output, model, file)
     format = format or format_of(path, get_args(Format), "csv")
@@ -55,19 +61,19 @@ def predict(
     if path and Path(path).suffix.lower() in (".xlsx", ".xls", ".ods", ".arff", ".gz"):
         raise UsageError(f"Predictions are written as {', '.join(get_args(Format))}. Use one.")
     loaded = load(model)
-    how = reading.options()
+    how, answer = reading.options(), partial(_answers, loaded, probabilities, why)
     with opened(file, scale.memory, scale.query, how, loaded.columns, EVERY_CORE) as table:
         if isinstance(table, Source):
             with ExitStack() as stack:
                 draft = stack.enter_context(replacing(path)) if path else None
                 if format == "parquet" and draft:
-                    _stream_parquet(table, loaded, probabilities, draft)
+                    _stream_parquet(table, loaded, answer, draft)
                 else:
                     sink = stack.enter_context(draft.open("wb")) if draft else None
-                    _stream_text(table, loaded, probabilities, format, sink)
+                    _stream_text(table, answer, format, sink)
             return
         rows = open_rows(table, loaded.fitted.schema, how)
-    added = _answers(loaded, rows, probabilities)
+    added = answer(rows)
     if format == "parquet" and path:
         source = _as_parquet(file)
         with replacing(path) as draft:
@@ -78,9 +84,12 @@ def predict(
         emit(_text(own_cells(rows).beside(added), format, to_file=bool(path)), path)
 
 
-def _answers(model: Model, rows: RawTable, probabilities: bool) -> Cells:
+def _answers(model: Model, probabilities: bool, why: bool, rows: RawTable) -> Cells:
     shares = model.predict_proba(rows, n_jobs=EVERY_CORE)
-    return predictions.renamed(predictions.answers(model.fitted, shares, probabilities), rows.names)
+    added = predictions.answers(model.fitted, shares, probabilities)
+    if why:
+        added = added.beside(Cells(["why"], [model.why(rows)]))
+    return predictions.renamed(added, rows.names)
 
 
 def _text(cells: Cells, format: Format, to_file: bool) -> str:
@@ -90,9 +99,7 @@ def _text(cells: Cells, format: Format, to_file: bool) -> str:
     return _without_controls(text) if not to_file and may_reach_terminal() else text
 
 
-def _stream_text(
-    source: Source, model: Model, probabilities: bool, format: Format, sink: BinaryIO | None
-) -> None:
+def _stream_text(source: Source, answer: Answer, format: Format, sink: BinaryIO | None) -> None:
     """The same text as from memory. A batch is held until it is known whether it is the last."""
     held = ""
 
@@ -104,7 +111,7 @@ def _stream_text(
 
     def add(rows: RawTable, _: Batch) -> None:
         nonlocal held
-        cells = own_cells(rows).beside(_answers(model, rows, probabilities))
+        cells = own_cells(rows).beside(answer(rows))
         text = _text(cells, format, to_file=bool(sink))
         if held and format == "json":
             held, text = held.removesuffix("\n]\n") + ",\n", text.removeprefix("[\n")
@@ -120,7 +127,7 @@ def _stream_text(
     write(held)
 
 
-def _stream_parquet(source: Source, model: Model, probabilities: bool, path: Path) -> None:
+def _stream_parquet(source: Source, model: Model, answer: Answer, path: Path) -> None:
     """The source's columns keep their types."""
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
@@ -130,7 +137,7 @@ def _stream_parquet(source: Source, model: Model, probabilities: bool, path: Pat
 
         def add(rows: RawTable, batch: Batch) -> None:
             nonlocal writer
-            added = _answers(model, rows, probabilities)
+            added = answer(rows)
             classes, *shares = added.columns
             labels = pa.array(list(map(str, classes)) if kind == pa.string() else classes, kind)
             table = pa.table([*batch.columns, labels, *shares], names=[*rows.names, *added.names])

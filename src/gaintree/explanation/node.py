@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from gaintree.arrays import Array
+from gaintree.arrays import Array, Floats
 from gaintree.errors import DataError, UsageError
 from gaintree.explanation.counting import RankedColumn, all_rows, check_size
 from gaintree.explanation.splits import (
@@ -22,11 +22,13 @@ from gaintree.explanation.splits import (
 from gaintree.explanation.where import Filter, comparable, known_name, read_cell
 from gaintree.explanation.working import Chance, Clause, Detail, Measure, Node, Split, Working
 from gaintree.measures.chance import beats_chance
+from gaintree.measures.shuffling import Margins, shuffled_gain
 from gaintree.measures.ties import TIE
 from gaintree.notices import progress
 from gaintree.ranking.working import adjusted_working
 from gaintree.table.schema import BLANK_CODE, Attribute
 from gaintree.table.table import Examples, SparseColumns, Table
+from gaintree.table.weights import are_copies
 
 # Up to this many rows, each subset lists the names of its own.
 _MOST_NAMED_ROWS = 20
@@ -151,7 +153,22 @@ def _adjusted(examples: Examples, column: RankedColumn) -> Split:
         clauses += [Clause(column.name, "is missing")] * working.has_blank
         split = by_clauses(column, "bins", clauses, working.counts, no_blanks, False)
     chance = Chance(working.expected_gain, working.adjusted_gain, working.p_value, False)
-    return replace(split, chance=chance)
+    split = replace(split, chance=chance)
+    # With fractional weights, a branch's size does not tell how many rows are shuffled into it.
+    if examples.weights is not None and not are_copies(examples.weights):
+        return split
+    return _with_shuffled(split, examples.class_counts(), working.expected_gain)
+
+
+def _with_shuffled(split: Split, counts: Floats, expected_gain: float) -> Split:
+    """The expected gain is a sum over branches, each part of which depends only on its size."""
+    sizes = np.array([sum(branch.counts) for branch in split.branches])
+    parts = shuffled_gain(Margins(np.arange(len(sizes)), sizes, np.ones(len(sizes))), counts)[0]
+    pooled = np.array([branch.pooled for branch in split.branches])
+    parts[pooled] = expected_gain - parts[~pooled].sum()
+    means = np.maximum(split.impurity - parts * counts.sum() / sizes, 0).tolist()
+    branches = (replace(b, shuffled=mean) for b, mean in zip(split.branches, means, strict=True))
+    return replace(split, branches=tuple(branches))
 
 
 def _with_members(split: Split, examples: Examples, column: RankedColumn) -> Split:

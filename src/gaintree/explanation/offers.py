@@ -62,7 +62,8 @@ def _standing(
     offer = decision.offers[i]
     if i == decision.winner:
         return "winner"
-    if counts.ranks[0] == counts.ranks[-1]:
+    ranks = counts.ranks[counts.ranks > 0] if rules.blanks == SPREAD else counts.ranks
+    if not len(ranks) or ranks[0] == ranks[-1]:
         return "one value"
     if offer["test"] == LEAF:
         return "no cut" if offer["n_cuts"] else "too small"

@@ -1,4 +1,4 @@
-"""Conditions as people type them: `Outlook=Sunny`, `age <= 30`, `size in {S, M}`, `x is missing`."""
+"""Conditions as people type them: `Outlook=Sunny`, `age <= 30`, `x is missing`."""
 
 import operator
 import re

@@ -52,6 +52,7 @@ class Branch:
     impurity: float
     # It stands for several branches, and `impurity` is the weighted mean of theirs.
     pooled: bool = False
+    shuffled: float | None = None  # its mean impurity if the classes are shuffled
     members: tuple[str, ...] = ()  # in a small table, the names of its rows
 
 

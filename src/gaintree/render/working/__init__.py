@@ -13,7 +13,7 @@ from gaintree.render.working.html import STYLE as STYLE
 from gaintree.render.working.json import json
 from gaintree.render.working.latex import latex
 from gaintree.render.working.markdown import markdown
-from gaintree.render.working.node import notation, one_node
+from gaintree.render.working.node import one_node
 from gaintree.render.working.text import text
 
 Format = Literal["text", "markdown", "latex", "html", "json"]
@@ -45,6 +45,6 @@ def _document(working: Working, digits: int) -> Iterator[Block]:
     if working.check:
         yield from verdict(formulas, working.check)
     if working.learner:
-        yield from growth(formulas, working.learner, list(notation(formulas)))
+        yield from growth(formulas, working.learner)
     else:
         yield from one_node(formulas)

@@ -9,8 +9,8 @@ from gaintree.render.working.phrases import MEASURES, count, rounded
 
 _SLIPS = {
     "sign": "the sign is wrong",
-    "natural_log": "natural logs (ln) were used in place of base 2: divide by ln 2, which is 0.6931",
-    "log10": "base-10 logs were used in place of base 2: divide by log 2, which is 0.3010",
+    "natural_log": "natural logs (ln) were used in place of base 2: divide by ln 2 = 0.6931",
+    "log10": "base-10 logs were used in place of base 2: divide by log 2 = 0.3010",
     "log_classes": "the logs were taken to the number of classes, in place of base 2",
     "no_shares": "the weights were left out: each log must be multiplied by its class's share",
     "no_weights": "the weights were left out: each subset must count by its share of the rows",

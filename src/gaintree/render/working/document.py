@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from gaintree.render.terminal import width
 from gaintree.render.working.maths import Maths, linear
@@ -32,7 +33,7 @@ class Heading:
 @dataclass(frozen=True)
 class Paragraph:
     text: Text
-    tone: str = "plain"  # plain, result or aside
+    tone: Literal["plain", "result", "aside"] = "plain"
 
 
 # An operator (=, + or −) and what follows it. A line may break before it.
@@ -41,12 +42,12 @@ Term = tuple[str, Maths]
 
 @dataclass(frozen=True)
 class Equations:
-    """Each is a left side and its terms. They line up on the first equals sign."""
+    """Each is a left side, or None to carry on, and its terms. Their equals signs line up."""
 
-    equations: Sequence[tuple[Maths, Sequence[Term]]]
+    equations: Sequence[tuple[Maths | None, Sequence[Term]]]
 
     def lines(self) -> Iterator[tuple[Maths | None, list[Term]]]:
-        room = WIDTH - 2 - max(width(linear(left)) for left, _ in self.equations)
+        room = WIDTH - 2 - max(width(linear(left)) for left, _ in self.equations if left)
         for left, terms in self.equations:
             for number, line in enumerate(_broken(terms, room)):
                 yield (None if number else left), line
@@ -81,6 +82,14 @@ def say(template: str, *values: Span | Text) -> Text:
         else:
             spans.append(Code(piece.strip("`")) if piece[0] == "`" else Prose(piece))
     return tuple(spans)
+
+
+def result(template: str, *values: Span | Text) -> Paragraph:
+    return Paragraph(say(template, *values), "result")
+
+
+def aside(template: str, *values: Span | Text) -> Paragraph:
+    return Paragraph(say(template, *values), "aside")
 
 
 def joined(texts: Iterable[Span | Text], between: str = ", ", last: str | None = None) -> Text:

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from gaintree.explanation.working import Branch, Counts, Node, Split, Working
+from gaintree.measures.impurity import n_log_n, shares
 from gaintree.render.terminal import width
 from gaintree.render.working import maths as m
 from gaintree.render.working.document import (
@@ -17,9 +20,9 @@ from gaintree.render.working.document import (
     say,
 )
 from gaintree.render.working.maths import Maths
-from gaintree.render.working.phrases import amount, count, mix, outcome, rounded
+from gaintree.render.working.phrases import MEASURES, amount, count, mix, outcome, rounded
 
-S, A, V = m.variable("S"), m.variable("A"), m.variable("v")
+S, A, V, C = map(m.variable, "SAvc")
 S_V = m.subscript(S, V)
 LOG2 = m.subscript(m.name("log"), m.number("2"))
 TIMES, THIN = m.operator("×"), m.symbol("\u2009")
@@ -60,6 +63,8 @@ class Formulas:
         self.working, self.digits = working, digits
         self.by_gini = working.by == "gini"
         self.impurity_name = "Gini impurity" if self.by_gini else "entropy"
+        self.measure_name = MEASURES["gini_gain" if self.by_gini else working.by]
+        self.gain_heading = "Gini gain" if self.by_gini else "Gain"
         self.gain_name = "GiniGain" if self.by_gini else "Gain"
         self._said: set[str] = set()
 
@@ -82,9 +87,33 @@ class Formulas:
             return say("{}, with class counts {}", count(sum(counts)), joined(map(amount, counts)))
         return say("{}: {}", count(sum(counts)), mix(self.working.classes, counts))
 
+    def class_counts(self, counts: Counts) -> Text:
+        """For a cell of a table, where the names of many classes would not fit."""
+        if not sum(counts):
+            return ()
+        few = sum(map(bool, counts)) <= 3
+        return mix(self.working.classes, counts) if few else _heaviest(counts)
+
     def impurities(self, sets: Sequence[tuple[Maths, Counts, float]]) -> Iterator[Block]:
         yield Equations([self._impurity(*one) for one in sets])
-        if not self.by_gini and any(0 in _written(counts) for _, counts, _ in sets):
+        yield from self._remark_on_zero([counts for _, counts, _ in sets])
+
+    def whole_set(self, node: Node) -> Iterator[Block]:
+        """The node's impurity, from its definition, with the value of each term."""
+        left, (*terms, result) = self._impurity(S, node.counts, node.impurity)
+        p, total = m.subscript(m.variable("p"), C), m.subscript(m.symbol("Σ"), C)
+        parts = shares(np.array(_written(node.counts)))
+        if self.by_gini:
+            rule = m.row(m.number("1"), m.operator("−"), total, THIN, m.square(p))
+            values = _sum("−", [m.number("1"), *map(self.value, parts**2)])
+        else:
+            rule = m.row(m.symbol("−"), total, THIN, p, THIN, LOG2, THIN, p)
+            values = _sum("+", [self.value(-term) for term in n_log_n(parts)])
+        yield Equations([(left, equals(rule)), (None, terms), (None, [*values, result])])
+        yield from self._remark_on_zero([node.counts])
+
+    def _remark_on_zero(self, sets: Sequence[Counts]) -> Iterator[Block]:
+        if not self.by_gini and any(0 in _written(counts) for counts in sets):
             text = say("A class with no rows adds nothing: {} by convention.", ZERO_LOG_ZERO)
             yield from self.once("zero", text)
 
@@ -114,7 +143,7 @@ class Formulas:
         own = [
             (n, b.counts, b.impurity)
             for n, b in zip(names, split.branches, strict=True)
-            if not b.pooled
+            if sum(b.counts) and not b.pooled
         ]
         if not brief and sum(len(_written(counts)) for _, counts, _ in own) <= _MOST_WRITTEN_OUT:
             sets += own
@@ -124,6 +153,8 @@ class Formulas:
             pooled = "Each of the other values is a branch too. Their line gives the weighted mean."
             yield from self.once("pooled", say(pooled))
         yield Equations(list(self._gain(node, split, sum(known))))
+        if split.blanks and self.working.by == "gain_ratio":
+            yield from self.once("blanks", say("Split information counts the blanks as a subset."))
 
     def _branch_table(self, split: Split, names: list[Maths], known: Counts) -> Table:
         classes = [c for c, weight in enumerate(known) if weight or len(known) <= 3]
@@ -147,19 +178,22 @@ class Formulas:
                     (str(self.working.classes[c]),), ">", ((amount(b.counts[c]),) for b in branches)
                 )
         else:
-            add(say("Class counts"), "<", (short_counts(branch.counts) for branch in branches))
+            add(say("Class counts"), "<", (_heaviest(branch.counts) for branch in branches))
         weights = ((f"{amount(sum(b.counts))}/{amount(sum(known))}",) for b in branches)
         add((m.row(size(S_V), m.symbol("/"), size(whole)),), ">", weights)
         add((self.impurity_of(S_V),), ">", ((self.figure(b.impurity),) for b in branches))
+        if branches[0].shuffled is not None:
+            add(say("Shuffled"), ">", ((self.figure(b.shuffled or 0),) for b in branches))
         head, sides, cells = zip(*columns, strict=True)
         return Table(head, list(zip(*cells, strict=True)), "".join(sides))
 
     def _gain(self, node: Node, split: Split, known: float) -> Iterator[Equation]:
-        weighted = [
-            m.row(m.factor(share(sum(branch.counts), known)), TIMES, self.value(branch.impurity))
-            for branch in split.branches
-        ]
-        yield m.name("Remainder"), _sum("+", weighted) + equals(self.value(split.remainder))
+        def weighted(values: Iterator[float]) -> list[Maths]:
+            weights = (m.factor(share(sum(branch.counts), known)) for branch in split.branches)
+            return [m.row(w, TIMES, self.value(x)) for w, x in zip(weights, values, strict=True)]
+
+        terms = _sum("+", weighted(branch.impurity for branch in split.branches))
+        yield m.name("Remainder"), terms + equals(self.value(split.remainder))
         fall = m.row(self.value(split.impurity), m.operator("−"), self.value(split.remainder))
         if split.blanks:
             fall = m.row(m.factor(share(known, sum(node.counts))), TIMES, m.brackets(fall))
@@ -172,7 +206,12 @@ class Formulas:
         if self.working.by == "gain_ratio":
             yield from self._ratio(node, split, gain)
         if split.chance:
-            fall = m.row(self.value(gain), m.operator("−"), self.value(split.chance.expected_gain))
+            expected, terms = self.value(split.chance.expected_gain), []
+            if split.branches[0].shuffled is not None:
+                means = weighted(branch.shuffled or 0 for branch in split.branches)
+                terms = _sum("−", [self.value(split.impurity), *means])
+            yield m.name("Expected"), terms + equals(expected)
+            fall = m.row(self.value(gain), m.operator("−"), expected)
             yield of_column("Adjusted", split), equals(fall, self.value(split.chance.adjusted_gain))
 
     def _ratio(self, node: Node, split: Split, gain: float) -> Iterator[Equation]:
@@ -187,7 +226,7 @@ class Formulas:
         yield of_column("GainRatio", split), equals(*steps, self.value(split.gain_ratio))
 
 
-def short_counts(counts: Counts) -> Text:
+def _heaviest(counts: Counts) -> Text:
     """Of many classes, those that are there, from the heaviest."""
     present = sorted(filter(None, counts), reverse=True)
     return joined([*map(amount, present[:6]), *["…"] * (len(present) > 6)])
@@ -199,8 +238,8 @@ def _written(counts: Counts) -> list[float]:
 
 
 def _entropy_terms(parts: Sequence[float], whole: float) -> list[Term]:
-    shares = [m.factor(share(part, whole)) for part in parts[: _MOST_TERMS + 1]]
-    first, *others = (m.row(p, THIN, LOG2, p) for p in shares)
+    fractions = [m.factor(share(part, whole)) for part in parts[: _MOST_TERMS + 1]]
+    first, *others = (m.row(p, THIN, LOG2, p) for p in fractions)
     return _sum("−", [m.row(m.symbol("−"), first), *others])
 
 
@@ -212,11 +251,8 @@ def _sum(sign: str, terms: Sequence[Maths]) -> list[Term]:
 def _subsets(branches: Sequence[Branch]) -> list[Maths]:
     """Each named after its value if all of those are short words, and otherwise numbered."""
     numbers = [m.number(str(i + 1)) for i in range(len(branches))]
-    words = [
-        branch.clause.values[0] if branch.clause.relation == "=" else "" for branch in branches
-    ]
-    if all(_WORD.fullmatch(word) for word in words) and not any(
-        b.clause.or_missing for b in branches
-    ):
+    clauses = (branch.clause for branch in branches)
+    words = [c.values[0] if c.relation == "=" and not c.or_missing else "" for c in clauses]
+    if all(map(_WORD.fullmatch, words)):
         numbers = list(map(m.label, words, numbers))
     return [m.subscript(S, index) for index in numbers]

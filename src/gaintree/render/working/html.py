@@ -28,7 +28,8 @@ STYLE = """\
 .gt-working p{margin:.6em 0;overflow-wrap:anywhere}
 .gt-working .result{font-weight:600;border-left:3px solid #0072b2;padding:.1em 0 .1em .7em}
 .gt-working .aside{font-size:.9em;opacity:.8}
-.gt-working math{font-size:1.1em;font-family:"Latin Modern Math","STIX Two Math","Cambria Math",math}
+.gt-working math{font-size:1.1em;\
+font-family:"Latin Modern Math","STIX Two Math","Cambria Math",math}
 .gt-working .equations{display:grid;grid-template-columns:max-content 1fr;align-items:baseline;\
 gap:.55em 0;margin:.9em 0 .9em 1em;overflow-x:auto;padding:.2em 0;break-inside:avoid}
 .gt-working .equations math{math-style:normal}

@@ -3,11 +3,9 @@
 from gaintree.explanation.working import Learner
 from gaintree.render.working.document import Text, say
 
-CHARGE_NAMES = {"c45": "penalty", "gaintree": "charge"}
-
 _TESTS = {
-    "id3": "ID3 gives a category column a branch for each value, and cuts a number at a threshold.",
-    "c45": "C4.5 gives a category column a branch for each value, and cuts a number at a threshold.",
+    "id3": "ID3 makes a branch for each category of a column, or cuts a number at a threshold.",
+    "c45": "C4.5 makes a branch for each category of a column, or cuts a number at a threshold.",
     "cart": "CART splits each node in two, by a threshold or by two groups of categories.",
     "gaintree": "GainTree splits each node in two, by a threshold or by two groups of categories.",
 }
@@ -29,6 +27,10 @@ def introduction(learner: Learner) -> Text:
         choice = "net gain"
     tests = say(_TESTS[learner.options.algorithm])
     return say("{} At each node it takes the test with the highest {}.", tests, say(choice))
+
+
+def charge_name(learner: Learner) -> str:
+    return "penalty" if learner.options.algorithm == "c45" else "charge"
 
 
 def why_charged(learner: Learner) -> Text:

@@ -1,0 +1,124 @@
+"""Why each row gets its prediction: its path in words, and the counts where it ends."""
+
+from functools import cache
+
+import numpy as np
+
+from gaintree.arrays import Floats, Ints
+from gaintree.model.conditions import Condition, condition
+from gaintree.model.predict import Predictor
+from gaintree.model.tree import LEAF, SHARED, Forest, Tree, most_probable
+from gaintree.render.working.document import plain
+from gaintree.render.working.phrases import count, mix
+from gaintree.table.schema import UNSEEN_CODE
+from gaintree.table.table import Table, is_blank
+
+_ENDS_OF_PATH = 10  # a longer path shows this many conditions at each end
+_MOST_VALUES = 8
+_KNOWN, _BLANK, _UNSEEN = range(3)
+_STATES = {_BLANK: "is missing", _UNSEEN: "has a value that training never saw"}
+_WORDS = {"<=": "is at most", ">": "is above", "=": "is", "in": "is", "not in": "is not"}
+_OF_DATES = {"<=": "is not after", ">": "is after"}
+
+
+def reasons(predictor: Predictor, rows: Table) -> list[str]:
+    """A sentence or two for each row. The rows are conformed to the model's schema."""
+    if isinstance(predictor.model, Forest):
+        return _votes(predictor.model, predictor.probabilities(rows), rows)
+    tree, ends = predictor.model, predictor.ends(rows)
+    # Each row's tested columns that are blank or new, which most rows do not have.
+    gaps: dict[int, list[tuple[int, int]]] = {}
+    for j in predictor.used.tolist():
+        attribute, cells = rows.attributes[j], rows.columns[j]
+        for row in np.flatnonzero(is_blank(attribute, cells)).tolist():
+            unseen = attribute.is_nominal and cells[row] == UNSEEN_CODE
+            gaps.setdefault(row, []).append((j, _UNSEEN if unseen else _BLANK))
+    paths = _Paths(tree)
+    texts = [paths.reason(end, tuple(gaps.get(row, ()))) for row, end in enumerate(ends.tolist())]
+    shared = np.flatnonzero(tree.blank_branch[ends] == SHARED)
+    if len(shared):
+        blends = predictor.probabilities(rows.take(shared))
+        for row, blend, label in zip(shared, blends, most_probable(blends, tree.tie), strict=True):
+            name = tree.schema.target.format(label)
+            texts[row] += f" Together they give {name}, with probability {blend[label]:.2f}."
+    return texts
+
+
+class _Paths:
+    def __init__(self, tree: Tree) -> None:
+        self.tree, self.parent = tree, tree.parent.tolist()
+        self.reason, self.words = cache(self._reason), cache(self._words)
+
+    def _reason(self, end: int, gaps: tuple[tuple[int, int], ...]) -> str:
+        tree, states, nodes, node = self.tree, dict(gaps), [], end
+        while node:
+            nodes.append(node)
+            node = self.parent[node]
+        nodes.reverse()
+        n_between = len(nodes) - 2 * _ENDS_OF_PATH
+        if n_between > 1:
+            del nodes[_ENDS_OF_PATH:-_ENDS_OF_PATH]
+        steps = [self.words(n, states.get(int(tree.column[self.parent[n]]), _KNOWN)) for n in nodes]
+        if n_between > 1:
+            steps.insert(_ENDS_OF_PATH, f"{n_between:,} more conditions hold")
+        if tree.test[end] == LEAF:
+            return f"{_listed(steps, 'and') or 'The tree has no tests'}, so {self._answer(end)}"
+        steps.append(f"{tree.attribute(end).name} {_STATES[states[int(tree.column[end])]]}")
+        if tree.blank_branch[end] == SHARED:
+            return f"{_listed(steps, 'and')}, so it goes down every branch: {self._shares(end)}."
+        return f"{_listed(steps, 'and')}, which has no branch, so {self._answer(end)}"
+
+    def _words(self, node: int, state: int) -> str:
+        branch = condition(self.tree, node)
+        name, outcome = branch.attribute.name, _outcome(branch)
+        if state == _KNOWN or outcome == _STATES[state]:
+            return f"{name} {outcome}"
+        return f"{name} {_STATES[state]} (taken as {outcome.removeprefix('is ')})"
+
+    def _answer(self, node: int) -> str:
+        tree = self.tree
+        label, source = tree.prediction[node], node if tree.weight[node] else self.parent[node]
+        counts, classes = tree.counts[source], tree.schema.target.values
+        rows = f"{count(counts.sum(), 'training row')}: {plain(mix(classes, counts.tolist()))}"
+        if source != node:
+            rows = f"no training rows here; one test earlier, {rows}"
+        elif tree.shrinkage and node and counts[label] <= np.delete(counts, label).max(initial=0):
+            rows += "; the rows one test earlier tip the balance"
+        return f"{classes[label]} ({rows})."
+
+    def _shares(self, node: int) -> str:
+        tree = self.tree
+        children = [child for child in tree.children(node) if tree.weight[child]]
+        parts = [
+            f"{100 * tree.share[child]:.3g}% as {_outcome(condition(tree, child))[3:]}"
+            for child in children[:_MOST_VALUES]
+        ]
+        more = len(children) - len(parts)
+        return _listed(parts + [f"the rest down {more:,} more"] * bool(more), "and")
+
+
+def _outcome(branch: Condition) -> str:
+    if not branch.operands:
+        return branch.relation
+    values = [branch.attribute.format(operand) for operand in branch.operands[:_MOST_VALUES]]
+    if more := len(branch.operands) - len(values):
+        values.append(f"one of {more:,} other values" if more > 1 else "1 other value")
+    words = _WORDS | _OF_DATES if branch.attribute.kind == "date" else _WORDS
+    return f"{words[branch.relation]} {_listed(values, 'or')}"
+
+
+def _listed(parts: list[str], last: str) -> str:
+    return f"{', '.join(parts[:-1])} {last} {parts[-1]}" if len(parts) > 1 else "".join(parts)
+
+
+def _votes(forest: Forest, probabilities: Floats, rows: Table) -> list[str]:
+    labels = most_probable(probabilities, forest.tie)
+    votes: Ints = np.zeros(len(labels), np.int64)
+    for tree in forest.trees:
+        votes += Predictor(tree).classes(rows) == labels
+    classes, n_trees = forest.schema.target.values, count(len(forest.trees), "tree")
+    return [
+        f"A forest has no one path. It predicts {classes[label]}, with a mean probability of "
+        f"{probabilities[row, label]:.2f}; that is the answer of {vote:,} of its {n_trees}."
+        for row, (label, vote) in enumerate(zip(labels.tolist(), votes.tolist(), strict=True))
+    ]
