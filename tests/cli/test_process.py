@@ -27,6 +27,19 @@ def model(tmp_path):
     return tmp_path / "model.json"
 
 
+def on_a_small_disk(*arguments, **options):
+    import resource
+
+    small_files = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (100, 100))
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1"}
+    return gaintree_process(*arguments, preexec_fn=small_files, env=environment, **options)
+
+
+def test_a_model_can_go_through_a_pipe():
+    saved = gaintree_process("train", TENNIS, "-a", "id3", "-o", "-").out
+    assert gaintree_process("export", "-", input=saved).out.startswith("Outlook = Overcast")
+
+
 def test_a_closed_pipe_ends_quietly_and_the_model_is_still_saved(tmp_path, model):
     for command in (["predict", model, TENNIS], ["train", TENNIS, "-o", tmp_path / "new.json"]):
         reading, writing = os.pipe()
@@ -45,19 +58,16 @@ def test_a_full_disk_under_standard_output_is_one_line(model):
     assert (outcome.status, outcome.err) == (1, "Error: No space left on device.\n")
 
 
+def test_a_write_that_stops_short_is_an_error(tmp_path, model):
+    with (tmp_path / "out.csv").open("w") as out:
+        outcome = on_a_small_disk("predict", model, TENNIS, stdout=out)
+    assert "too large" in outcome.error
+
+
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
 def test_a_disk_that_fills_leaves_the_old_file(tmp_path, model, name):
-    import resource
-
     (path := tmp_path / name).write_text("old")
-
-    def allow_small_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-
-    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
-    outcome = gaintree_process(
-        "predict", model, TENNIS, "-o", path, preexec_fn=allow_small_files, env=environment
-    )
+    outcome = on_a_small_disk("predict", model, TENNIS, "-o", path)
     assert outcome.status == 1
     assert "too large" in outcome.error
     assert path.read_text() == "old"

@@ -8,6 +8,9 @@ from typing import NoReturn
 
 def main() -> NoReturn:
     """The `gaintree` program."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # the shell closed it
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_WRONLY), "w"))
     try:
         from gaintree.cli.app import run
 

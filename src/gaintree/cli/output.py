@@ -18,7 +18,7 @@ _FORMAT_OF_SUFFIX = {"txt": "text", "md": "markdown", "tex": "latex", "htm": "ht
 
 def destination(output: str | None, *inputs: str | None) -> str | None:
     """The file that `-o` names, or None for standard output. Call it before any long work."""
-    if output is None or output == "-":
+    if output is None or output in ("-", "/dev/stdout"):
         return None
     check_output(output, *inputs)
     return output
@@ -47,7 +47,9 @@ def emit(content: str | bytes, output: str | None = None) -> None:
         write_file(output, content)
     elif not sys.stdout.isatty():
         sys.stdout.flush()
-        sys.stdout.buffer.write(content.encode() if isinstance(content, str) else content)
+        rest = memoryview(content.encode() if isinstance(content, str) else content)
+        while rest:  # under PYTHONUNBUFFERED, a write may stop short without an error
+            rest = rest[sys.stdout.buffer.write(rest) :]
     elif isinstance(content, str):
         sys.stdout.write(printable(content.replace("\r\n", "\n"), keep="\n\t"))
     else:

@@ -63,7 +63,8 @@ def save(model: Tree | Forest, path: PathLike) -> None:
 
 def load(path: PathLike) -> Tree | Forest:
     name = repr(os.fspath(path))
-    with expanded(path).open("rb") as file:
+    piped = path == "-"
+    with open(0 if piped else expanded(path), "rb", closefd=not piped) as file:
         _check_size(os.fstat(file.fileno()).st_size, name)
         # A table given in a model's place may be huge, and a pipe has no size to check.
         if not file.peek().lstrip().startswith(b"{"):
