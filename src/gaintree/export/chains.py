@@ -8,8 +8,9 @@ to recurse over chains.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -42,6 +43,7 @@ class Chain:
     exits: Callable[[int], list[Exit]]
     ends: Bools  # (nodes,) where chains stop
     size: Ints  # (nodes,) how many ends lie below
+    answers: Array  # (nodes,) equal for ends that need not be told apart
     start: int
 
     def __iter__(self) -> Iterator[Step]:
@@ -49,14 +51,24 @@ class Chain:
         while not self.ends[node]:
             ways = self.exits(node)
             last = self._last(node, ways)
-            for way in ways:
-                if way is not last:
-                    yield Step(way.cells, self._after(node, way.to))
+            for cells, to in self._merged([way for way in ways if way is not last]):
+                yield Step(cells, self._after(node, to))
             if last.to < 0:
                 yield Step(None, self._after(node, last.to))
                 return
             node = last.to
         yield Step(None, End(node))
+
+    def _merged(self, ways: list[Exit]) -> Iterator[Exit]:
+        """Categories that end in the same answer share one test."""
+        groups = defaultdict(list)
+        for way in ways:
+            mergeable = way.to > 0 and self.ends[way.to] and way.cells.listed
+            groups[(self.answers[way.to],) if mergeable else way.to].append(way)
+        for group in groups.values():
+            (cells, to), blank = group[0], any(way.cells.blank for way in group)
+            codes = frozenset(code for way in group for code in way.cells.codes)
+            yield Exit(replace(cells, codes=codes, blank=blank, share=0.0), to)
 
     def _last(self, node: int, ways: list[Exit]) -> Exit:
         """The exit that needs no test. Best is the one for blanks, whose test is the longest."""
@@ -68,7 +80,7 @@ class Chain:
     def _after(self, node: int, to: int) -> End | Chain:
         if to in (SHARED, STOPS):
             return End(node, shared=to == SHARED)
-        return End(to) if self.ends[to] else Chain(self.exits, self.ends, self.size, to)
+        return End(to) if self.ends[to] else replace(self, start=to)
 
 
 class Chains:
@@ -78,19 +90,24 @@ class Chains:
         self.tree = tree
         self.exits = cache(partial(exits, tree))
 
-    def until(self, ends: Bools) -> Chain:
-        """The root's chain. `ends` includes the leaves."""
+    def whole(self) -> Chain:
+        """The root's chain, with an end for each leaf."""
+        return self._until(self.tree.test == LEAF, np.arange(self.tree.n_nodes))
+
+    def _until(self, ends: Bools, answers: Array) -> Chain:
         size = np.ones(self.tree.n_nodes, dtype=np.int64)
         for level in reversed(self.tree.levels[1:]):
             size[level][ends[level]] = 1
             parents = self.tree.parent[level]
             size[parents] = 0
             np.add.at(size, parents, size[level])
-        return Chain(self.exits, ends, size, 0)
+        return Chain(self.exits, ends, size, answers, 0)
 
-    def giving(self, answers: Array) -> tuple[Chain, Array]:
-        """The root's chain without the tests that cannot change a row's answer, and the answers
-        at its ends. `answers` has one number for each node."""
+    def giving(self, answers: Array) -> Chain:
+        """The root's chain, without the tests that cannot change a row's answer.
+
+        `answers` has one number for each node.
+        """
         tree = self.tree
         ends = tree.test == LEAF
         stops = (tree.blank_branch == STOPS) | tree.unseen_stops
@@ -99,4 +116,4 @@ class Chains:
             np.minimum.at(lowest, tree.parent[level], lowest[level])
             np.maximum.at(highest, tree.parent[level], highest[level])
         settled = lowest == highest
-        return self.until(settled), np.where(settled, lowest, answers).astype(answers.dtype)
+        return self._until(settled, np.where(settled, lowest, answers).astype(answers.dtype))

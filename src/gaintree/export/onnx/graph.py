@@ -26,11 +26,14 @@ from gaintree.export.categories import (
 )
 from gaintree.export.onnx.ensemble import Test, tests_of
 from gaintree.model.tree import THRESHOLD, Forest, Tree
+from gaintree.notices import notice
 from gaintree.table.schema import BLANK_CODE, BLANK_INT, UNSEEN_CODE, Attribute
 
 _ML = "ai.onnx.ml"
 _OPSETS = (("", 21), (_ML, 5))
 _IR_VERSION = 10  # the oldest that has these operators
+# What ONNX Runtime makes of a frame's blanks when it turns objects into text.
+_PRINTED_NULLS = ("<NA>", "nan", "None")
 _DOUBLE, _INT64 = TensorProto.DOUBLE, TensorProto.INT64
 
 
@@ -89,9 +92,12 @@ def graph_of(model: Tree | Forest) -> ModelProto:
 def _input(attribute: Attribute) -> ValueInfoProto:
     if not attribute.name:
         raise DataError("An ONNX input needs a name. Name the column and train again.")
+    blank = next(text for text, code in _codes(attribute).items() if code == BLANK_CODE)
+    if blank:
+        notice(f"'' is a value of {attribute.name!r}, so give the graph {blank!r} for a blank.")
     since = "midnight" if attribute.clock else "1970, in UTC"
     kind, meaning = {
-        "nominal": (TensorProto.STRING, "a category; a blank is the empty string"),
+        "nominal": (TensorProto.STRING, f"a category; a blank is {blank!r}"),
         "numeric": (_DOUBLE, "a number; a blank is NaN"),
         "integer": (_INT64, "a whole number; a blank is -2**63"),
         "date": (_INT64, f"{_unit(attribute)} since {since}; a blank is -2**63"),
@@ -167,7 +173,10 @@ def _codes(attribute: Attribute) -> dict[str, int]:
     """The input is text, so a frame's numbers and truth values arrive as Python prints them."""
     typed = codes_by_meaning(attribute).items()
     printed = {text: code for meaning, code in typed for text in texts_of(meaning)}
-    return dict.fromkeys(blank_texts(attribute), BLANK_CODE) | printed | codes_by_text(attribute)
+    known = printed | codes_by_text(attribute)
+    blanks = [*blank_texts(attribute), *_PRINTED_NULLS]
+    free = [text for text in blanks if text not in known] or ["?" * (max(map(len, known)) + 1)]
+    return dict.fromkeys(free, BLANK_CODE) | known
 
 
 def _rank(graph: _Graph, cells: str, cuts: Ints) -> str:

@@ -95,7 +95,7 @@ def _listing(start: str, items: Iterable[str], end: str) -> str:
 
 
 def _plain_tree(tree: Tree, name: str) -> str:
-    root = Chains(tree).until(tree.test == LEAF)
+    root = Chains(tree).whole()
     return "\n".join([f"def {name}(row):", *_statements(tree, root, "    ")])
 
 

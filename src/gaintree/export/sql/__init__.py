@@ -8,8 +8,10 @@ from gaintree.export.categories import is_of_one_type
 from gaintree.export.sql.dialects import Dialect, dialect_named, grouped
 from gaintree.export.sql.predicates import Predicates, too_long
 from gaintree.export.sql.trees import TreeWriter
-from gaintree.limits import MAX_SQL_CHARACTERS, MAX_SQL_SUMS
+from gaintree.limits import MAX_SQL_CHARACTERS, MAX_SQL_LEAVES, MAX_SQL_SUMS
 from gaintree.model.tree import Forest, Tree
+from gaintree.notices import notice
+from gaintree.table.raw import listing
 
 
 def sql(
@@ -20,6 +22,11 @@ def sql(
     probabilities: bool = False,
 ) -> str:
     """With `table`, a SELECT of its columns and the prediction. Without, just the expressions."""
+    if model.n_leaves > MAX_SQL_LEAVES:
+        raise DataError(
+            f"SQL holds up to {MAX_SQL_LEAVES:,} leaves, and this model has {model.n_leaves:,}. "
+            "Export it as python or onnx, or train fewer or smaller trees (--trees, --max-depth)."
+        )
     writer = _Writer(model, dialect_named(dialect))
     outputs = {"prediction": writer.prediction()}
     if probabilities:
@@ -28,6 +35,7 @@ def sql(
     text = writer.select(outputs, table) if probabilities or table else outputs["prediction"]
     if len(text) > MAX_SQL_CHARACTERS:
         raise too_long()
+    _say_what_sql_cannot_read(model)
     return text + "\n"
 
 
@@ -99,6 +107,15 @@ class _Writer:
             free = f"{name.encode()[:room].decode(errors='ignore')}_{number}"
         taken.add(self.dialect.identity(free))
         return free
+
+
+def _say_what_sql_cannot_read(model: Tree | Forest) -> None:
+    attributes = [model.schema.attributes[column] for column in used_columns(model)]
+    if names := [a.name for a in attributes if a.decimal or a.percent or a.date_order]:
+        notice(
+            f"The SQL does not read {listing(names)} as the training file wrote them. "
+            "The table must hold plain numbers (0.4, not 40%) and dates (2024-12-31)."
+        )
 
 
 def _check_names(model: Tree | Forest, dialect: Dialect) -> None:

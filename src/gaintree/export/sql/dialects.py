@@ -78,7 +78,9 @@ class Dialect:
             return self.text(label)
         if isinstance(label, bool):
             return str(int(label)) if self.name in ("tsql", "oracle") else str(label).upper()
-        return str(label) if isinstance(label, int) else self.number(label)
+        if isinstance(label, int):
+            return str(label)
+        return self.real(label) if self.double else self.number(label)
 
     def real(self, number: float) -> str:
         """A finite double. Its last bit may be off."""

@@ -24,10 +24,10 @@ class TreeWriter:
 
     def case(self, answers: Array, literal: Callable[[float], str]) -> str:
         """The answer of the node where a row ends, or NULL if it meets a shared blank."""
-        chain, answers = self.chains.giving(answers)
+        chain = self.chains.giving(answers)
 
         def at(end: End) -> str:
-            answer = "NULL" if end.shared else literal(answers[end.node].item())
+            answer = "NULL" if end.shared else literal(chain.answers[end.node].item())
             return self.predicates.counted(answer)
 
         if chain.ends[0]:
