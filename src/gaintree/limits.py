@@ -28,8 +28,8 @@ MAX_UNPACKED_BYTES = 4_000_000_000
 # A packed file above this size may grow at most this many times.
 SMALL_UNPACKED_BYTES = 200_000_000
 MAX_PACKING_RATIO = 500
-# The cells that a sparse ARFF file or JSON records stand for, with the absent ones.
-MAX_CELLS = 1_000_000_000
+MAX_CELLS = 1_000_000_000  # of a Parquet file
+# A sheet, an ARFF file or JSON records, with the cells that they leave out.
 MAX_SHEET_CELLS = 100_000_000
 
 # A picture that is drawn to a given depth. Without one, it is folded to fit.

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.errors import DataError, suggest
@@ -48,11 +49,13 @@ def conform(
     sources = match_columns(raw, schema)
     wanted = set(range(len(attributes)) if needed is None else map(int, needed))
     _require(raw, [attributes[j].name for j in sorted(wanted) if sources[j] is None], schema)
-    in_place = raw.numbers is not None and sources == list(range(len(raw.names)))
-    if in_place and all(attribute.kind == "numeric" for attribute in attributes):
-        assert raw.numbers is not None
+    all_numeric = all(attribute.kind == "numeric" for attribute in attributes)
+    if raw.numbers is not None and all_numeric and sources == list(range(len(raw.names))):
         whole = raw.numbers if isinstance(raw.numbers, SparseColumns) else list(raw.numbers)
         return Table(attributes, whole, raw.n_rows, raw.weights)
+
+    if isinstance(raw.numbers, SparseColumns) and all_numeric and None not in sources:
+        return Table(attributes, SparseColumns(raw.numbers.matrix[:, sources]), raw.n_rows)
 
     typist, columns = Typist(raw), []
     for position, (attribute, source) in enumerate(zip(attributes, sources, strict=True)):
@@ -99,14 +102,10 @@ def match_columns(raw: RawTable, schema: Schema) -> list[int | None]:
         return _by_name(raw, names)
     if len(raw.names) == len(names):
         return list(range(len(names)))
-    # Files with no header have the same made-up names, if they have the same columns.
-    if {*names, schema.target.name} <= set(raw.names) and (
-        raw.hand_typed or len(raw.names) == len(names) + 1
-    ):
-        return _by_name(raw, names)
-    if set(names) <= set(raw.names) and names != raw.names[: len(names)]:
-        return _by_name(raw, names)  # an array's x0, x1, ..., of which some were left out
-    if raw.hand_typed and schema.target.name == f"column{len(raw.names) + 1}":
+    # Made-up names match where training had these very columns, and did not use them all.
+    has_gaps = names != list(raw.names[: len(names)])
+    beside_class = schema.target.name in (*raw.names, f"column{len(raw.names) + 1}")
+    if set(names) <= set(raw.names) and (has_gaps or beside_class):
         return _by_name(raw, names)
     raise DataError(
         f"The rows have {plural(len(raw.names), 'column')} and no names, "
@@ -153,7 +152,8 @@ def _cells(typist: Typist, attribute: Attribute, column: RawColumn, needed: bool
         codes, unseen = _codes(attribute, as_spelled(column), typist.raw)
         if unseen and needed:
             notice(
-                f"Column {attribute.name!r} has values that are new to the model: {listing(unseen)}."
+                f"Column {attribute.name!r} has values that are new to the model: "
+                f"{listing(unseen)}."
             )
         return codes
     if isinstance(column, Column) and column.attribute.is_nominal:
@@ -163,6 +163,8 @@ def _cells(typist: Typist, attribute: Attribute, column: RawColumn, needed: bool
         column = read(typist, attribute, column)
     given, cells = column if isinstance(column, Column) else from_array(attribute.name, column)
 
+    if given.percent != attribute.percent and "date" not in (given.kind, attribute.kind):
+        _check_percent(attribute, given, cells)
     if given.kind == attribute.kind != "date":
         return cells
     if _holding(given) != _holding(attribute):
@@ -193,13 +195,21 @@ def _numbers(typist: Typist, attribute: Attribute, column: Spelled) -> Column:
         bare = Spelled(column.codes, without_suffix(bare.spellings, attribute.suffix))
     numbers, _ = typist.numbers(name, bare, attribute.decimal)
     _refuse_strays(typist, attribute, column, numbers.stray)
-    # 40 beside 40% may be the same share or a hundred times it.
-    above_one = np.abs(numbers.cells[numbers.known]).max(initial=0) > 1
-    if attribute.percent and "" in numbers.units and above_one:
-        raise DataError(f"Column {name!r} had % signs in training. Write 40% or 0.4, not 40.")
-    if "%" in numbers.units and not attribute.percent:
-        raise DataError(f"Column {name!r} has % signs, but had none in training. Write it alike.")
-    return number_column(name, column, numbers)
+    if numbers.units >= {"", "%"} and np.abs(numbers.cells[numbers.known]).max() > 1:
+        raise DataError(f"Column {name!r} has % signs on only some numbers. Write them alike.")
+    given, cells = number_column(name, column, numbers)
+    return Column(replace(given, percent="%" in numbers.units), cells)
+
+
+def _check_percent(attribute: Attribute, given: Attribute, cells: Array) -> None:
+    """40 for 40% may be the same share, or a hundred times it."""
+    if given.percent:
+        raise DataError(f"Column {given.name!r} has % signs, but had none in training.")
+    known = cells[~is_blank(given, cells)]
+    if 2 * np.count_nonzero(np.abs(known) > 1) > np.count_nonzero(known):
+        raise DataError(
+            f"Column {attribute.name!r} had % signs in training. Write 40% or 0.4, not 40."
+        )
 
 
 def _dates(typist: Typist, attribute: Attribute, column: Spelled) -> Column:

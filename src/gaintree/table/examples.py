@@ -100,7 +100,9 @@ def _weights(typist: Typist, weights: Any) -> Floats | None:
         name, what, source = weights, f"Column {weights!r}", typist.source(raw.index(weights))
     else:
         name, what, source = "weights", "The weights", _beside(raw, weights, "weight")
-    attribute, cells = typist.typed(name, source, "numeric")
+    attribute, cells = typist.typed(name, source)
+    if attribute.is_nominal:
+        attribute, cells = typist.typed(name, source, "numeric")
     if attribute.kind == "date":
         raise DataError(f"{what}: weights are numbers, not dates.")
     given: Floats = np.where(is_blank(attribute, cells), np.nan, cells)

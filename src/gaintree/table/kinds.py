@@ -358,6 +358,8 @@ def _are_slips(column: Spelled, values: Array, known: Bools, stray: Bools) -> bo
     """Whether stray cells spoil measurements (12O), or are values among grades (5more)."""
     rows = column.counts()
     strays = {column.spellings[position] for position in np.flatnonzero(stray).tolist()}
+    if all(is_number(cell) for cell in strays) or all(is_date(cell) for cell in strays):
+        return True  # another style of the same thing
     n_values, known_rows = len(np.unique(values)), int(rows[known].sum())
     if n_values <= _MANY_VALUES and all(_OPEN_ENDED.fullmatch(str(s).strip()) for s in strays):
         return bool((values != np.floor(values)).any())

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from gaintree.errors import DataError
-from gaintree.limits import MAX_CELLS
 from gaintree.table.dates import read_dates
 from gaintree.table.formats.declared import (
     Cells,
@@ -17,7 +16,7 @@ from gaintree.table.formats.declared import (
     declared_numeric,
     declared_text,
 )
-from gaintree.table.formats.text import check_cell, check_width, numbered_lines
+from gaintree.table.formats.text import check_area, check_cell, check_width, numbered_lines
 from gaintree.table.raw import Column, RawColumn, RawTable, quoted, spell, unique_names
 from gaintree.table.schema import BLANK_INT, Attribute
 
@@ -30,6 +29,7 @@ _ESCAPE = re.compile(r"\\(u[0-9a-cA-Ce-fE-F][0-9a-fA-F]{3}|.)")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
 _START = re.compile(r"(?:\s*+%[^\r\n]*+)*+\s*+@(?:relation|attribute)\s", re.IGNORECASE)
 
+_DATE_ZERO = "1970-01-01T00:00:00"
 _JAVA_FIELD = re.compile(r"'[^']*'|([A-Za-z])\1*|%")
 _DIRECTIVES = {"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEEE": "%A", "%": "%%", "''": "'"} | {
     letter: f"%{directive}"
@@ -47,9 +47,9 @@ class _Declaration:
     @property
     def zero(self) -> str | None:
         """What a sparse row means by leaving the attribute out."""
-        if self.kind == "numeric":
-            return "0"
-        return self.values[0] if self.values else None
+        if self.kind == "nominal" and self.values:
+            return self.values[0]
+        return {"numeric": "0", "date": _DATE_ZERO}.get(self.kind)
 
 
 def is_arff(text: str) -> bool:
@@ -60,6 +60,7 @@ def read_arff(text: str) -> RawTable:
     source = numbered_lines(text)
     declarations = _read_header(source)
     zeros = [declaration.zero for declaration in declarations]
+    check_area(text.count("\n") - len(zeros), len(zeros))
     rows, weights, lines = [], [], []
     for number, line in source:
         check_cell(max(map(len, line.split(","))) if len(line) > 10_000 else 0, number)
@@ -71,8 +72,6 @@ def read_arff(text: str) -> RawTable:
                 else _row(tokens, len(zeros), number)
             )
             lines.append(number)
-            if len(rows) * len(zeros) > MAX_CELLS:
-                raise DataError(f"The table has more than {MAX_CELLS:,} cells, which is the limit.")
 
     names = unique_names(declaration.name for declaration in declarations)
     cells = list(zip(*rows, strict=True)) or [()] * len(names)
@@ -196,16 +195,16 @@ def _date_column(name: str, java_format: str, cells: Cells, lines: list[int]) ->
         lambda m: _DIRECTIVES.get(m[0]) or _DIRECTIVES.get(m[0][0]) or m[0].strip("'"), java_format
     )
     fault = f"not a date in the form {quoted(java_format or 'yyyy-MM-ddTHH:mm:ss')}."
-    moments = []
-    for position, spelling in enumerate(column.spellings):
-        try:
-            moments.append(
-                dt.datetime.strptime(spelling, pattern) if spelling and pattern else spelling
-            )
-        except (ValueError, re.error):
-            raise bad_cell(column, position, lines, fault) from None
     clock = bool(pattern) and not re.search("%[yYmbBdj]", pattern)
-    dates = read_dates([m.time() if m and clock else m for m in moments])
+    moments = list(column.spellings)
+    for position, spelling in enumerate(column.spellings):
+        if pattern and spelling not in (None, _DATE_ZERO):
+            try:
+                moment = dt.datetime.strptime(spelling, pattern)
+            except (ValueError, re.error):
+                raise bad_cell(column, position, lines, fault) from None
+            moments[position] = moment.time() if clock else moment
+    dates = read_dates(moments)
     if dates.stray.any():
         raise bad_cell(column, int(dates.stray.argmax()), lines, fault)
     attribute = Attribute(name, "date", unit=dates.unit, clock=dates.clock)

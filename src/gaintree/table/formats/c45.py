@@ -43,6 +43,8 @@ def read_names(text: str) -> list[Declaration]:
         if classes == (one.name,):  # C5.0 names the attribute that is the class
             declarations[position] = Declaration(one.name, one.kind, one.values, is_class=True)
             return declarations
+    if len(classes) < 2:
+        raise DataError("The .names file must start with the classes, as in `yes, no.`")
     return [*declarations, Declaration("class", "nominal", classes, is_class=True)]
 
 

@@ -155,6 +155,8 @@ def _head_rows(lines: list[str], dialect: Dialect) -> tuple[list[Row], list[int]
 def _fit(lines: list[str], dialect: Dialect) -> float:
     """The share of rows that have the commonest number of cells; 0 if most are not split."""
     rows = [row.cells for row in _head_rows(lines, dialect)[0] if "".join(row.cells).strip()]
+    if not rows:
+        return 1.0
     lengths = Counter(len(cells) for cells in rows if len(cells) > 1)
     lower = rows[len(rows) // 2 :]
     if not lengths or (
@@ -172,7 +174,7 @@ def _are_decimal_commas(lines: list[str]) -> bool:
     """Whether a table of spaces has commas only because its numbers do."""
     if "," in lines[0] or re.search(r"(?<!\d),|,(?!\d)", "".join(lines)):
         return False
-    return len({len(line.split()) for line in lines[-3:]} - {0, 1}) == 1
+    return all(len(line.split()) != 1 for line in lines[-3:])
 
 
 def _blocks(text: str, start: int, size: int) -> Iterator[str]:

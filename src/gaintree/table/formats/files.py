@@ -153,7 +153,7 @@ def _read_text(text: str, options: ReadOptions, expected: Collection[str]) -> Ra
     if "\r" in text:
         # Python's csv module writes \r\r\n on Windows, unless it is told not to.
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    text = without_fences(text.removesuffix("\x1a"))
+    text = without_fences(text)
     if not text or text.isspace():
         raise DataError("The file is empty.")
     if is_arff(text):

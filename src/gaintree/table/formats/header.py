@@ -112,13 +112,14 @@ class _Body:
         measures = [_is_measure(cells[j]) for j in self.measured if not is_blank_word(cells[j])]
         # A header may come again, where files were joined.
         copies = sum(other.cells == row for other in self.rows)
-        if len(set(row)) < max(3, len(row)) or 5 * copies > len(self.rows):
+        if len(set(row)) < len(row) or 5 * copies > len(self.rows):
             copies = 1
         lone = recurring = 0
         for j, values in self.values.items():
             if text := _text(cells[j]):
                 recurring += values[text] > copies
-                lone += values[text] <= copies and 2 * (len(values) - 1 - position) < values.total()
+                is_few = 1 < values.total() > 2 * (len(values) - 1 - position)
+                lone += values[text] <= copies and is_few
         return _Evidence(measures.count(False), measures.count(True), lone, recurring)
 
     def is_title(self, position: int) -> bool:

@@ -26,8 +26,8 @@ def read_parquet(path: Path) -> RawTable:
             (n_rows,) = rows.aggregate("count(*)").fetchall()[0]
             if n_rows > MAX_ROWS_IN_MEMORY or n_rows * len(rows.columns) > MAX_CELLS:
                 raise DataError(
-                    f"The table has {n_rows:,} rows of {len(rows.columns):,} columns. The limits in "
-                    f"memory are {MAX_ROWS_IN_MEMORY:,} rows and {MAX_CELLS:,} cells."
+                    f"The table has {n_rows:,} rows of {len(rows.columns):,} columns. The limits "
+                    f"in memory are {MAX_ROWS_IN_MEMORY:,} rows and {MAX_CELLS:,} cells."
                 )
             arrays = rows.fetchnumpy()
     except duckdb.Error as error:

@@ -12,7 +12,7 @@ _FENCE = re.compile(r"^[ \t]*(?:```|~~~)[\w-]*[ \t]*$", re.MULTILINE)
 _BAR = re.compile(r"(?<!\\)[|│┃]")
 _RULE = re.compile(r"[-=+:|\s\u2500-\u257f]+")
 _STROKE = re.compile(r"---|===|[─━═]{2}")
-_MARKDOWN_RULE = re.compile(r"\s*\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?)?\s*")
+_MARKDOWN_RULE = re.compile(r"\s*+\|?(?:\s*+:?-++:?\s*+\|)+(?:\s*+:?-++:?)?\s*+")
 _WIDE_GAP = re.compile(r"[ \xa0]{2,}|[ \xa0]*\t\s*")
 _WORD = re.compile(r'"[^"]*"(?!\S)|\S+')
 _HEAD_CHARACTERS = 20_000
@@ -111,24 +111,38 @@ def _fit(rows: list[Row]) -> int:
 
 def _by_position(lines: list[Line]) -> list[Row] | None:
     """Cut where every line has a space. Only this finds a cell that is left empty."""
-    top = next((n for n, (_, line) in enumerate(lines) if len(_by_gaps(line)) > 1), len(lines))
-    table = [line.expandtabs() for _, line in lines[top:]]
-    if len(table) < 3:
+    texts = [line.expandtabs() for _, line in lines]
+    gapped = next((n for n, line in enumerate(texts) if len(_by_gaps(line)) > 1), len(texts))
+    if len(texts) - gapped < 2:
         return None
+    # The line above the first wide gap is the header, or a title that would bridge columns.
+    top = max(range(max(0, gapped - 1), gapped + 1), key=lambda n: len(_column_starts(texts[n:])))
+    starts = _column_starts(texts[top:])
+    spans = list(zip(starts, [*starts[1:], None], strict=True))
+    cells = [[line[start:stop].strip() for start, stop in spans] for line in texts[top:]]
+    if len(spans) < 2 or any("  " in cell for row in cells for cell in row):
+        return None
+    rows = [[line] for line in texts[:top]] + cells
+    return [Row(number, row) for (number, _), row in zip(lines, rows, strict=True)]
+
+
+def _column_starts(table: list[str]) -> list[int]:
+    header, *body = table
     inked = np.zeros(max(map(len, table)) + 1, bool)
     for line in table:
         inked[: len(line)] |= np.frombuffer(line.encode("utf-32-le", "replace"), np.uint32) != 32
-    starts = np.flatnonzero(inked & ~np.roll(inked, 1)).tolist()
-    spans = list(zip(starts, [*starts[1:], len(inked)], strict=True))
-    # A stretch with no name above it, or nothing below, is the rest of the cell on its left.
-    starts = [0] + [
-        start
-        for start, stop in spans[1:]
-        if table[0][start:stop].strip() and any(line[start:stop].strip() for line in table[1:])
-    ]
-    spans = list(zip(starts, [*starts[1:], len(inked)], strict=True))
-    cells = [[line[start:stop].strip() for start, stop in spans] for line in table]
-    if len(spans) < 2 or any("  " in cell for row in cells for cell in row):
-        return None
-    titles = [Row(number, [line]) for number, line in lines[:top]]
-    return titles + [Row(number, row) for (number, _), row in zip(lines[top:], cells, strict=True)]
+    edges = np.flatnonzero(inked != np.roll(inked, 1)).tolist()
+    starts: list[int] = []
+    goes_on = False
+    for start, stop in zip(edges[::2], edges[1::2], strict=True):
+        filled = [line for line in body if line[start:stop].strip()]
+        is_index = not starts and len(filled) == len(body)
+        is_whole = is_index or (bool(filled) and bool(header[start:stop].strip()))
+        # A stretch that lacks a name or cells is further words of the one that it touches.
+        lines = filled or [header]
+        left = not is_whole and bool(starts) and all(line[start - 2] != " " for line in lines)
+        right = not is_whole and all(line[stop + 1 : stop + 2].strip() for line in lines)
+        if not (goes_on or left):
+            starts.append(start)
+        goes_on = right and not left
+    return starts

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from gaintree.errors import DataError
-from gaintree.limits import MAX_CELL_CHARACTERS, MAX_CELLS
-from gaintree.table.formats.text import check_cell, check_width
+from gaintree.limits import MAX_CELL_CHARACTERS
+from gaintree.table.formats.text import check_area, check_cell, check_width
 from gaintree.table.raw import RawTable, spell, unique_names
 
 _GAP = re.compile(r"(?:\s++|(?://|#)[^\n]*+)*+")  # with comments
@@ -24,8 +24,7 @@ def read_records(text: str) -> RawTable:
     records, lines = _parse(text)
     keys = list(dict.fromkeys(key for record in records for key in record))
     check_width(len(keys))
-    if len(keys) * len(records) > MAX_CELLS:
-        raise DataError(f"The table has more than {MAX_CELLS:,} cells, which is the limit.")
+    check_area(len(records), len(keys))
     return RawTable(
         unique_names(key.strip() for key in keys),
         lambda j: spell([record.get(keys[j]) for record in records]),

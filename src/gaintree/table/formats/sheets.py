@@ -3,7 +3,8 @@
 import io
 import re
 import zipfile
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any
 
 from gaintree.errors import DataError, suggest
@@ -23,7 +24,10 @@ def read_workbook(data: bytes, options: ReadOptions, expected: Collection[str]) 
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        sheet = _choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(data)), options.sheet)
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        merges = not _is_ods(data)  # the library does not give an ods file's merged cells
+        load = partial(workbook.get_sheet_by_name, load_merged_cells=merges)
+        sheet = _choose_sheet(workbook, load, options.sheet)
         cells = [[_plain(cell) for cell in row] for row in sheet.to_python()]
     except CalamineError as error:
         raise DataError(f"The workbook cannot be read: {error}.") from None
@@ -31,7 +35,7 @@ def read_workbook(data: bytes, options: ReadOptions, expected: Collection[str]) 
         raise DataError(f"The sheet {sheet.name!r} is empty.")
     top, left = sheet.start
     # A cell that is merged downwards holds its value for each of those rows.
-    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
+    for (first, column), (last, _) in sheet.merged_cell_ranges if merges else ():
         if first >= top and 0 <= column - left < len(cells[0]):
             for row in cells[first - top + 1 : last - top + 1]:
                 row[column - left] = cells[first - top][column - left]
@@ -54,7 +58,11 @@ def check_sheet_sizes(archive: zipfile.ZipFile) -> None:
                     )
 
 
-def _choose_sheet(workbook: Any, wanted: str | int | None) -> Any:
+def _is_ods(data: bytes) -> bool:
+    return data.startswith(b"PK") and "content.xml" in zipfile.ZipFile(io.BytesIO(data)).namelist()
+
+
+def _choose_sheet(workbook: Any, load: Callable[[str], Any], wanted: str | int | None) -> Any:
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
     names = workbook.sheet_names
@@ -64,13 +72,13 @@ def _choose_sheet(workbook: Any, wanted: str | int | None) -> Any:
         if name is None:
             hint = suggest(str(wanted), names) or f" The sheets are {listing(names, 8)}."
             raise DataError(f"There is no sheet {wanted!r}.{hint}")
-        return workbook.get_sheet_by_name(name)
+        return load(name)
     shown = [
         about.name
         for about in workbook.sheets_metadata
         if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet
     ]
-    sheets = [sheet for sheet in map(workbook.get_sheet_by_name, shown) if sheet.start]
+    sheets = [sheet for sheet in map(load, shown) if sheet.start]
     if not sheets:
         raise DataError("The workbook is empty.")
     # A cover sheet has a few lines in one column.

@@ -4,7 +4,8 @@ import io
 from collections.abc import Iterator
 
 from gaintree.errors import DataError, UsageError
-from gaintree.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS
+from gaintree.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_SHEET_CELLS
+from gaintree.notices import notice
 
 
 def encoding_of(data: bytes) -> str:
@@ -22,7 +23,12 @@ def encoding_of(data: bytes) -> str:
 
 
 def decode(data: bytes, encoding: str | None) -> str:
-    encoding = encoding or encoding_of(data)
+    if data.endswith(b"\n\x1a"):  # how DOS ends a file
+        data = data[:-1]
+    if not encoding:
+        encoding = encoding_of(data)
+        if not (encoding.lower().startswith("utf") or data.isascii()):
+            notice(f"Read the text as {encoding}. If letters look wrong, pass --encoding.")
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except LookupError:
@@ -42,6 +48,12 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
 def check_width(n_columns: int) -> None:
     if n_columns > MAX_COLUMNS:
         raise DataError(f"The table has more than {MAX_COLUMNS:,} columns, which is the limit.")
+
+
+def check_area(n_rows: int, n_columns: int) -> None:
+    """Sparse rows and records leave cells out, so a small file can stand for a huge table."""
+    if n_rows * n_columns > MAX_SHEET_CELLS:
+        raise DataError(f"The table has more than {MAX_SHEET_CELLS:,} cells, which is the limit.")
 
 
 def check_cell(n_characters: int, line: int) -> None:

@@ -1,0 +1,141 @@
+"""Tables in memory."""
+
+import datetime as dt
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from scipy import sparse
+
+from gaintree.errors import DataError, UsageError
+from gaintree.table.examples import prepare
+from gaintree.table.read import open_table, read_table
+from gaintree.table.table import SparseColumns
+from tests.table.reading import cells
+
+COLUMNS = {
+    "text": ["b", None, "a"],
+    "real": [1.5, None, 2.0],
+    "whole": [1, None, 3],
+    "large": [2**53 + 1, None, 2**53],
+    "truth": [True, None, False],
+    "day": [dt.date(2024, 1, 2), None, dt.date(1960, 1, 1)],
+    "moment": [dt.datetime(2024, 1, 2, 3, 4, 5, tzinfo=dt.UTC), None, None],
+    "clock": [dt.time(8, 30), None, dt.time(9)],
+    "span": [dt.timedelta(seconds=90), None, dt.timedelta(0)],
+    "money": [Decimal("1.10"), None, Decimal("2.00")],
+}
+READ = COLUMNS | {
+    "day": ["2024-01-02", None, "1960-01-01"],
+    "moment": ["2024-01-02 03:04:05", None, None],
+    "clock": ["08:30:00", None, "09:00:00"],
+    "span": [90, None, 0],
+    "money": [1.1, None, 2],
+}
+SOURCES = {
+    "dict": lambda: COLUMNS,
+    "records": lambda: pa.table(COLUMNS).to_pylist(),
+    "arrow": lambda: pa.table(COLUMNS),
+    "arrow batch": lambda: pa.record_batch(COLUMNS),
+    "arrow chunks": lambda: pa.concat_tables([pa.table(COLUMNS)[:1], pa.table(COLUMNS)[1:]]),
+    "polars": lambda: pl.DataFrame(COLUMNS),
+    "polars lazy": lambda: pl.LazyFrame(COLUMNS),
+    "pandas objects": lambda: pd.DataFrame(COLUMNS, dtype=object),
+    "pandas nullable": lambda: pd.DataFrame({name: pd.array(c) for name, c in COLUMNS.items()}),
+    "pandas on arrow": lambda: pa.table(COLUMNS).to_pandas(types_mapper=pd.ArrowDtype),
+}
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_every_library_gives_the_same_table(source):
+    table = read_table(SOURCES[source]())
+    assert cells(table) == READ
+    assert table.attributes == read_table(COLUMNS).attributes
+
+
+def test_parquet_gives_the_same_table(tmp_path):
+    path = tmp_path / "a [1]*.parquet"
+    columns = {name: column for name, column in COLUMNS.items() if name != "span"}
+    frame = pa.table(columns).to_pandas(types_mapper=pd.ArrowDtype).set_axis([7, 3, 5])
+    frame.to_parquet(path)
+    expected = {name: READ[name] for name in columns}
+    assert cells(read_table(path)) == expected
+    with path.open("rb") as opened:
+        assert cells(read_table(opened)) == expected
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pa.Table.from_pandas])
+def test_only_ordered_categories_keep_their_order(convert):
+    def attribute(ordered):
+        column = pd.Categorical(["low", "high", None], ["low", "mid", "high"], ordered=ordered)
+        return read_table(convert(pd.DataFrame({"x": column}))).attributes[0]
+
+    assert (attribute(True).values, attribute(True).declared) == (("low", "mid", "high"), True)
+    assert attribute(False) == read_table({"x": ["low", "high", None]}).attributes[0]
+
+
+def test_polars_enums_are_declared_and_categories_are_never_numbers():
+    frame = pl.DataFrame(
+        {"a": ["2", "1"], "b": ["2", "1"]},
+        schema={"a": pl.Enum(["3", "2", "1"]), "b": pl.Categorical},
+    )
+    assert [a.values for a in read_table(frame).attributes] == [("3", "2", "1"), ("1", "2")]
+
+
+@pytest.mark.parametrize("width", [3, 300])
+def test_floats_are_not_copied(width):
+    array = np.random.default_rng(0).random((6, width))
+    for source in (array, pd.DataFrame(array, copy=False)):
+        assert np.shares_memory(prepare(source, [0, 1] * 3).features.columns[1], array)
+
+
+def test_category_codes_are_not_copied():
+    frame = pd.DataFrame({"x": pd.Categorical(list("abab"))})
+    assert np.shares_memory(read_table(frame).columns[0], frame["x"].array.codes)
+
+
+def test_a_sparse_matrix_stays_sparse_and_is_left_as_it_was():
+    matrix = sparse.csc_matrix(([0.0, 1.0, 2.0], [0, 1, 1], [0, 1, 3]), shape=(2, 2))
+    table = prepare(matrix, ["a", "b"]).features
+    assert isinstance(table.columns, SparseColumns)
+    assert cells(table) == {"x0": [0, 0], "x1": [0, 3]}
+    assert (table.columns.matrix.nnz, matrix.nnz) == (1, 3)
+
+
+def test_rows_and_arrays():
+    assert cells(read_table([["a", 1], ["b", 2]])) == {"x0": ["a", "b"], "x1": [1, 2]}
+    assert cells(read_table({"a": "x", "b": 1})) == {"a": ["x"], "b": [1]}
+    assert cells(read_table(np.array([(1, "u")], "i4,U1"))) == {"f0": [1], "f1": ["u"]}
+    assert cells(read_table(np.ma.masked_equal([[1.0], [2.0]], 2))) == {"x0": [1, None]}
+
+
+def test_repeated_names_are_numbered():
+    assert read_table(pd.DataFrame([[1, 2, 3]], columns=["a", "a", "a_2"])).names == [
+        "a",
+        "a_3",
+        "a_2",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("source", "error", "message"),
+    [
+        ({"a": [1, 2], "b": [1]}, DataError, "'b' has 1 value"),
+        ([[1, 2], [1]], DataError, "Row 2 has 1 cell"),
+        (np.zeros(3), DataError, "shape"),
+        (np.zeros((2, 2), complex), DataError, "Complex"),
+        (pd.DataFrame({"a": [[1], [2]]}), DataError, "'a' cannot be read"),
+        (3, UsageError, "not int"),
+    ],
+)
+def test_what_is_no_table_is_refused(source, error, message):
+    with pytest.raises(error, match=message):
+        read_table(source)
+
+
+def test_verbatim_cells():
+    raw = open_table(pl.DataFrame(COLUMNS))
+    assert [raw.verbatim(j) for j in range(5)] == list(COLUMNS.values())[:5]
