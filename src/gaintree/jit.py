@@ -1,7 +1,7 @@
 """Kernels: plain functions that Numba compiles once a job is big enough to repay it.
 
-A kernel allocates nothing, returns no arrays and is compiled without reference counting, which would
-otherwise cost an atomic update for each array in each call, shared among threads.
+A kernel allocates nothing and returns no arrays. That lets it be compiled without reference
+counting, which costs an atomic update for each array in each call, shared among threads.
 """
 
 import hashlib
@@ -27,13 +27,19 @@ _WORK_TO_LOAD = 4_000
 _WORK_TO_COMPILE = 100_000
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_unregistered: list[Callable[..., Any]] = []
+_unregistered: list[tuple[Callable[..., Any], bool]] = []
 _lock = threading.RLock()
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Mark a function that other kernels call. From Python it is the plain function."""
-    _unregistered.append(function)
+    _unregistered.append((function, False))
+    return function
+
+
+def inlined(function: Callable[P, R]) -> Callable[P, R]:
+    """A kernel in an inner loop, where passing its arrays would cost more than its work."""
+    _unregistered.append((function, True))
     return function
 
 
@@ -83,7 +89,8 @@ def _dispatcher(function: Callable[P, R]) -> Callable[P, R]:
     from numba.extending import register_jitable
 
     while _unregistered:
-        register_jitable(**_OPTIONS)(_unregistered.pop())
+        callee, inline = _unregistered.pop()
+        register_jitable(forceinline=inline, **_OPTIONS)(callee)
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
     if folder := _cache_folder():
         # The folder is read once, here; other users of Numba keep their own.

@@ -42,7 +42,7 @@ class Draft:
         return Draft(nodes, self.counts[order], self.subsets)
 
     def lower_thresholds(self, values: Values) -> None:
-        """C4.5 moves each cut down to the largest value, in the whole table, that is not above it."""
+        """C4.5 moves each cut down to the nearest value that the whole table holds."""
         low, high = self.nodes["low"], self.nodes["high"]
         for column, at in _thresholds_by_column(self.nodes):
             distinct = values(column)

@@ -10,7 +10,7 @@ from gaintree.learn.encode import distinct_values, encode
 from gaintree.learn.forest import grow_forest
 from gaintree.learn.grower import grow
 from gaintree.learn.options import Options
-from gaintree.learn.policy import SHRINKAGE, rules_for, settled
+from gaintree.learn.policy import COLUMN_RATE, SHRINKAGE, column_bits, rules_for, settled
 from gaintree.limits import MAX_CLASSES, MAX_ROWS_IN_MEMORY
 from gaintree.model.tree import Forest, Tree
 from gaintree.notices import progress
@@ -120,11 +120,12 @@ def _finish_gaintree(
 ) -> Tree:
     confidence = options.confidence or 0.0
     if options.prune:
+        prune.prune_by_bits(draft, COLUMN_RATE * column_bits(len(schema.attributes)), log)
         prune.prune_by_estimates(draft, confidence, log)
     if options.max_leaf_nodes:
         costs = prune.error_estimates(draft, confidence)
         prune.keep_cheapest(draft, options.max_leaf_nodes, costs, log)
     tree = draft.tree(schema, "gaintree", values, SHRINKAGE)
-    while options.prune and prune.merge_agreeing_leaves(draft, tree, log):
-        tree = draft.tree(schema, "gaintree", values, SHRINKAGE)
+    if options.prune and prune.merge_agreeing_leaves(draft, tree, log):
+        return draft.tree(schema, "gaintree", values, SHRINKAGE)
     return tree

@@ -25,8 +25,11 @@ _DEFAULTS: dict[str, dict[str, object]] = {
 _COMMON = ("algorithm", "max_depth", "random_state", "n_jobs")
 _LEAST_WHOLE = {"max_depth": 0, "max_leaf_nodes": 1, "n_estimators": 1, "random_state": 0}
 
-# GainTree's leaves are mixed with this many rows' worth of their parent's probabilities.
-SHRINKAGE = 2.0
+# GainTree's constants; docs/algorithms.md says how they were chosen.
+NEAR_BEST = 0.75  # tests with this share of the best net gain compete on gain ratio
+COLUMN_RATE = 0.75  # pruning charges this share of the bits that name a split's column
+SHRINKAGE = 2.0  # rows' worth of the parent's probabilities that are mixed into a node's
+
 _NO_DEPTH_LIMIT = 1 << 40
 
 
@@ -80,7 +83,8 @@ def rules_for(options: Options, n_columns: int, total_weight: float) -> Rules:
     elif min_leaf == 1 and algorithm != "c45":  # any row is enough, however light
         min_leaf = 0.0
     depth = _NO_DEPTH_LIMIT if options.max_depth is None else int(options.max_depth)
-    by_ratio = algorithm in ("c45", "gaintree") or options.criterion == "gain_ratio"
+    ours = algorithm == "gaintree"
+    by_ratio = ours or algorithm == "c45" or options.criterion == "gain_ratio"
     return Rules(
         gini=options.criterion == "gini",
         multiway=algorithm in ("id3", "c45"),
@@ -90,11 +94,18 @@ def rules_for(options: Options, n_columns: int, total_weight: float) -> Rules:
         tie=C45_TIE if algorithm == "c45" else TIE,
         needs_gain=by_ratio,
         by_ratio=by_ratio,
-        cut_charge=float(algorithm in ("c45", "gaintree")),
-        subset_charge=float(algorithm == "gaintree"),
+        near_best=NEAR_BEST * ours,
+        column_bits=column_bits(n_columns) * ours,
+        scaled_sides=ours or algorithm == "c45",
+        cut_charge=float(ours or algorithm == "c45"),
+        subset_charge=float(ours),
         n_drawn=_n_drawn(options.max_features, n_columns),
         thorough=False,
     )
+
+
+def column_bits(n_columns: int) -> float:
+    return math.log2(max(n_columns, 1))
 
 
 def _n_drawn(max_features: float | str | None, n_columns: int) -> int:

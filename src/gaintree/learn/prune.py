@@ -20,6 +20,7 @@ from gaintree.model.tree import Tree
 # C4.5 collapses a subtree that saves fewer training errors than this.
 _COLLAPSE_SLACK = 1e-3
 
+Basis = Literal["training errors", "estimated errors", "bits", "cost-complexity"]
 Outcome = Literal["kept", "pruned", "raised"]
 _OUTCOMES: tuple[Outcome, ...] = ("kept", "pruned", "raised")
 
@@ -30,7 +31,7 @@ class Verdict:
 
     node: int  # in the grown tree
     # What the costs are. "agreement" and "size" prune without comparing any.
-    basis: Literal["training errors", "estimated errors", "cost-complexity", "agreement", "size"]
+    basis: Basis | Literal["agreement", "size"]
     outcome: Outcome
     weight: float
     errors: float
@@ -57,6 +58,11 @@ def collapse(draft: Draft, log: Log) -> None:
 
 def prune_by_estimates(draft: Draft, confidence: float, log: Log) -> None:
     _prune(draft, error_estimates(draft, confidence), SLACK, "estimated errors", log)
+
+
+def prune_by_bits(draft: Draft, column_bits: float, log: Log) -> None:
+    """A subtree must save more bits, in telling the classes, than it takes to name its splits."""
+    _prune(draft, _impurities(draft, False), TIE, "bits", log, draft.nodes["bits"] + column_bits)
 
 
 def prune_by_complexity(draft: Draft, gini: bool, alpha: float, log: Log) -> None:
@@ -87,11 +93,12 @@ def _prune(
     draft: Draft,
     as_leaf: Floats,
     slack: float,
-    basis: Literal["training errors", "estimated errors", "cost-complexity"],
+    basis: Basis,
     log: Log,
+    per_split: Floats | float = 0.0,
 ) -> None:
     splits = [] if log is None else _children_first(draft)
-    as_subtree = np.empty(len(as_leaf))
+    as_subtree = np.zeros(len(as_leaf)) + per_split
     prune_by_cost.sized(len(as_leaf))(draft.nodes, as_leaf, slack, as_subtree)
     if log is not None:
         for node in splits:
@@ -132,10 +139,14 @@ def _cut(draft: Draft, nodes: Ints, basis: Literal["agreement", "size"], log: Lo
 def merge_agreeing_leaves(draft: Draft, tree: Tree, log: Log) -> bool:
     """In a binary tree, remove the splits between two leaves of one class, if there are any."""
     answer = np.where(tree.n_children == 0, tree.prediction, -1 - np.arange(tree.n_nodes))
-    agreeing = tree.parent[1::2][answer[1::2] == answer[2::2]]
-    if len(agreeing):
-        _cut(draft, draft.reachable()[agreeing], "agreement", log)
-    return len(agreeing) > 0
+    merged = []
+    while len(agreeing := tree.parent[1::2][answer[1::2] == answer[2::2]]):
+        merged.append(agreeing)
+        answer[agreeing] = tree.prediction[agreeing]
+        answer[tree.first_child[agreeing]] = -1 - tree.first_child[agreeing]
+    if merged:
+        _cut(draft, draft.reachable()[np.concatenate(merged)], "agreement", log)
+    return bool(merged)
 
 
 def keep_best_first(draft: Draft, n_leaves: int, gini: bool, log: Log) -> None:

@@ -1,7 +1,7 @@
 """The learner's scorer, for one node at a time: explanations and counters outside memory use it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.learn.encode import describe_columns
 from gaintree.learn.kernels.cells import pack
-from gaintree.learn.kernels.offers import AVERAGE_SLACK, average_gain, reason_to_stop, score_counts
+from gaintree.learn.kernels.offers import average_gain, gate, price, reason_to_stop, score_counts
 from gaintree.learn.kernels.records import new_search
 from gaintree.learn.options import Options
 from gaintree.learn.policy import rules_for, settled
@@ -38,12 +38,9 @@ class Decision:
     offers: Array  # OFFER records, one for each column that was counted
     subsets: tuple[Ints, ...]  # for each offer, its list of 2 * code + branch
     winner: int | None  # a position in `offers`
-    average_gain: float | None  # where gain ratio chooses
-
-    @property
-    def gate(self) -> float | None:
-        """The gain that an offer needs, to compete on gain ratio."""
-        return None if self.average_gain is None else self.average_gain - AVERAGE_SLACK
+    gate: float | None = None  # the gain that an offer needs, to compete on gain ratio
+    average_gain: float | None = None  # where that sets the gate
+    price: float | None = None  # GainTree: the gain that the best offer needs
 
 
 class Scorer:
@@ -84,5 +81,10 @@ class Scorer:
         subsets = (
             search.subsets[a : a + n] for a, n in zip(starts, offers["n_listed"], strict=True)
         )
-        average = float(average_gain(offers, self.columns)) if self.rules.by_ratio else None
-        return Decision(offers, tuple(subsets), None if winner < 0 else int(winner), average)
+        decision = Decision(offers, tuple(subsets), None if winner < 0 else int(winner))
+        if not self.rules.by_ratio:
+            return decision
+        least = float(gate(offers, self.columns, class_counts, self.rules))
+        if self.rules.near_best:
+            return replace(decision, gate=least, price=float(price(class_counts, self.rules)))
+        return replace(decision, gate=least, average_gain=float(average_gain(offers, self.columns)))

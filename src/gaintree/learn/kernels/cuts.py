@@ -7,7 +7,7 @@ that one of them could be the best, so the result is that of scoring them all.
 import math
 
 from gaintree.arrays import Floats, Ints
-from gaintree.jit import kernel
+from gaintree.jit import inlined, kernel
 from gaintree.learn.kernels.cells import (
     class_of,
     clear,
@@ -111,7 +111,7 @@ def best_cut(
     return best, to_beat, best_weight
 
 
-@kernel
+@inlined
 def _least_remainder(before: Floats, after: Floats, total: Floats, gini: bool) -> float:
     """With the block's two edges, a lower bound for left counts from `before` to `after`."""
     if len(total) == 2:

@@ -119,9 +119,9 @@ def _find_split(
                 n_cells = cells_with_zeros(cells, weights, column, total, search.left, counter)
                 cells, cell_weights = counter.cells[:n_cells], counter.weights
             make_offer(cells, cell_weights, total, column, rival, rules, search, offer)
-            if offer["valid"] and not rules.by_ratio:
-                rival = max(rival, offer["gain"])
-        winner = choose(search.offers[: stop - start], data.columns, rules)
+            if offer["valid"]:
+                rival = max(rival, offer["gain"] * (rules.near_best if rules.by_ratio else 1.0))
+        winner = choose(search.offers[: stop - start], data.columns, total, rules)
         start = stop
     return winner
 
@@ -160,7 +160,7 @@ def _record(test: Any, subset: Ints, node: Any, branch: Branch) -> None:
     """Give the node its test, and children that are empty leaves."""
     used = branch.used
     node["column"], node["test"] = test["column"], test["test"]
-    node["low"], node["high"] = test["low"], test["high"]
+    node["low"], node["high"], node["bits"] = test["low"], test["high"], test["bits"]
     node["blank_branch"], node["saw_blanks"] = test["blank_branch"], test["saw_blanks"]
     node["first_child"], node["n_children"] = used[NODES], test["n_children"]
     node["first_listed"], node["n_listed"] = used[SUBSETS], len(subset)

@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from gaintree.arrays import Floats
-from gaintree.jit import kernel
+from gaintree.jit import inlined, kernel
 from gaintree.measures.ties import C45_TIE
 
 _TABLED = 1 << 15
 _N_LOG_N = np.arange(_TABLED) * np.log2(np.maximum(np.arange(_TABLED), 1))
 
 
-@kernel
+@inlined
 def n_log_n(n: float) -> float:
     whole = int(n)
     if whole == n and 0 <= whole < _TABLED:
@@ -20,12 +20,12 @@ def n_log_n(n: float) -> float:
     return n * math.log2(n) if n >= C45_TIE else 0.0
 
 
-@kernel
+@inlined
 def _term(count: float, gini: bool) -> float:
     return count * count if gini else n_log_n(count)
 
 
-@kernel
+@inlined
 def _from_terms(weight: float, terms: float, gini: bool) -> float:
     if gini:
         return weight - terms / weight if weight > 0 else 0.0
@@ -41,7 +41,7 @@ def impurity(counts: Floats, gini: bool) -> float:
     return _from_terms(weight, terms, gini)
 
 
-@kernel
+@inlined
 def impurity_of_two(first: float, second: float, gini: bool) -> float:
     return _from_terms(first + second, _term(first, gini) + _term(second, gini), gini)
 
@@ -56,13 +56,13 @@ def impurity_of_rest(counts: Floats, total: Floats, gini: bool) -> float:
     return _from_terms(weight, terms, gini)
 
 
-@kernel
+@inlined
 def remainder_of_two(first: float, second: float, total: Floats, gini: bool) -> float:
     rest = impurity_of_two(total[0] - first, total[1] - second, gini)
     return impurity_of_two(first, second, gini) + rest
 
 
-@kernel
+@inlined
 def remainder(left: Floats, total: Floats, gini: bool) -> float:
     """Of the split of `total` into `left` and the rest."""
     if len(left) == 2:

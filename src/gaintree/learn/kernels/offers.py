@@ -48,9 +48,9 @@ def make_offer(
     search: Search,
     offer: Record,
 ) -> None:
-    """Fill `offer` from a column's cells. If it cannot reach a gain of `rival`, it may fall short."""
+    """Fill `offer` from a column's cells. One that cannot gain `rival` may be left unfinished."""
     offer["test"], offer["valid"], offer["n_listed"], offer["n_cuts"] = LEAF, False, 0, 0
-    offer["low"], offer["high"], offer["charge"] = 0, 0, 0.0
+    offer["low"], offer["high"], offer["bits"], offer["charge"] = 0, 0, 0.0, 0.0
     if rank_of(cells[0]) == rank_of(cells[-1]):
         return
     n_blank = end_of_rank(cells, 0, 0)
@@ -68,7 +68,18 @@ def make_offer(
     if rules.multiway:
         _offer_multiway(table, total, column["n_values"], rules, search, offer)
     else:
-        _offer_subset(table, total, column["subset_start"], rules, search, offer)
+        _offer_subset(table, total, column["subset_start"], rival, rules, search, offer)
+
+
+@kernel
+def _charge(offer: Record, bits: float, weight: float) -> None:
+    offer["bits"], offer["charge"] = bits, bits / weight
+
+
+@kernel
+def _ceiling(before: float, offer: Record, rival: float, weight: float, rules: Rules) -> float:
+    """A test with a higher remainder cannot win."""
+    return math.inf if rules.thorough else before - offer["bits"] - rival * weight
 
 
 @kernel
@@ -103,18 +114,18 @@ def _offer_threshold(
     before = impurity(search.known if rules.blanks == SPREAD else total, gini) - aside
 
     offer["min_side"] = rules.min_leaf
-    if rules.blanks == SPREAD:
-        scaled = min(SIDE_SHARE * (weight - blank) / len(total), SIDE_CAP)
+    if rules.scaled_sides:
+        scaled = min(SIDE_SHARE * total_of(cut_counts) / len(total), SIDE_CAP)
         offer["min_side"] = max(rules.min_leaf, scaled)
     min_side = offer["min_side"] - rules.tie
     if rules.cut_charge or rules.thorough:
         offer["n_cuts"] = count_cuts(cells, weights, min_side)
         n_tests = 2 * offer["n_cuts"] + 1 if routed else max(offer["n_cuts"], 1)
-        offer["charge"] = rules.cut_charge * math.log2(n_tests) / weight
+        _charge(offer, rules.cut_charge * math.log2(n_tests), weight)
 
     tolerance = rules.tie * weight
     best = before if rules.needs_gain else math.inf
-    ceiling = math.inf if rules.thorough else before - (offer["charge"] + max(rival, 0.0)) * weight
+    ceiling = _ceiling(before, offer, rival, weight, rules)
     n_blocks = mark_blocks(cells, weights, search)
     at, left, blank_branch = 0, 0.0, 1
     for route in range(2 if routed else 1):
@@ -193,12 +204,27 @@ def _offer_multiway(
 
 @kernel
 def _offer_subset(
-    table: Floats, total: Floats, subset_start: int, rules: Rules, search: Search, offer: Record
+    table: Floats,
+    total: Floats,
+    subset_start: int,
+    rival: float,
+    rules: Rules,
+    search: Search,
+    offer: Record,
 ) -> None:
     """A blank is one more value, the table's first."""
     weight = total_of(total)
     tolerance, min_side = rules.tie * weight, rules.min_leaf - rules.tie
     offer["min_side"] = rules.min_leaf
+    # There are 2**(values - 1) - 1 ways to make two groups.
+    bits = len(table) - 1 + math.log2(1 - 0.5 ** min(len(table) - 1, 60))
+    _charge(offer, rules.subset_charge * bits, weight)
+    before, apart = impurity(total, rules.gini), 0.0
+    for value in range(len(table)):
+        apart += impurity(table[value], rules.gini)
+    # Two groups can do no better than a branch for each value.
+    if apart > _ceiling(before, offer, rival, weight, rules) + 2 * tolerance:
+        return
     best = best_subset(table, total, min_side, tolerance, rules.gini, search)
     if best == math.inf:
         return
@@ -213,11 +239,8 @@ def _offer_subset(
             ) * 2 + branch
     offer["n_listed"], offer["n_children"] = len(table) - first, 2
     offer["blank_branch"] = sides[0] ^ sides[1] if first else int(2 * right > weight + tolerance)
-    # There are 2**(values - 1) - 1 ways to make two groups.
-    bits = len(table) - 1 + math.log2(1 - 0.5 ** min(len(table) - 1, 60))
-    offer["charge"] = rules.subset_charge * bits / weight
     split = impurity_of_two(right, weight - right, False)
-    _score(offer, SUBSET, impurity(total, rules.gini) - best, split, weight, rules.tie)
+    _score(offer, SUBSET, before - best, split, weight, rules.tie)
 
 
 @kernel
@@ -236,12 +259,38 @@ def average_gain(offers: Array, columns: Array) -> float:
 
 
 @kernel
-def choose(offers: Array, columns: Array, rules: Rules) -> int:
+def price(total: Floats, rules: Rules) -> float:
+    """The gain that a node's best offer needs: the column's name, times the majority's lead.
+
+    Where the classes are close, a weak split may open the way to a strong one. Where one class
+    is far ahead, weak splits only follow the noise.
+    """
+    first = second = 0.0
+    for count in total:
+        first, second = max(first, count), max(second, min(first, count))
+    return rules.column_bits * (first - second) / total_of(total) ** 2
+
+
+@kernel
+def gate(offers: Array, columns: Array, total: Floats, rules: Rules) -> float:
+    """The gain that an offer needs, to compete on gain ratio."""
+    if not rules.near_best:
+        return average_gain(offers, columns) - AVERAGE_SLACK
+    best = 0.0
+    for offer in offers:
+        if offer["valid"]:
+            best = max(best, offer["gain"])
+    needed = price(total, rules) - rules.tie
+    return needed if best < needed else rules.near_best * best - rules.tie
+
+
+@kernel
+def choose(offers: Array, columns: Array, total: Floats, rules: Rules) -> int:
     """The position of the winning offer, or -1. The first wins ties."""
-    gate = average_gain(offers, columns) - AVERAGE_SLACK if rules.by_ratio else -math.inf
+    least = gate(offers, columns, total, rules) if rules.by_ratio else -math.inf
     winner, best = -1, 0.0 if rules.needs_gain else -math.inf
     for i in range(len(offers)):
-        if offers[i]["valid"] and offers[i]["gain"] >= gate:
+        if offers[i]["valid"] and offers[i]["gain"] >= least:
             score = offers[i]["ratio"] if rules.by_ratio else offers[i]["gain"]
             if score > best + rules.tie:
                 winner, best = i, score
@@ -264,4 +313,4 @@ def score_counts(
         offer, own = search.offers[i], cells[bounds[i] : bounds[i + 1]]
         offer["column"] = scored[i]
         make_offer(own, weights, total, columns[scored[i]], 0.0, rules, search, offer)
-    return choose(search.offers[: len(scored)], columns, rules)
+    return choose(search.offers[: len(scored)], columns, total, rules)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
-from gaintree.jit import kernel
+from gaintree.jit import inlined, kernel
 from gaintree.learn.kernels.cells import rank_of, row_of, weight_of
 from gaintree.learn.kernels.records import Encoded
 from gaintree.model.tree import MISSING, MULTIWAY, SHARED, SUBSET, THRESHOLD
@@ -34,7 +34,7 @@ def new_router(data: Encoded) -> Router:
     return Router(branch_of_rank, branch, moves, room, sizes, n_listed, share, order, cursor)
 
 
-@kernel
+@inlined
 def branch_for(rank: int, node: Any, branch_of_rank: Ints) -> int:
     if rank == 0:
         return int(node["blank_branch"])

@@ -56,13 +56,15 @@ def measure_impurity(counts: Floats, gini: bool, impurities: Floats) -> None:
 
 @Entry
 def prune_by_cost(nodes: Array, as_leaf: Floats, slack: float, as_subtree: Floats) -> None:
-    """From the bottom, make a leaf of each node that costs no more so than with its subtree."""
+    """From the bottom, make a leaf of each node that costs no more so than with its subtree.
+
+    `as_subtree` starts as the cost of each node's own split.
+    """
     for i in range(len(nodes) - 1, -1, -1):
         node = nodes[i]
-        as_subtree[i] = 0.0 if node["n_children"] else as_leaf[i]
         for child in range(node["first_child"], node["first_child"] + node["n_children"]):
             as_subtree[i] += as_subtree[child] if nodes[child]["n_children"] else as_leaf[child]
-        if as_leaf[i] <= as_subtree[i] + slack:
+        if node["n_children"] and as_leaf[i] <= as_subtree[i] + slack:
             make_leaf(node)
 
 

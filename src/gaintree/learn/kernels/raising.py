@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
-from gaintree.jit import Entry, kernel
+from gaintree.jit import Entry, inlined, kernel
 from gaintree.learn.kernels.cells import class_of, clear, pack, rank_of, row_of, total_of
 from gaintree.learn.kernels.grow import make_leaf
 from gaintree.learn.kernels.prune import estimated_errors, majority_weight
@@ -243,7 +243,7 @@ def _tally(start: int, stop: int, counts: Floats, pruner: Pruner) -> None:
         counts[class_of(pruner.rows[at])] += pruner.weights[at]
 
 
-@kernel
+@inlined
 def _rank_at(row: int, column: Array, data: Encoded, pruner: Pruner) -> int:
     if column["counted"]:
         return int(data.codes[row, column["slot"]])

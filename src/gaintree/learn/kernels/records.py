@@ -23,7 +23,10 @@ class Rules(NamedTuple):
     max_depth: int
     tie: float
     needs_gain: bool  # a node with no gain on offer is a leaf
-    by_ratio: bool  # gain ratio chooses, among offers of at least average gain
+    by_ratio: bool  # gain ratio chooses, among the offers whose gain passes a gate
+    near_best: float  # the gate, as a share of the best gain; with 0 it is the average gain
+    column_bits: float  # what it takes to name a column; 0 if that is not charged for
+    scaled_sides: bool  # the least weight beside a threshold grows with the node
     cut_charge: float  # bits taken from the gain, per bit that it takes to name the cut
     subset_charge: float
     n_drawn: int  # columns drawn at each node; 0 is all of them
@@ -53,6 +56,7 @@ _TEST = [
     ("n_children", "i4"),
     ("n_listed", "i4"),  # the size of a subset test's list
     ("saw_blanks", "i4"),
+    ("bits", "f8"),  # charged for naming the test among those of its column
 ]
 
 OFFER = np.dtype(
@@ -62,7 +66,7 @@ OFFER = np.dtype(
         ("n_cuts", "i8"),
         ("min_side", "f8"),
         ("plain_gain", "f8"),
-        ("charge", "f8"),
+        ("charge", "f8"),  # `bits` for each row
         ("gain", "f8"),  # after the charge
         ("split_information", "f8"),
         ("ratio", "f8"),
