@@ -153,8 +153,10 @@ class Model:
         if isinstance(self.fitted, Forest):
             return f"<pre>{escape(str(self))}</pre>"
         notes = "".join(f"<p>{escape(note)}</p>" for note in self.fitted.notes)
-        picture = f'<div style="overflow-x:auto">{self.export("svg")}</div>'
-        return f"<p>{escape(heading(self.fitted))}</p>{picture}{notes}"
+        picture = self.export("svg").replace("<svg ", '<svg style="max-width:100%;height:auto" ', 1)
+        # Without these two classes, a notebook would set a label such as $x$ as maths.
+        opening = '<div class="tex2jax_ignore mathjax_ignore">'
+        return f"{opening}<p>{escape(heading(self.fitted))}</p>{picture}{notes}</div>"
 
     def __reduce__(self) -> tuple[type["Model"], tuple[Tree | Forest]]:
         return Model, (self.fitted,)

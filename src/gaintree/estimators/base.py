@@ -7,17 +7,17 @@ import numpy as np
 from msgspec import structs
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.utils.validation import check_array, column_or_1d
 
 from gaintree.api.model import OPTION_NAMES, Model, label_array
 from gaintree.arrays import Array, Floats
 from gaintree.errors import DataError, UsageError
+from gaintree.estimators.inputs import column_names, open_features, plain_labels
 from gaintree.learn.fit import fit
 from gaintree.learn.options import Algorithm, Options
 from gaintree.model.tree import most_probable
 from gaintree.table.categories import exact_categories
 from gaintree.table.examples import prepare
-from gaintree.table.frames import from_memory, raw_column
+from gaintree.table.frames import raw_column
 from gaintree.table.kinds import as_spelled
 from gaintree.table.raw import RawTable
 from gaintree.table.schema import Label
@@ -37,7 +37,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise UsageError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
-        raw, labels = _open(X), _labels(y)
+        raw, labels = open_features(X), plain_labels(y)
         if not raw.names:
             raise DataError(
                 f"X has 0 feature(s) (shape=({raw.n_rows}, 0)) while a minimum of 1 is required."
@@ -47,8 +47,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         examples = prepare(
             raw,
             labels,
-            keep=_names(self.keep, raw),
-            nominal=_names(self.categorical_features, raw),
+            keep=column_names(self.keep, raw),
+            nominal=column_names(self.categorical_features, raw),
             weights=sample_weight,
             class_weight=self.class_weight,
         )
@@ -130,7 +130,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Frames are matched by name, if the training rows had names, and all else by position."""
         if type(X) is np.ndarray and X.shape[1:] == (self.n_features_in_,) and self._takes_all:
             return X
-        raw = _open(X)
+        raw = open_features(X)
         if raw.named and hasattr(self, "feature_names_in_"):
             return raw
         if len(raw.names) != self.n_features_in_:
@@ -141,38 +141,5 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return replace(raw, names=self._columns, named=True)
 
 
-def _open(X: Any) -> RawTable:
-    flat = isinstance(X, list) and bool(X) and np.isscalar(X[0])
-    if flat or getattr(X, "ndim", 2) != 2 or (isinstance(X, np.ndarray) and X.dtype.kind == "c"):
-        check_array(X, dtype=None, accept_sparse=True)  # refuses it in the words that users know
-    return from_memory(X)
-
-
-def _labels(y: Any) -> Array:
-    """A plain array, so that the classes are sorted whatever order y declares."""
-    labels = np.asarray(y)
-    if labels.dtype.kind == "U" and not isinstance(y, np.ndarray):
-        labels = np.asarray(y, object)  # or NaN would be the text "nan"
-    if labels.ndim != 1:
-        labels = column_or_1d(labels, warn=True)
-    if labels.dtype.kind == "f" and np.isinf(labels).any():
-        raise DataError("y holds infinity, which is not a class.")
-    return labels
-
-
 def _known_classes(labels: Array) -> list[Label]:
     return list(exact_categories("", as_spelled(raw_column(labels))).attribute.values)
-
-
-def _names(columns: Any, raw: RawTable) -> list[str]:
-    """From names, positions or a mask."""
-    if columns is None:
-        return []
-    columns = [columns] if isinstance(columns, str) else list(columns)
-    if all(isinstance(column, str) for column in columns):
-        return list(columns)
-    try:
-        names: list[str] = np.array(raw.names, object)[columns].tolist()
-    except IndexError:
-        raise UsageError(f"{columns} are not columns of X, which has {len(raw.names)}.") from None
-    return names

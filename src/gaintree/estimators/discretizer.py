@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from gaintree.arrays import Array
 from gaintree.errors import DataError, UsageError
-from gaintree.estimators.base import _open
+from gaintree.estimators.inputs import open_features
 from gaintree.estimators.selection import labelled, open_for_fit
 from gaintree.ranking.counting import Counter
 from gaintree.ranking.cuts import mdl_cuts
@@ -63,7 +63,7 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # 
 
     def transform(self, X: Any) -> Array:
         check_is_fitted(self)
-        raw = _dense(_open(X))
+        raw = _dense(open_features(X))
         validate_data(self, X, reset=False, skip_check_array=True)
         raw = replace(raw, names=self._columns, named=True)
         numbers = conform(raw, self._schema)

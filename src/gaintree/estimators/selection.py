@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from gaintree.api.ranking import Ranking
 from gaintree.arrays import Bools, Floats
 from gaintree.errors import DataError, UsageError
-from gaintree.estimators.base import _labels, _names, _open
+from gaintree.estimators.inputs import column_names, open_features, plain_labels
 from gaintree.ranking.counting import Counter
 from gaintree.ranking.options import Measure, RankOptions
 from gaintree.ranking.order import rank_examples
@@ -59,7 +59,7 @@ class GainSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         if not (self.k in (None, "all") or (isinstance(self.k, Integral) and self.k >= 0)):
             raise UsageError(f"k is a number of columns, 'all' or None, not {self.k!r}.")
         raw = open_for_fit(self, X, y)
-        keep = _names(self.keep, raw)
+        keep = column_names(self.keep, raw)
         examples = labelled(raw, y, sample_weight, self.categorical_features, keep)
         self.ranking_ = ranking = Ranking(**vars(rank_examples(examples, options)))
         by_name = {column.name: column for column in ranking}
@@ -85,7 +85,9 @@ class GainSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
 
-def adjusted_gain_classif(X: Any, y: Any, *, categorical_features: Any = None) -> tuple[Floats, Floats]:
+def adjusted_gain_classif(
+    X: Any, y: Any, *, categorical_features: Any = None
+) -> tuple[Floats, Floats]:
     """Each column's adjusted gain and p-value, for SelectKBest, SelectFwe and the like."""
     return _scores("adjusted_gain", X, y, categorical_features)
 
@@ -95,14 +97,16 @@ def gain_classif(X: Any, y: Any, *, categorical_features: Any = None) -> tuple[F
     return _scores("gain", X, y, categorical_features)
 
 
-def gain_ratio_classif(X: Any, y: Any, *, categorical_features: Any = None) -> tuple[Floats, Floats]:
+def gain_ratio_classif(
+    X: Any, y: Any, *, categorical_features: Any = None
+) -> tuple[Floats, Floats]:
     """Each column's gain ratio and p-value, for SelectKBest and the like."""
     return _scores("gain_ratio", X, y, categorical_features)
 
 
 def open_for_fit(estimator: Any, X: Any, y: Any) -> RawTable:
     """X as a table, with its width and names noted on the estimator as scikit-learn does."""
-    raw = _open(X)
+    raw = open_features(X)
     if not raw.names:
         raise DataError(
             f"X has 0 feature(s) (shape=({raw.n_rows}, 0)) while a minimum of 1 is required."
@@ -112,11 +116,13 @@ def open_for_fit(estimator: Any, X: Any, y: Any) -> RawTable:
 
 
 def labelled(raw: RawTable, y: Any, weights: Any, categorical: Any, keep: list[str]) -> Examples:
-    return prepare(raw, _labels(y), keep=keep, nominal=_names(categorical, raw), weights=weights)
+    return prepare(
+        raw, plain_labels(y), keep=keep, nominal=column_names(categorical, raw), weights=weights
+    )
 
 
 def _scores(measure: Measure, X: Any, y: Any, categorical: Any) -> tuple[Floats, Floats]:
-    raw = _open(X)
+    raw = open_features(X)
     examples = labelled(raw, y, None, categorical, list(raw.names))
     counter = Counter(examples)
     scores = score(counter.classes, counter.columns(examples.features))

@@ -15,8 +15,9 @@ from gaintree.measures.impurity import entropy, gini, shares
 
 _LEAST_DECIMALS = 2  # fewer cannot tell a right answer from most wrong ones
 _MOST_DECIMALS = 10
-# Steps rounded to three decimals can move a result this far.
-_DRIFT = 0.0015
+# An entropy, the subsets' entropies and their sum may each be half a last digit off.
+_LAST_DIGITS = 1.5
+_DRIFT = _LAST_DIGITS * 0.001
 _DUST = 1e-12
 _OTHER_LOGS = {"natural_log": math.log(2), "log10": math.log10(2)}
 _QUANTITIES = {"gini": "gini_gain"}
@@ -38,26 +39,25 @@ def check_answer(answer: str | float, node: Node, by: Measure) -> Check:
     unit = 10.0**-places
 
     def near(tolerance: float) -> tuple[Slip, ...]:
-        """The slips that fit best. Only a match to the last digit blames another threshold."""
+        """The slips that fit best. Only a match to the last digit blames another split."""
         misses = [abs(slip.value - given) for slip in slips]
         bar = min(tolerance, max(min(misses), unit / 2)) + _DUST
         return tuple(
             slip
             for slip, miss in zip(slips, misses, strict=True)
-            if miss <= (min(bar, unit / 2) if slip.threshold else bar)
+            if miss <= (min(bar, unit / 2) if slip.candidate else bar)
         )[:2]
 
     if _rounds_to(exact, given, unit):
         return Check(quantity, text, exact, "right", places)
-    if _is_cut_to(exact, given, unit):
-        return Check(quantity, text, exact, "rounded", places, None, near(unit / 2))
-    for steps in range(places + 1, _LEAST_DECIMALS - 1, -1):
-        results = (_by_hand(node, split, by, steps, depth) for depth in range(3))
-        if any(_rounds_to(x, given, unit) or _is_cut_to(x, given, unit) for x in results):
+    for steps in (*range(places, _LEAST_DECIMALS - 1, -1), places + 1):
+        results = (_by_hand(node, split, by, steps, depth) for depth in range(4))
+        if any(_rounds_to(result, given, unit) for result in results):
             return Check(quantity, text, exact, "rounded", places, steps, near(unit / 2))
-    # A calculator keeps some steps whole, which no one way of rounding imitates.
-    if places > _LEAST_DECIMALS and abs(given - exact) < unit:
-        return Check(quantity, text, exact, "rounded", places, places, near(unit / 2))
+    # People also cut digits off, and round some steps but not others.
+    cut_off = exact * given > 0 and 0 <= abs(exact) - abs(given) < unit
+    if cut_off or (places > _LEAST_DECIMALS and abs(given - exact) < _LAST_DIGITS * unit):
+        return Check(quantity, text, exact, "rounded", places, None, near(unit / 2))
     if decimals == 1 and _rounds_to(exact, given, 0.1) and not near(unit / 2):
         return Check(quantity, text, exact, "rough", decimals)
     return Check(quantity, text, exact, "wrong", places, None, near(max(unit, _DRIFT)))
@@ -82,13 +82,9 @@ def _rounds_to(value: float, given: float, unit: float) -> bool:
     return abs(value - given) <= unit / 2 + _DUST
 
 
-def _is_cut_to(value: float, given: float, unit: float) -> bool:
-    return value * given > 0 and 0 <= abs(value) - abs(given) < unit - _DUST
-
-
 def _by_hand(node: Node, split: Split | None, by: Measure, decimals: int, depth: int) -> float:
-    """The result if these are rounded: at depth 0 each named figure, at 1 each term too, and at
-    2 also each share and log.
+    """The result if these are rounded: at depth 0 each impurity, at 1 the remainder too, at 2
+    each term, and at 3 each share and log.
     """
 
     def kept(values: Floats | float, at: int = 0) -> Floats:
@@ -96,19 +92,19 @@ def _by_hand(node: Node, split: Split | None, by: Measure, decimals: int, depth:
         return np.round(exact * (1 + _DUST), decimals) if at <= depth else exact
 
     def impurity(counts: Floats) -> Floats:
-        p = kept(shares(counts), 2)
+        p = kept(shares(counts), 3)
         if by == "gini":
-            return kept(1 - kept(p * p, 1).sum(axis=-1))
-        return kept(-kept(p * kept(np.log2(np.where(p > 0, p, 1)), 2), 1).sum(axis=-1))
+            return kept(1 - kept(p * p, 2).sum(axis=-1))
+        return kept(-kept(p * kept(np.log2(np.where(p > 0, p, 1)), 3), 2).sum(axis=-1))
 
     if split is None or not split.branches:
         return float(impurity(np.array(node.counts))) if split is None else 0.0
     table = np.array([branch.counts for branch in split.branches])
     sizes, pooled = table.sum(axis=1), [branch.pooled for branch in split.branches]
     parts = np.where(pooled, [branch.impurity for branch in split.branches], impurity(table))
-    remainder = kept(kept(kept(shares(sizes), 2) * parts, 1).sum())
+    remainder = kept(kept(kept(shares(sizes), 3) * parts, 2).sum(), 1)
     gain = float(
-        (impurity(table.sum(axis=0)) - remainder) * kept(sizes.sum() / sum(node.counts), 2)
+        (impurity(table.sum(axis=0)) - remainder) * kept(sizes.sum() / sum(node.counts), 3)
     )
     if by == "gain_ratio":
         sizes = np.append(sizes, sum(split.blanks))
@@ -161,5 +157,8 @@ def _split_slips(split: Split, by: Measure) -> Iterator[Slip]:
     if whole and by in ("gain", "gini"):
         name, measure = ("gain", information_gain) if by == "gini" else ("gini_gain", gini_gain)
         yield Slip(name, float(measure(table, blank)))
-        others = (c for c in split.candidates if split.test == "threshold" and not c.best)
-        yield from (Slip("threshold", c.gain, threshold=c.clause.values[0]) for c in others)
+    for other in split.candidates if by in ("gain", "gini") else ():
+        if abs(other.gain - split.gain) > _DUST:
+            yield Slip("other_gain", other.gain, candidate=other.clause)
+        if abs(other.gain - split.gain) > _DUST and by == "gini":
+            yield Slip("other_remainder", other.remainder, candidate=other.clause)

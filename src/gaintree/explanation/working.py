@@ -162,7 +162,7 @@ class Slip:
     name: str
     value: float
     sign_too: bool = False
-    threshold: str | None = None
+    candidate: Clause | None = None  # another split of the column, whose figure it is
 
 
 @dataclass(frozen=True)
@@ -173,7 +173,7 @@ class Check:
     # "rounded" is right but for rounded steps; "rough" has too few decimals to tell.
     verdict: Literal["right", "rounded", "rough", "wrong"]
     decimals: int
-    steps_rounded_to: int | None = None  # None where the result alone was cut short
+    steps_rounded_to: int | None = None  # if rounding them so gives this very number
     slips: tuple[Slip, ...] = ()
 
     @property

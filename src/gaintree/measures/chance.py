@@ -82,7 +82,9 @@ def stirling_rest(n: Array) -> Floats:
 
 def beats_chance(p_values: Floats) -> Bools:
     """Holm's rule: the smallest of m p-values must be under LEVEL / m, the next LEVEL / (m - 1)."""
-    order = np.argsort(p_values)
-    beats = np.empty(len(order), bool)
-    beats[order] = np.logical_and.accumulate(p_values[order] < LEVEL / np.arange(len(order), 0, -1))
+    hopeful = np.flatnonzero(p_values < LEVEL)
+    order = hopeful[np.argsort(p_values[hopeful])]
+    limits = LEVEL / (len(p_values) - np.arange(len(order)))
+    beats = np.zeros(len(p_values), bool)
+    beats[order] = np.logical_and.accumulate(p_values[order] < limits)
     return beats

@@ -23,9 +23,9 @@ from gaintree.measures.impurity import ratio
 _DEGREES = 4
 # From this expected count, a cell adds a plain chi-square term, and its mean comes from a series
 # of this many moments. The mean gain is then still right to 1e-9 bits.
-_LARGE = 50
-_MOMENTS = 14
-_CELLS_AT_ONCE = 1_024
+_LARGE = 36
+_MOMENTS = 22
+_CELLS_AT_ONCE = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,11 +118,12 @@ def _cells(sizes: Floats, classes: Floats, n: float) -> tuple[Floats, Floats]:
 def _small_cells(a: Floats, b: Floats, n: float) -> tuple[Floats, Floats]:
     """Sums over the counts that a cell can hold. Arrays are (counts, cells)."""
     expected, least, most = a * b / n, np.maximum(a + b - n, 0), np.minimum(a, b)
-    reach = np.minimum(most, expected + 7 * np.sqrt(expected) + 8) - least
+    reach = np.minimum(most, expected + 7 * np.sqrt(expected) + 7) - least
     count = least + np.arange(int(reach.max()) + 1)[:, None]
     chance, below = np.ones_like(count), count[:-1]
     rise = (a - below) * (b - below) / ((below + 1) * (below + (n - a - b + 1)))
-    np.cumprod(rise, axis=0, out=chance[1:])
+    for i in range(len(rise)):  # several times as fast as cumprod along this axis
+        np.multiply(chance[i], rise[i], out=chance[i + 1])
     chance /= chance.sum(axis=0)
     excess = count - expected
     deviance = count * np.log(np.maximum(count, 1) / expected) - excess

@@ -24,18 +24,18 @@ class Splits:
 
     class_counts: Floats  # (classes,)
     blank: Floats  # (splits, classes) rows in no branch, which count as in C4.5
-    split: Ints  # (branches,) the split of each, ascending
+    split: Ints  # (branches,) the split of each
     repeats: Floats  # (branches,) how many branches with these very counts it stands for
-    branch: Ints  # (cells,) the branch of each
-    weight: Floats  # (cells,)
+    branch: Ints | None  # (cells,) the branch of each
+    weight: Floats  # (cells,), or without `branch` (classes, branches)
 
     @classmethod
     def of_array(cls, counts: Floats, blank: Floats, class_counts: Floats) -> Splits:
-        """From (splits, branches, classes)."""
-        n_splits, n_branches, n_classes = counts.shape
-        split = np.arange(n_splits).repeat(n_branches)
-        branch = np.arange(len(split)).repeat(n_classes)
-        return cls(class_counts, blank, split, np.ones(len(split)), branch, counts.ravel())
+        """From (classes, branches, splits), the layout in which NumPy sums fastest."""
+        n_classes, n_branches, n_splits = counts.shape
+        split = np.tile(np.arange(n_splits), n_branches)
+        weight = counts.reshape(n_classes, -1)
+        return cls(class_counts, blank, split, np.ones(len(split)), None, weight)
 
     @cached_property
     def information_gain(self) -> Floats:
@@ -47,8 +47,8 @@ class Splits:
 
     @cached_property
     def split_information(self) -> Floats:
-        known, blank = self._total(self._sizes), self.blank.sum(axis=1)
-        rows = known + blank
+        blank = self._blank_sizes
+        rows = self._total(self._sizes) + blank
         return 0.0 - self._total(n_log_n(self._sizes / rows[self.split])) - n_log_n(blank / rows)
 
     def margins(self) -> Margins:
@@ -64,7 +64,7 @@ class Splits:
 
     def _gain(self, impurity: Impurity, of_branch: Floats) -> Floats:
         before = np.full(len(self.blank), impurity(self.class_counts))
-        blank = self.blank.sum(axis=1)
+        blank = self._blank_sizes
         before[blank > 0] = impurity(np.maximum(self.class_counts - self.blank[blank > 0], 0))
         known = self._total(self._sizes)
         after = ratio(self._total(self._sizes * of_branch), known)
@@ -75,10 +75,17 @@ class Splits:
         return self._by_branch(self.weight)
 
     @cached_property
+    def _blank_sizes(self) -> Floats:
+        return self.blank @ np.ones(len(self.class_counts))
+
+    @cached_property
     def _class_shares(self) -> Floats:
-        return self.weight / np.where(self._sizes > 0, self._sizes, 1)[self.branch]
+        sizes = np.where(self._sizes > 0, self._sizes, 1)
+        return self.weight / (sizes if self.branch is None else sizes[self.branch])
 
     def _by_branch(self, of_cell: Array) -> Floats:
+        if self.branch is None:
+            return np.asarray(of_cell.sum(axis=0))
         return np.bincount(self.branch, of_cell, len(self.split)).astype(np.float64)
 
     def _total(self, of_branch: Array) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -34,14 +35,18 @@ class Counter:
         """The counts of each column in turn, so that only one column's are held at a time."""
         if table is None:
             return
-        sparse = isinstance(table.columns, SparseColumns)
-        step = max(_IN_CACHE // self._n_classes, 1) if sparse else 1
-        for j in range(0, len(table.attributes), step):
-            progress("Ranking", j / len(table.attributes))
-            if sparse:
-                yield self._presence(table, j, j + step)
-            else:
-                yield self.column(table.attributes[j], table.columns[j])
+        n_columns = len(table.attributes)
+        if isinstance(table.columns, SparseColumns):
+            # A block of columns has few entries and few counts.
+            work = table.columns.matrix.indptr / 8 + np.arange(n_columns + 1) * self._n_classes
+            starts = np.flatnonzero(np.diff(work[:-1] // _IN_CACHE, prepend=-1)).tolist()
+            for start, stop in pairwise([*starts, n_columns]):
+                progress("Ranking", work[start] / work[-1])
+                yield self._presence(table, start, stop)
+        else:
+            for j, attribute in enumerate(table.attributes):
+                progress("Ranking", j / n_columns)
+                yield self.column(attribute, table.columns[j])
         progress("Ranking", 1)
 
     def column(self, attribute: Attribute, cells: Array) -> ColumnCounts:
@@ -108,7 +113,7 @@ class Counter:
         matrix = table.columns.matrix
         ends = matrix.indptr[start : stop + 1]
         rows, gaps = matrix.indices[ends[0] : ends[-1]], np.isnan(matrix.data[ends[0] : ends[-1]])
-        labels = self._labels.astype(rows.dtype).take(rows)
+        labels = self._labels.take(rows, mode="clip").astype(rows.dtype)
         weights = np.ones(len(rows)) if self._weights is None else self._weights[rows]
         shape = (len(ends) - 1, self._n_classes)
 

@@ -229,13 +229,15 @@ def _score_presence(
 
 def _presence_splits(columns: PresenceCounts, class_counts: Floats, blanks: str) -> Splits:
     blank = columns.blank
-    counts = np.stack([np.maximum(class_counts - columns.present - blank, 0), columns.present], 1)
+    counts = np.empty((len(class_counts), 2, len(blank)))
+    counts[:, 1] = columns.present.T
+    counts[:, 0] = np.maximum(class_counts - columns.present - blank, 0).T
     if blanks == "separate" and blank.any():
-        counts, blank = np.concatenate([counts, blank[:, None]], axis=1), np.zeros_like(blank)
+        counts, blank = np.concatenate([counts, blank.T[:, None]], axis=1), np.zeros_like(blank)
     elif blanks == "spread":
-        sizes = counts.sum(axis=2, keepdims=True)
-        counts += ratio(sizes, sizes.sum(axis=1, keepdims=True)) * blank[:, None]
-        blank = blank * ~sizes.any(axis=1)
+        sizes = counts.sum(axis=0)
+        counts += ratio(sizes, sizes.sum(axis=0)) * blank.T[:, None]
+        blank = blank * ~sizes.any(axis=0)[:, None]
     return Splits.of_array(counts, blank, class_counts)
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
-from gaintree.scale.kernel import add_rows
+from gaintree.scale.kernels import add_rows
 from gaintree.table.schema import Attribute, Schema
 from gaintree.table.table import Table
 
@@ -23,6 +23,7 @@ class Block:
     labels: Ints
     weights: Floats | None = None  # already scaled
     keys: Array | None = None  # uint64, for a forest's draws
+    first_row: int | None = None  # of its batch, where the source's rows have an order
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -33,9 +34,14 @@ class Block:
 
     @staticmethod
     def joined(blocks: Sequence[Block]) -> Block:
-        fields = zip(*(vars(block).values() for block in blocks), strict=True)
+        fields = zip(*((b.codes, b.labels, b.weights, b.keys) for b in blocks), strict=True)
         arrays: list[Any] = [None if f[0] is None else np.concatenate(f, axis=-1) for f in fields]
         return Block(*arrays)
+
+
+def code_type(n_codes: Iterable[int]) -> type[np.signedinteger[Any]]:
+    """For a table whose columns have these numbers of codes."""
+    return np.int16 if max(n_codes) < 2**15 else np.int32
 
 
 class Counts(NamedTuple):
@@ -84,12 +90,12 @@ class Layout:
     def values(self, column: int) -> Floats:
         return np.arange(self.n_codes[column], dtype=np.float64)
 
-    def table(self, codes: Array, needed: Iterable[int] | None = None) -> Table:
-        """Codes under `schema`. A column that is not `needed` must not be read."""
-        columns = list(codes)
-        for j in range(len(columns)) if needed is None else needed:
-            if not self.nominal[j]:
-                columns[j] = np.append(self.values(j), np.nan).take(codes[j], mode="wrap")
+    def table(self, codes: Array) -> Table:
+        """Codes under `schema`."""
+        columns = [
+            own if self.nominal[j] else np.append(self.values(j), np.nan)[own]
+            for j, own in enumerate(codes)
+        ]
         return Table(self.schema.attributes, columns, codes.shape[1])
 
     def count(

@@ -11,7 +11,7 @@ import numpy as np
 from gaintree.arrays import Floats, Ints
 from gaintree.errors import DataError, UsageError
 from gaintree.notices import notice
-from gaintree.scale.blocks import Block, Layout
+from gaintree.scale.blocks import Block, Layout, code_type
 from gaintree.scale.budget import Budget, size_text
 from gaintree.scale.columns import MOST_EXACT, StreamedColumn, StreamTypist
 from gaintree.scale.hushed import hushed
@@ -57,13 +57,13 @@ class _Rows:
         return labels[usable], None if weights is None else weights[usable], batch
 
     def block(self, batch: Batch) -> Block:
-        labels, weights, batch = self.usable(batch)
-        wide = max(column.n_codes for column in self.features) >= 2**15
-        codes = np.empty((len(self.features), len(labels)), np.int32 if wide else np.int16)
+        first_row, (labels, weights, batch) = batch.first_row, self.usable(batch)
+        kind = code_type(column.n_codes for column in self.features)
+        codes = np.empty((len(self.features), len(labels)), kind)
         for j, column in enumerate(self.features if len(labels) else ()):
             codes[j] = column.codes(self.heading, replace(batch, columns=[batch.columns[j]]))
         keys = None if batch.keys is None else scrambled(batch.keys.astype(np.uint64))
-        return Block(codes, labels.astype(np.int16), weights, keys)
+        return Block(codes, labels.astype(np.int16), weights, keys, first_row)
 
     def census(self, batches: Iterator[Batch]) -> Iterator[tuple[int, _Census]]:
         parts = map(self._census, batches)

@@ -1,6 +1,7 @@
 """Growing level by level: passes count the nodes too large for memory; one finishes the rest."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import partial
 
 import numpy as np
@@ -35,6 +36,11 @@ class LevelGrower:
 
     def grow(self, bags: Sequence[Bag | None], name: str) -> list[Draft]:
         """A tree for each bag, or on all rows for None. They share their passes."""
+        with ExitStack() as stack:
+            self._trails = [stack.enter_context(self.examples.source.scratch()) for _ in bags]
+            return self._grow(bags, name)
+
+    def _grow(self, bags: Sequence[Bag | None], name: str) -> list[Draft]:
         # Until the last pass, each draft is in breadth-first order.
         drafts = [leaves(self.examples.class_counts[None].copy()) for _ in bags]
         roots = [(t, 0, self.examples.n_rows, 0, b.key if b else 0) for t, b in enumerate(bags)]
@@ -60,7 +66,8 @@ class LevelGrower:
             own = np.flatnonzero(slots["tree"] == tree)
             slot_of_node = np.full(len(drafts[tree].nodes), -1)
             slot_of_node[slots["node"][own]] = own
-            routes.append(Route(self.learner.predictor(drafts[tree]), slot_of_node, bags[tree]))
+            walker, trail = self.learner.walker(drafts[tree]), self._trails[tree]
+            routes.append(Route(walker, slot_of_node, bags[tree], trail))
         return Pass(self.learner, routes, slots)
 
     def _extend(self, drafts: list[Draft], level: Array, splits: Sequence[Split | None]) -> Array:

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import tempfile
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -40,6 +41,11 @@ class LocalSource(Source):
 
     def close(self) -> None:
         self._connection.close()
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory(dir=self.folder, ignore_cleanup_errors=True) as folder:
+            yield Path(folder)
 
     def open_parquet(self, paths: Sequence[Path]) -> None:
         names = [glob.escape(str(path.resolve())) for path in paths]

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -75,6 +77,11 @@ class Source(ABC):
     @abstractmethod
     def commonest(self, column: int, limit: int) -> tuple[Any, Ints]:
         """The spellings with the most rows, as an Arrow array, and those numbers of rows."""
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path | None]:
+        """An empty folder that every worker can use, if there can be one."""
+        yield None
 
 
 def heading_of(names: Sequence[str], **style: Any) -> RawTable:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +16,12 @@ from gaintree.learn.grower import grow
 from gaintree.learn.kernels.draws import draw
 from gaintree.learn.kernels.records import NODE
 from gaintree.learn.scorer import ColumnCounts, Decision, Scorer
-from gaintree.model.predict import Predictor
+from gaintree.model.kernels import Routes
+from gaintree.model.predict import Walker
 from gaintree.model.tree import THRESHOLD
 from gaintree.scale.bags import Bag
-from gaintree.scale.blocks import Block, Counts, Layout
+from gaintree.scale.blocks import Block, Counts, Layout, code_type
+from gaintree.scale.kernels import descend
 from gaintree.table.table import Examples
 
 # An open node: its tree among those that grow together, its rows, and its path's hash.
@@ -28,9 +31,21 @@ SLOT = np.dtype([(name, "i8") for name in ("tree", "node", "n_rows", "depth", "k
 class Route(NamedTuple):
     """Takes rows to one tree's open nodes."""
 
-    predictor: Predictor
+    walker: Walker
     slot_of_node: Ints  # -1 at the nodes that this pass leaves alone
     bag: Bag | None
+    # On one machine, a folder that keeps each row's node, so that no pass starts at the root.
+    trail: Path | None
+
+    def slots(self, block: Block) -> Ints:
+        kept = self.trail and self.trail / str(block.first_row)
+        nodes = np.zeros(len(block), np.int32)
+        if kept and kept.exists():
+            nodes = np.fromfile(kept, np.int32)
+        _descend(self.walker.routes, self.walker.used, block.codes, nodes)
+        if kept:
+            nodes.tofile(kept)
+        return self.slot_of_node.take(nodes)
 
 
 class Split(NamedTuple):
@@ -47,9 +62,9 @@ class Learner:
     algorithm: str
     total_weight: float
 
-    def predictor(self, draft: Draft) -> Predictor:
+    def walker(self, draft: Draft) -> Walker:
         """For codes. `draft` is in breadth-first order, so its nodes keep their numbers."""
-        return Predictor(draft.tree(self.layout.schema, self.algorithm, self.layout.values))
+        return Walker([draft.tree(self.layout.schema, self.algorithm, self.layout.values)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +93,9 @@ class Pass:
         stump.nodes["first_child"][0], stump.subsets = 1, decision.subsets[decision.winner].copy()
         # Each of the column's values goes to a child as a row would, and takes its counts there.
         lines = histograms[test["column"]]
-        codes = np.broadcast_to(np.arange(-1, len(lines) - 1), (len(histograms), len(lines)))
-        ends = self.learner.predictor(stump).ends(layout.table(codes, [test["column"]]))
+        codes = np.arange(-1, len(lines) - 1, dtype=code_type(layout.n_codes))[None]
+        ends = np.zeros(len(lines), np.int32)
+        _descend(self.learner.walker(stump).routes, np.zeros(1, np.int64), codes, ends)
         sums = np.zeros((len(stump.nodes), layout.width))
         np.add.at(sums, ends, lines)
         stump.counts[1:] = sums[1:, : layout.n_classes]
@@ -110,13 +126,11 @@ class Pass:
 
     def _placed(self, blocks: Iterator[Block]) -> Iterator[tuple[Block, Ints, Ints]]:
         """For each block and tree, the rows that reach a slot, and their slots."""
-        used = np.unique(np.concatenate([route.predictor.used for route in self.routes]))
         for block in filter(len, blocks):
-            table = self.learner.layout.table(block.codes, used.tolist())
-            for predictor, slot_of_node, bag in self.routes:
-                slots, own = slot_of_node[predictor.ends(table)], block
-                if bag is not None:
-                    own = bag.drawn(block)
+            for route in self.routes:
+                slots, own = route.slots(block), block
+                if route.bag is not None:
+                    own = route.bag.drawn(block)
                     slots[own.weights == 0] = -1
                 rows = np.flatnonzero(slots >= 0)
                 yield own, rows, slots[rows]
@@ -160,6 +174,11 @@ def leaves(counts: Floats) -> Draft:
     draft = Draft(np.zeros(len(counts), NODE), counts, np.empty(0, np.int32))
     draft.make_leaves(np.arange(len(counts)))
     return draft
+
+
+def _descend(routes: Routes, used: Ints, codes: Array, nodes: Ints) -> None:
+    moving = np.empty(len(nodes), np.uint32)
+    descend.sized(len(nodes))(routes, used, codes, nodes, moving)
 
 
 def _grouped(keys: Ints) -> Iterator[tuple[int, Ints]]:

@@ -204,8 +204,10 @@ def test_the_command_writes_each_format(tmp_path):
     assert (tmp_path / "tree.dot").read_text(encoding="utf-8").startswith("digraph")
 
 
-def test_a_notebook_shows_the_picture():
-    assert model("play_tennis").export("svg") in model("play_tennis")._repr_html_()
+def test_a_notebook_shows_the_picture_within_its_cell(page):
+    cell = f'<div style="width:600px;color:#fff">{model("penguins")._repr_html_()}</div>'
+    assert faults(page, cell) == []
+    assert page.locator("svg").bounding_box()["width"] == 600
 
 
 def drawn_by_graphviz(tree, **options):

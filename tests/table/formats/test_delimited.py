@@ -99,6 +99,10 @@ def test_numbers_may_be_names(header):
     assert list(read(f"{header}\n5,1,8,0\n7,3,2,1\n9,4,4,0\n")) == header.split(",")
 
 
+def test_a_cross_table_has_a_header():
+    assert list(read(",1940,1950\nfood,22,59\nrent,10,29\ncare,3,9\n")) == ["unnamed1", "1940", "1950"]
+
+
 def test_repeated_and_empty_names():
     assert list(read(",a,a,,y\n1,2,3,4,P\n5,6,7,8,Q\n")) == [
         "unnamed1",

@@ -6,7 +6,7 @@ from gaintree.model.tree import Tree
 from gaintree.render.picture.boxes import View
 from gaintree.render.picture.drawing import down_to, draw
 from gaintree.render.picture.graphviz import graph
-from gaintree.render.picture.lettering import FONT_FOLDER
+from gaintree.render.picture.lettering import FONT_FOLDER, with_named_fonts
 
 _SLIDE_PIXELS = 1600  # a small tree is enlarged towards this, so that it stays sharp on a slide
 
@@ -30,7 +30,8 @@ def png(tree: Tree, *, depth: int | None = None) -> bytes:
     zoom = min(wanted, MAX_PNG_SIDE // side, int((MAX_PNG_PIXELS / area) ** 0.5))
     # The fonts are named because a server may have none, and resvg would then leave the text out.
     fonts = [str(path) for path in sorted(FONT_FOLDER.glob("*.ttf"))]
-    return bytes(svg_to_bytes(drawing.svg(), zoom=zoom, font_files=fonts, background="#ffffff"))
+    source = with_named_fonts(drawing.svg())
+    return bytes(svg_to_bytes(source, zoom=zoom, font_files=fonts, background="#ffffff"))
 
 
 def dot(tree: Tree, *, depth: int | None = None) -> str:

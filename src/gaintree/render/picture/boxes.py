@@ -1,32 +1,29 @@
 """What a drawing of a tree shows and says, whatever its format."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from gaintree.arrays import Bools, Floats, Ints
+from gaintree.arrays import Floats, Ints
 from gaintree.model.conditions import Condition, condition
 from gaintree.model.tree import LEAF, MULTIWAY, Tree
 from gaintree.render.picture.colours import amount
 from gaintree.render.terminal import plural
 from gaintree.table.schema import Attribute
 
-_SIGNS = {"<= ": "≤ ", "!= ": "≠ ", "= ": ""}
+_SIGNS = {"<= ": "≤ ", "!= ": "≠ "}
 _CLASSES_IN_WORDS = 12
 
 
-@dataclass(frozen=True)
-class Withheld:
-    """What a page for other people must not spell out, by the name of its column."""
-
-    values: Mapping[str, Bools] = field(default_factory=dict)  # (values,) True for a rare one
-    thresholds: frozenset[str] = frozenset()
+class _Withheld(str):
+    """A type of its own, so that no value in a table is taken for it."""
 
 
-NOTHING = Withheld()
+# Stands in a schema for each value that must not be named. Such values are pooled.
+WITHHELD = _Withheld("(withheld)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +34,16 @@ class Box:
     node: int  # the first, if pooled
     parent: int  # its place among the boxes; -1 at the root
     depth: int
-    branch: str  # the outcome of the parent's test that leads here
+    outcome: str  # of the parent's test: `= Sunny`, `≤ 2.45`
     title: str  # the column tested, or the class predicted
     counts: Floats
     prediction: int
     n_leaves: int
+
+    @property
+    def branch(self) -> str:
+        """The outcome as it is written on a line, where a category needs no sign."""
+        return self.outcome.removeprefix("= ")
 
     @property
     def rows(self) -> str:
@@ -64,7 +66,6 @@ class View:
     tree: Tree
     most_branches: int | None = None  # at one node; the lightest are pooled
     most_values: int | None = None  # in one set
-    withheld: Withheld = NOTHING
 
     def levels(self) -> Iterator[list[Box]]:
         """The boxes at each depth. Their `parent` counts through all levels in turn."""
@@ -89,53 +90,45 @@ class View:
         words = [f"{target.format(code)}: {amount(box.counts[code])}" for code in classes]
         return ", ".join(words + [f"{more:,} more"] * (more > 0)) or "no rows"
 
-    def outcome(self, branch: Condition) -> str:
+    def _outcome(self, branch: Condition) -> str:
         """A condition without its column's name."""
-        attribute = branch.attribute
-        if not branch.operands:
-            return branch.outcome
-        if attribute.is_nominal:
-            branch = self._abridged(branch)
-        elif attribute.name in self.withheld.thresholds:
-            branch = _worded(branch, ["a threshold"])
-        text = branch.outcome
+        text = (self._abridged(branch) if branch.attribute.is_nominal else branch).outcome
         sign = next((sign for sign in _SIGNS if text.startswith(sign)), "")
         return _SIGNS.get(sign, "") + text.removeprefix(sign)
 
     def _abridged(self, branch: Condition) -> Condition:
-        rare = self.withheld.values.get(branch.attribute.name)
-        codes = [code for code in branch.operands if rare is None or not rare[int(code)]]
-        n_rare = len(branch.operands) - len(codes)
-        if self.most_values and len(codes) > self.most_values:
-            codes = codes[: self.most_values - 2]
-        words = [branch.attribute.format(code) for code in codes]
-        if n_more := len(branch.operands) - len(codes):
-            rare_ones = "a rare value" if n_rare == 1 else f"{n_rare:,} rare values"
-            words.append(rare_ones if n_more == n_rare else f"… {n_more:,} more")
-        if branch.relation == "not in" and n_more > 1 and not codes:
-            words = [f"each of {rare_ones}"]
-        return _worded(branch, words)
+        values = [branch.attribute.values[int(code)] for code in branch.operands]
+        named = shown = [value for value in values if value is not WITHHELD]
+        if self.most_values and len(named) > self.most_values:
+            shown = named[: self.most_values - 2]
+        if len(values) == 1 or len(shown) == len(values):
+            return branch
+        n_more = len(values) - len(shown)
+        rest = plural(n_more, "withheld value") if shown is named else f"… {n_more:,} more"
+        # "not in" with one word is written as ≠.
+        words = (*shown, rest) if shown else ("each of " * (branch.relation == "not in") + rest,)
+        stand_in = Attribute(branch.attribute.name, "nominal", words)
+        return replace(branch, attribute=stand_in, operands=tuple(range(len(words))))
 
     def _children(self, box: Box, place: int) -> list[Box]:
         tree, depth = self.tree, box.depth + 1
         children = np.array(tree.children(box.node))
         named = np.ones(len(children), bool)
-        rare = self.withheld.values.get(tree.attribute(box.node).name)
-        if rare is not None and tree.test[box.node] == MULTIWAY:
-            named[: len(rare)] = ~rare
-        if self.most_branches and named.sum() + (not named.all()) > self.most_branches:
+        if tree.test[box.node] == MULTIWAY:
+            values = tree.attribute(box.node).values
+            named[: len(values)] = [value is not WITHHELD for value in values]
+        n_withheld = np.count_nonzero(~named)
+        if self.most_branches and named.sum() + bool(n_withheld) > self.most_branches:
             order = np.argsort(np.where(named, -tree.weight[children], 1), kind="stable")
             named[order[self.most_branches - 1 :]] = False
-        if np.count_nonzero(~named) < 2:
-            named[:] = True
-        boxes = [self._box(child, place, depth) for child in children[named].tolist()]
-        if not named.all():
-            pool = children[~named]
-            all_rare = rare is not None and len(pool) == rare.sum()
-            values = f"{len(pool):,} {'rare' if all_rare else 'other'} values"
+        pool = children[~named]
+        alone = children[named] if len(pool) > 1 else children
+        boxes = [self._box(child, place, depth) for child in alone.tolist()]
+        if len(pool) > 1:
+            outcome = f"= {len(pool):,} {'withheld' if len(pool) == n_withheld else 'other'} values"
             counts, n_leaves = tree.counts[pool].sum(axis=0), int(self._n_leaves[pool].sum())
             title = f"{len(pool):,} branches"
-            boxes.append(Box("pooled", pool[0], place, depth, values, title, counts, 0, n_leaves))
+            boxes.append(Box("pooled", pool[0], place, depth, outcome, title, counts, 0, n_leaves))
         return boxes
 
     def _box(self, node: int, parent: int, depth: int) -> Box:
@@ -146,7 +139,7 @@ class View:
             node=node,
             parent=parent,
             depth=depth,
-            branch=self.outcome(condition(tree, node)) if node else "",
+            outcome=self._outcome(condition(tree, node)) if node else "",
             title=tree.schema.target.format(prediction) if leaf else tree.attribute(node).name,
             counts=tree.counts[node],
             prediction=prediction,
@@ -166,9 +159,3 @@ def folded(levels: list[list[Box]]) -> list[Box]:
     """The boxes of these levels, with the last one's splits marked as folded."""
     last = [replace(box, kind="folded") if box.kind == "split" else box for box in levels[-1]]
     return [box for level in levels[:-1] for box in level] + last
-
-
-def _worded(branch: Condition, words: list[str]) -> Condition:
-    """The condition with these words for its operands."""
-    stand_in = Attribute(branch.attribute.name, "nominal", tuple(words))
-    return replace(branch, attribute=stand_in, operands=tuple(range(len(words))))

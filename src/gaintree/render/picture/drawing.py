@@ -16,7 +16,7 @@ from itertools import islice
 from gaintree.errors import UsageError
 from gaintree.limits import MAX_PICTURE_NODES
 from gaintree.model.tree import Tree
-from gaintree.render.picture.boxes import NOTHING, Box, View, Withheld, folded
+from gaintree.render.picture.boxes import Box, View, folded
 from gaintree.render.picture.colours import Paint, Palette, rectangle
 from gaintree.render.picture.layout import centres
 from gaintree.render.picture.lettering import (
@@ -188,18 +188,12 @@ class Drawing:
         return "".join(parts), width, bottom - top
 
 
-def draw(
-    tree: Tree,
-    depth: int | None = None,
-    *,
-    room: tuple[int, int] = SLIDE,
-    withheld: Withheld = NOTHING,
-) -> Drawing:
+def draw(tree: Tree, depth: int | None = None, *, room: tuple[int, int] = SLIDE) -> Drawing:
     """Every branch down to `depth`, or else as many levels as fit the room."""
     if depth is not None:
-        view = View(tree, withheld=withheld)
+        view = View(tree)
         return Drawing(view, down_to(view, depth))
-    view = View(tree, _MOST_BRANCHES, _MOST_VALUES, withheld)
+    view = View(tree, _MOST_BRANCHES, _MOST_VALUES)
     deeper = view.levels()
     levels = list(islice(deeper, 2))
     best = Drawing(view, folded(levels))

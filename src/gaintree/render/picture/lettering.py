@@ -21,8 +21,18 @@ _LONGEST = 400  # characters
 _MOST_LINES = 16
 # In ems: more than common fonts need for a character of unknown width.
 _LETTER, _SYMBOL, _WIDE_SYMBOL = 0.95, 1.1, 1.35
-# Lines break between words; in a word that is too long, after a joiner; and else anywhere.
-_BREAKS = (re.compile(r"[^ ]+ *| +"), re.compile(r"[^_/-]+[_/-]* *|[_/-]+ *"), re.compile("."))
+_OTHER_FONT = 1.15  # a line with such a character may be set wholly in a wider font
+# For each of Linux, macOS and Windows.
+_CJK_FAMILIES = "'Noto Sans CJK JP', 'PingFang SC', 'Microsoft YaHei'"
+_BROAD_FAMILIES = "'DejaVu Sans', 'Arial Unicode MS', 'Segoe UI'"
+# Lines break between a set's values; in a piece that is still too long, between words; then after a
+# joiner; and else anywhere.
+_BREAKS = (
+    re.compile(r".+?(?:, |$)"),
+    re.compile(r"[^ ]+ *| +"),
+    re.compile(r"[^_/-]+[_/-]* *|[_/-]+ *"),
+    re.compile("."),
+)
 
 
 @dataclass(frozen=True)
@@ -48,7 +58,10 @@ class Paragraph:
 
     @property
     def width(self) -> float:
-        return max(map(self.style.width, self.lines), default=0.0)
+        widths = (
+            self.style.width(line) * (1 if _covered(line) else _OTHER_FONT) for line in self.lines
+        )
+        return max(widths, default=0.0)
 
     @property
     def height(self) -> int:
@@ -83,14 +96,28 @@ def visible(text: str) -> str:
     return text.replace("\ufffe", r"\ufffe").replace("\uffff", r"\uffff")
 
 
+def with_named_fonts(svg: str) -> str:
+    """For resvg, which would set a line in the first font that has its characters, of any style."""
+
+    def named(match: re.Match[str]) -> str:
+        if _covered(line := match[2]):
+            return match[0]
+        wide = any(unicodedata.east_asian_width(character) in "WF" for character in line)
+        families = _CJK_FAMILIES if wide else _BROAD_FAMILIES
+        return f'<text font-family="{families}, {FAMILIES}"{match[1]}>{line}'
+
+    return re.sub(r"<text( [^>]*)>([^<]*)", named, svg)
+
+
 def number(value: float) -> str:
     """A coordinate."""
     return f"{value:z.1f}".removesuffix(".0")
 
 
 def _fill(text: str, style: Style, width: float) -> list[str]:
-    pieces, longest = _BREAKS[0].findall(text), 1.4 * width
-    for finer in _BREAKS[1:]:
+    first, *finer_breaks = _BREAKS if "in {" in text else _BREAKS[1:]
+    pieces, longest = first.findall(text), 1.4 * width
+    for finer in finer_breaks:
         pieces = [
             part
             for piece in pieces
@@ -116,10 +143,14 @@ def _line(line: str, style: Style, x: float, baseline: float, centred: bool) -> 
         attributes += f' fill="{style.colour}"'
     if "  " in f" {line} ":
         attributes += ' xml:space="preserve"'
-    if len(line) > 3 and set(line) <= _widths(style.bold).keys():
+    if len(line) > 3 and _covered(line):
         # A viewer that has only a wider font squeezes the line into the room that it was given.
         attributes += f' textLength="{number(style.width(line))}" lengthAdjust="spacingAndGlyphs"'
     return f"<text {attributes}>{escape(line, quote=False)}</text>"
+
+
+def _covered(line: str) -> bool:
+    return set(line) <= _widths(False).keys()
 
 
 @cache

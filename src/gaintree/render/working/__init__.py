@@ -4,17 +4,13 @@ from collections.abc import Iterator
 from typing import Literal
 
 from gaintree.explanation.working import Node, Working
-from gaintree.render.working import html
+from gaintree.render.working import html, json, latex, markdown, text
 from gaintree.render.working.check import verdict
 from gaintree.render.working.document import Block, Heading, plain
 from gaintree.render.working.formulas import Formulas
 from gaintree.render.working.growth import final_node, growth
 from gaintree.render.working.html import STYLE as STYLE
-from gaintree.render.working.json import json
-from gaintree.render.working.latex import latex
-from gaintree.render.working.markdown import markdown
 from gaintree.render.working.node import one_node
-from gaintree.render.working.text import text
 
 Format = Literal["text", "markdown", "latex", "html", "json"]
 DIGITS = 4
@@ -23,11 +19,11 @@ DIGITS = 4
 def render(working: Working, format: Format = "text", digits: int = DIGITS) -> str:
     """LaTeX and HTML are whole documents. JSON is not rounded."""
     if format == "json":
-        return json(working)
+        return json.json(working)
     blocks = list(_document(working, digits))
     if format == "html":
         return html.page(blocks, next(plain(b.text) for b in blocks if isinstance(b, Heading)))
-    return {"text": text, "markdown": markdown, "latex": latex}[format](blocks)
+    return {"text": text.text, "markdown": markdown.markdown, "latex": latex.latex}[format](blocks)
 
 
 def notebook_html(working: Working, digits: int = DIGITS) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from gaintree.explanation.working import Check, Slip
 from gaintree.render.working.document import Block, Paragraph, Text, joined, say
 from gaintree.render.working.formulas import Formulas
-from gaintree.render.working.phrases import MEASURES, count, rounded
+from gaintree.render.working.phrases import MEASURES, condition, count, rounded
 
 _SLIPS = {
     "sign": "the sign is wrong",
@@ -28,6 +28,8 @@ _SLIPS = {
     "gini_gain": "it is the Gini gain",
     "gain_ratio": "it is the gain ratio, not the gain",
     "split_information": "it is the split information",
+    "other_gain": "it is the gain of another split, {}",
+    "other_remainder": "it is the remainder of another split, {}",
     "expected_gain": "it is the expected gain, which must still be subtracted from the gain",
 }
 
@@ -51,21 +53,20 @@ def verdict(formulas: Formulas, check: Check) -> Iterator[Block]:
         steps = count(check.steps_rounded_to, "decimal")
         yield Paragraph(say("It comes out so when the steps are rounded to {}.", steps))
     elif check.verdict == "rounded":
-        yield Paragraph(say("Its last digit was cut off rather than rounded."))
+        yield Paragraph(say("Cutting digits off, or rounding along the way, moves it that far."))
     slips = joined((_slip(formulas, slip) for slip in check.slips), ". Or: ")
     if check.slips:
         lead = (
             "Likely slip: {}." if check.verdict == "wrong" else "A slip gives this number too: {}."
         )
         yield Paragraph(say(lead, slips))
+        if formulas.by_gini and any(slip.name.endswith("remainder") for slip in check.slips):
+            yield Paragraph(say("If your book asks for the Gini index of a split, that is it."))
     elif check.verdict == "wrong":
         yield Paragraph(say("It fits no common slip. Compare your counts and steps with these."))
 
 
 def _slip(formulas: Formulas, slip: Slip) -> Text:
-    if slip.threshold is not None:
-        text = say("it belongs to the threshold {}, which is not the best", slip.threshold)
-    else:
-        text = say(_SLIPS[slip.name])
+    text = say(_SLIPS[slip.name], condition(slip.candidate) if slip.candidate else ())
     text = say("the sign is wrong, and {}", text) if slip.sign_too else text
-    return say("{} (this slip gives {})", text, formulas.figure(slip.value))
+    return say("{} (that gives {})", text, formulas.figure(slip.value))

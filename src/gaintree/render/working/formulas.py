@@ -19,13 +19,13 @@ from gaintree.render.working.document import (
     joined,
     say,
 )
-from gaintree.render.working.maths import Maths
+from gaintree.render.working.maths import APPLIED, THIN, Maths
 from gaintree.render.working.phrases import MEASURES, amount, count, mix, outcome, rounded
 
 S, A, V, C = map(m.variable, "SAvc")
 S_V = m.subscript(S, V)
 LOG2 = m.subscript(m.name("log"), m.number("2"))
-TIMES, THIN = m.operator("×"), m.symbol("\u2009")
+TIMES = m.operator("×")
 ZERO_LOG_ZERO = m.row(
     m.number("0"), m.operator("·"), LOG2, THIN, m.number("0"), m.operator("="), m.number("0")
 )
@@ -239,7 +239,7 @@ def _written(counts: Counts) -> list[float]:
 
 def _entropy_terms(parts: Sequence[float], whole: float) -> list[Term]:
     fractions = [m.factor(share(part, whole)) for part in parts[: _MOST_TERMS + 1]]
-    first, *others = (m.row(p, THIN, LOG2, p) for p in fractions)
+    first, *others = (m.row(p, THIN, LOG2, APPLIED, p) for p in fractions)
     return _sum("−", [m.row(m.symbol("−"), first), *others])
 
 

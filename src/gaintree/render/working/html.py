@@ -16,7 +16,7 @@ from gaintree.render.working.document import (
     Term,
     Text,
 )
-from gaintree.render.working.maths import Maths, is_tall
+from gaintree.render.working.maths import APPLIED, THIN, Maths, is_tall
 
 # Colours are tints of the text's own, so that a dark notebook shows them as well as a light one.
 STYLE = """\
@@ -48,7 +48,7 @@ border-block:1.5px solid;font-variant-numeric:tabular-nums}
 _LEAVES = {"number": "mn", "variable": "mi", "label": "mtext", "operator": "mo"}
 _TREES = {"row": "mrow", "fraction": "mfrac", "subscript": "msub"}
 _SYMBOLS = {
-    "\u2009": '<mspace width=".17em"/>',
+    **dict.fromkeys((THIN.text, APPLIED.text), '<mspace width=".17em"/>'),
     "−": '<mo form="prefix">−</mo>',
     "Σ": '<mo largeop="false">∑</mo>',
     ",": "<mo>,</mo>",

@@ -15,22 +15,21 @@ from gaintree.render.working.document import (
     Text,
     plain,
 )
-from gaintree.render.working.maths import Maths, is_tall
+from gaintree.render.working.maths import APPLIED, THIN, Maths, is_tall
 
 _SYMBOLS = {
     **{"−": "-", "×": r"\times ", "·": r"\cdot ", "Σ": r"\sum", "…": r"\cdots ", "≥": r"\ge "},
     # A bar would end a cell of a Markdown table, and Markdown eats the backslash of \, .
-    **{"|": r"\vert ", "\u2009": ""},
+    **{"|": r"\vert ", THIN.text: "", APPLIED.text: ""},
 }
+_LAYOUT = r"""\setlength{\parindent}{0pt}\setlength{\parskip}{1ex}\setlength{\jot}{6pt}
+\raggedright\allowdisplaybreaks"""
 _LINE = 96  # characters of a table that fit the page
 _LONGEST_TABULAR = 30  # rows; a longer table runs over pages
 
 
 def latex(blocks: Iterable[Block]) -> str:
-    opening = (
-        "\\setlength{\\parindent}{0pt}\\setlength{\\parskip}{1ex}\\raggedright\\allowdisplaybreaks"
-    )
-    body = "\n\n".join([opening, *map(_block, blocks)])
+    body = "\n\n".join([_LAYOUT, *map(_block, blocks)])
     return escape.latex_document(body, "amsmath,array,booktabs,longtable")
 
 

@@ -30,6 +30,10 @@ class Maths:
     parts: tuple[Maths, ...] = ()
 
 
+THIN = Maths("symbol", "\u2009")  # a thin space
+APPLIED = Maths("symbol", "\u2061")  # between a function and a factor
+
+
 def row(*parts: Maths) -> Maths:
     return Maths("row", parts=parts)
 
@@ -89,7 +93,7 @@ def is_tall(maths: Maths) -> bool:
 
 
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-_ON_A_LINE = {",": ", ", "\u2009": " "}
+_ON_A_LINE = {",": ", ", THIN.text: " ", APPLIED.text: ""}
 
 
 def linear(maths: Maths) -> str:

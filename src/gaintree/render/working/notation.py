@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from gaintree.render.working import maths as m
 from gaintree.render.working.document import Block, Equations, Paragraph, aside, say
-from gaintree.render.working.formulas import LOG2, S_V, THIN, A, C, Formulas, S, V, equals, size
+from gaintree.render.working.formulas import LOG2, S_V, A, C, Formulas, S, V, equals, size
+from gaintree.render.working.maths import APPLIED, THIN
 
 _ROUNDING = "Figures are rounded only when printed, so a last digit may seem off by one."
 
@@ -41,7 +42,10 @@ def definitions(formulas: Formulas) -> Iterator[Block]:
     ]
     if formulas.working.by == "gain_ratio":
         equations += [
-            (split_info, equals(m.row(m.symbol("−"), total, THIN, weight, THIN, LOG2, weight))),
+            (
+                split_info,
+                equals(m.row(m.symbol("−"), total, THIN, weight, THIN, LOG2, APPLIED, weight)),
+            ),
             (m.call(m.name("GainRatio"), S, A), equals(m.fraction(gain, split_info))),
         ]
     if formulas.working.by != "adjusted_gain":

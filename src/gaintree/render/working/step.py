@@ -16,7 +16,7 @@ from gaintree.render.working.document import (
     result,
     say,
 )
-from gaintree.render.working.formulas import LOG2, THIN, Formulas, S, equals
+from gaintree.render.working.formulas import LOG2, Formulas, S, equals
 from gaintree.render.working.learners import charge_name, why_charged
 from gaintree.render.working.phrases import amount, condition, count, outcome
 
@@ -134,7 +134,7 @@ def _winner(formulas: Formulas, learner: Learner, node: Node, split: Split) -> I
     if offer and offer.charge and learner.rules.blanks == SPREAD:
         cuts, least = count(offer.n_cuts, "threshold"), count(offer.min_side)
         yield Paragraph(say("{} leave at least {} on each side.", cuts, least))
-        bits = m.factor(m.row(LOG2, THIN, m.number(amount(offer.n_cuts))))
+        bits = m.factor(m.row(LOG2, m.THIN, m.number(amount(offer.n_cuts))))
         quotient = m.fraction(bits, m.number(amount(weight)))
         yield Equations([(m.name("Penalty"), equals(quotient, formulas.value(offer.charge)))])
     yield from formulas.split(node, split, brief=True)

@@ -190,7 +190,10 @@ class _Body:
         numbers = [cells[j] for j in self.measured if j < len(cells) and _is_measure(cells[j])]
         counted = not seen.recurring and _are_headings(numbers, bool(seen.lone or seen.words))
         alone = not seen.numbers and 2 * seen.recurring <= min(self.width, 2 * _EDGE_COLUMNS)
-        if as_data > 2 * (seen.lone + seen.words) and not (counted or alone):
+        # A cross table has an empty corner, above its rows' labels.
+        labels = [_text(row.cells[0]) for row in self.rows[position:]]
+        corner = not labels[0] and len(set(labels)) == len(labels) > 3
+        if as_data > 2 * (seen.lone + seen.words) and not (counted or alone or corner):
             notice(
                 f"Line {line} looks like data, so the columns are named column1, column2 and so "
                 "on. --header takes it as the names."

@@ -1,0 +1,53 @@
+"""`gaintree report`."""
+
+import sys
+from pathlib import Path
+
+from gaintree.api import report as api
+from gaintree.cli.options import (
+    COLUMNS,
+    LEARNING,
+    READING,
+    Algorithm,
+    Columns,
+    File,
+    Learning,
+    Output,
+    Reading,
+    keywords,
+)
+from gaintree.cli.output import destination, emit
+from gaintree.errors import UsageError
+from gaintree.notices import notice
+
+
+def report(
+    file: File,
+    /,
+    *,
+    output: Output = None,
+    algorithm: Algorithm = "gaintree",
+    folds: int | None = None,
+    columns: Columns = COLUMNS,
+    learning: Learning = LEARNING,
+    reading: Reading = READING,
+) -> None:
+    """Put the ranking, the tree and its accuracy on one HTML page.
+
+    The page works offline. It holds counts, not the table's rows.
+
+    Parameters
+    ----------
+    folds
+        The number of folds for cross-validation. Without it, 10.
+    """
+    path = destination(output, file)
+    if output is None and sys.stdout.isatty():
+        raise UsageError("Name the page to write, as in -o report.html.")
+    if path and Path(path).suffix.lower() == ".pdf":
+        raise UsageError("A report is HTML. Write report.html, and print it to PDF from a browser.")
+    options = keywords(columns, learning)
+    page = api.report(file, algorithm=algorithm, folds=folds, reading=reading.options(), **options)
+    emit(page.html, path)
+    if path:
+        notice(f"Wrote {path}. Open it in a browser.")

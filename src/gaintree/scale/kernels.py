@@ -1,0 +1,39 @@
+"""The loops that route and count coded rows, on this machine and on Spark's executors."""
+
+import math
+
+import numpy as np
+
+from gaintree.arrays import Array, Floats, Ints
+from gaintree.jit import Entry
+from gaintree.model.kernels import Routes, step
+
+
+@Entry
+def descend(routes: Routes, used: Ints, codes: Array, nodes: Ints, moving: Array) -> None:
+    """Move each row from its node down to a leaf. Rows step in turn, as in prediction."""
+    n_moving = 0
+    for row in range(len(nodes)):
+        moving[n_moving] = row
+        n_moving += int(routes.nodes[nodes[row]]["column"] >= 0)
+    while n_moving:
+        n_left = 0
+        for row in moving[:n_moving]:
+            at = int(nodes[row])
+            code = codes[used[routes.nodes[at]["column"]], row]
+            nodes[row] = onward = step(routes, at, math.nan if code < 0 else float(code))
+            moving[n_left] = row
+            n_left += int((onward != at) & (routes.nodes[onward]["column"] >= 0))
+        n_moving = n_left
+
+
+@Entry
+def add_rows(
+    codes: Array, rows: Ints, places: Ints, weights: Floats, starts: Ints, width: int, sums: Floats
+) -> None:
+    """For each column j, add weights[i] at places[i] + width * (starts[j] + row i's code + 1)."""
+    for j in range(len(codes)):
+        column, first = codes[j], starts[j] + 1
+        for i in range(len(rows)):
+            code = np.int64(column[np.uint64(rows[i])])
+            sums[np.uint64(places[i] + width * (first + code))] += weights[i]
