@@ -189,6 +189,25 @@ def test_evaluation_on_a_streamed_test_file(weights):
     assert "Give --test" in gaintree("evaluate", "train.parquet", *SMALL, status=2).error
 
 
+@pytest.mark.parametrize("command", ["explain", "report", "columns", "evaluate"])
+def test_commands_that_do_not_stream_read_what_fits_and_refuse_the_rest(command):
+    frame = census(200)[["age", "region", "label"]]
+    frame.to_csv("all.csv", index=False)
+    frame[:50].to_parquet("part 1.parquet")
+    frame[50:].to_parquet("part 2.parquet")
+    with duckdb.connect("staff.db") as database:
+        database.from_df(frame).create("staff")
+    frame.to_parquet("all.parquet")
+    expected = gaintree(command, "all.parquet").out
+    for name, *more in (["part*.parquet"], ["staff.db", "--query", "FROM staff"]):
+        assert gaintree(command, name, *more).out.replace(name, "all.parquet") == expected
+    for name in ("all.csv", "part*.parquet", "staff.db"):
+        refused = gaintree(command, name, "--memory", "1kB", status=2)
+        assert "needs the table in memory" in refused.error
+        assert "raise --memory from 1 kB" in refused.error
+        assert "Streaming" not in refused.err
+
+
 def test_other_formats_are_read_whole(folder):
     census().to_json("table.jsonl", orient="records", lines=True, date_format="iso")
     streamed = gaintree("rank", "table.jsonl", *SMALL)

@@ -23,7 +23,7 @@ from gaintree.notices import notice
 from gaintree.render import evaluation as render
 from gaintree.render.terminal import plural
 from gaintree.scale.budget import Memory
-from gaintree.scale.opening import opened
+from gaintree.scale.opening import C45, CROSS_VALIDATION, is_spark, opened
 from gaintree.scale.rows import each_batch
 from gaintree.scale.source import Excerpt, Source
 from gaintree.table.conform import conform, conform_labels, open_rows
@@ -96,12 +96,12 @@ def evaluate(
     learners = _learners([algorithm] if isinstance(algorithm, str) else algorithm, options)
     roles: dict[str, Any] = {"ignore": ignore, "keep": keep, "nominal": nominal, "numeric": numeric}
     expected, n_jobs = [target] if isinstance(target, str) else [], learners[0].n_jobs
-    with opened(data, memory, query, reading, expected, n_jobs) as table:
+    if is_spark(test):
+        raise UsageError("To test on a Spark DataFrame, compare its classes with model.predict's.")
+    has_c45 = any(learner.algorithm == "c45" for learner in learners)
+    unstreamable = CROSS_VALIDATION if test is None else C45 if has_c45 else None
+    with opened(data, memory, query, reading, expected, n_jobs, unstreamable) as table:
         if isinstance(table, Source):
-            if test is None:
-                raise UsageError(
-                    "Cross-validation needs the table in memory. Give --test, or raise --memory."
-                )
             learned = _learn_streamed(
                 table, target, learners, class_weight, weights=weights, **roles
             )
@@ -168,9 +168,8 @@ def _learn_streamed(
     source: Source, target: Any, learners: list[Options], class_weight: ClassWeight, **roles: Any
 ) -> _Learned:
     from gaintree.scale.examples import prepare_streamed
-    from gaintree.scale.fit import fit_streamed, streamable
+    from gaintree.scale.fit import fit_streamed
 
-    learners = list(map(streamable, learners))
     examples = prepare_streamed(source, target, **roles)
     models = (fit_streamed(examples.with_class_weights(class_weight), o) for o in learners)
     return _Learned(examples.schema, examples.class_counts, models)

@@ -18,6 +18,8 @@ from gaintree.explanation.working import EVERYTHING, Detail, Measure, Working
 from gaintree.files import PathLike, check_output, write_file
 from gaintree.learn.options import Algorithm
 from gaintree.render.working import DIGITS, Format, notebook_html, render
+from gaintree.scale.budget import Memory
+from gaintree.scale.opening import in_memory
 from gaintree.table.examples import prepare
 from gaintree.table.options import AS_FOUND, ReadOptions
 from gaintree.table.weights import ClassWeight
@@ -78,6 +80,8 @@ def explain(
     weights: Any = None,
     class_weight: ClassWeight = None,
     reading: ReadOptions = AS_FOUND,
+    memory: Memory = None,
+    query: str | None = None,
     **options: Any,
 ) -> Explanation:
     """Show the working: the entropy, each column's gain, and the winner.
@@ -100,7 +104,7 @@ def explain(
         working = explain_counts(counts, measure, detail)
     else:
         examples = prepare(
-            data,
+            in_memory("An explanation", data, memory, query, reading, target),
             target,
             ignore=ignore,
             keep=keep,

@@ -16,6 +16,7 @@ from gaintree.errors import UsageError, suggest
 from gaintree.files import PathLike, check_output, write_file
 from gaintree.learn.fit import fit
 from gaintree.learn.options import Algorithm, Options
+from gaintree.learn.policy import settled
 from gaintree.model import file
 from gaintree.model.importance import importances
 from gaintree.model.predict import Predictor
@@ -23,7 +24,7 @@ from gaintree.model.tree import Forest, Tree, most_probable
 from gaintree.render import predictions
 from gaintree.render.tree_text import heading, summary
 from gaintree.scale.budget import Memory
-from gaintree.scale.opening import is_spark, may_be_streamed, opened
+from gaintree.scale.opening import C45, in_memory, is_spark, may_be_streamed, opened
 from gaintree.scale.rows import each_batch, with_answers
 from gaintree.scale.source import Source
 from gaintree.table.conform import conform
@@ -115,6 +116,7 @@ class Model:
         """Each row's path in words, with the counts at its leaf; in a forest, the trees' vote."""
         from gaintree.render.why import reasons
 
+        rows = in_memory("Giving reasons", rows)
         return reasons(self._predictor, conform(rows, self.fitted.schema, self._predictor.used))
 
     def _probabilities(self, predictor: Predictor, rows: Any) -> Floats:
@@ -217,12 +219,12 @@ def train(
     roles: dict[str, Any] = {"ignore": ignore, "keep": keep, "nominal": nominal, "numeric": numeric}
     roles |= {"weights": weights, "class_weight": class_weight}
     expected = [target] if isinstance(target, str) else []
-    with opened(data, memory, query, reading, expected, settings.n_jobs) as table:
+    unstreamable = C45 if settled(settings).algorithm == "c45" else None
+    with opened(data, memory, query, reading, expected, settings.n_jobs, unstreamable) as table:
         if isinstance(table, Source):
             from gaintree.scale.examples import prepare_streamed
-            from gaintree.scale.fit import fit_streamed, streamable
+            from gaintree.scale.fit import fit_streamed
 
-            settings = streamable(settings)
             fitted = fit_streamed(prepare_streamed(table, target, **roles), settings)
         else:
             fitted = fit(prepare(table, target, reading=reading, **roles), settings)

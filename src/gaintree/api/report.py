@@ -19,6 +19,8 @@ from gaintree.model.tree import Forest
 from gaintree.ranking.order import rank_examples
 from gaintree.render.report.page import Findings, page
 from gaintree.render.report.privacy import discreet
+from gaintree.scale.budget import Memory
+from gaintree.scale.opening import in_memory
 from gaintree.table.examples import prepare
 from gaintree.table.options import AS_FOUND, ReadOptions
 from gaintree.table.table import Examples
@@ -56,6 +58,8 @@ def report(
     numeric: Iterable[str] = (),
     weights: Any = None,
     reading: ReadOptions = AS_FOUND,
+    memory: Memory = None,
+    query: str | None = None,
     **options: Any,
 ) -> Report:
     """The columns, their ranking, a model with its working, and its accuracy, on one page.
@@ -69,7 +73,7 @@ def report(
     settled(settings)
     table = discreet(
         prepare(
-            data,
+            in_memory("A report", data, memory, query, reading, target),
             target,
             ignore=ignore,
             keep=keep,

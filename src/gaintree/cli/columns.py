@@ -5,9 +5,20 @@ from typing import Annotated, Literal
 import msgspec
 from cyclopts import Parameter
 
-from gaintree.cli.options import COLUMNS, READING, Columns, File, Output, Reading, keywords
+from gaintree.cli.options import (
+    COLUMNS,
+    READING,
+    SCALE,
+    Columns,
+    File,
+    Output,
+    Reading,
+    Scale,
+    keywords,
+)
 from gaintree.cli.output import destination, emit, format_of, show
 from gaintree.render.columns import description_text
+from gaintree.scale.opening import in_memory
 from gaintree.table.description import describe
 
 
@@ -19,6 +30,7 @@ def columns(
     format: Annotated[Literal["text", "json"] | None, Parameter(alias="-f")] = None,
     columns: Columns = COLUMNS,
     reading: Reading = READING,
+    scale: Scale = SCALE,
 ) -> None:
     """Show how each column was read: its kind, values and blanks, and whether it is set aside.
 
@@ -28,7 +40,9 @@ def columns(
         Without it, the one that the name given to -o asks for, or text.
     """
     path = destination(output, file)
-    description = describe(file, reading=reading.options(), **keywords(columns))
+    how = reading.options()
+    table = in_memory("Describing columns", file, scale.memory, scale.query, how, columns.target)
+    description = describe(table, reading=how, **keywords(columns))
     if (format or format_of(path, ["json"], "text")) == "json":
         emit(msgspec.json.format(msgspec.json.encode(description)).decode(), path)
     else:

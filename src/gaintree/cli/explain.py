@@ -9,10 +9,12 @@ from gaintree.cli.options import (
     COLUMNS,
     LEARNING,
     READING,
+    SCALE,
     Columns,
     Learning,
     Output,
     Reading,
+    Scale,
     keywords,
 )
 from gaintree.cli.output import destination, emit, format_of, show
@@ -42,6 +44,7 @@ def explain(
     columns: Columns = COLUMNS,
     learning: Learning = LEARNING,
     reading: Reading = READING,
+    scale: Scale = SCALE,
 ) -> None:
     """Show the working: the entropy, each column's gain, and the winner.
 
@@ -90,6 +93,6 @@ def explain(
         all=all,
         digits=digits,
         reading=reading.options(),
-        **keywords(columns, learning),
+        **keywords(columns, learning, scale),
     )
     (show if format == "text" else emit)(explanation.export(format), path)

@@ -122,7 +122,7 @@ class Learning:
 @dataclass(frozen=True, kw_only=True)
 class Scale:
     memory: Annotated[str | None, Parameter(metavar="SIZE")] = None
-    """Stream a table that would not fit in this much. Without it, 4GB."""
+    """The most that a table read whole may take. Without it, 4GB."""
     query: Annotated[str | None, Parameter(metavar="SQL")] = None
     """The rows to read, where FILE is a DuckDB database."""
 

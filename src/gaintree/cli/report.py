@@ -8,12 +8,14 @@ from gaintree.cli.options import (
     COLUMNS,
     LEARNING,
     READING,
+    SCALE,
     Algorithm,
     Columns,
     File,
     Learning,
     Output,
     Reading,
+    Scale,
     keywords,
 )
 from gaintree.cli.output import destination, emit
@@ -31,6 +33,7 @@ def report(
     columns: Columns = COLUMNS,
     learning: Learning = LEARNING,
     reading: Reading = READING,
+    scale: Scale = SCALE,
 ) -> None:
     """Put the ranking, the tree and its accuracy on one HTML page.
 
@@ -46,7 +49,7 @@ def report(
         raise UsageError("Name the page to write, as in -o report.html.")
     if path and Path(path).suffix.lower() == ".pdf":
         raise UsageError("A report is HTML. Write report.html, and print it to PDF from a browser.")
-    options = keywords(columns, learning)
+    options = keywords(columns, learning, scale)
     page = api.report(file, algorithm=algorithm, folds=folds, reading=reading.options(), **options)
     emit(page.html, path)
     if path:

@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from gaintree.errors import UsageError
 from gaintree.learn.fit import finish
 from gaintree.learn.options import Options
 from gaintree.learn.out_of_bag import OutOfBag
@@ -24,18 +23,9 @@ _TREES_AT_ONCE = 8
 _OUT_OF_BAG_ROWS, _OUT_OF_BAG_CELLS = 100_000, 1 << 22
 
 
-def streamable(options: Options) -> Options:
-    """Settled, or refused before any row is read."""
-    if options.algorithm == "c45":
-        raise UsageError(
-            "C4.5 needs the table in memory: it shares blanks among branches, and prunes by "
-            "moving rows between subtrees. Use another --algorithm or, off Spark, raise --memory."
-        )
-    return settled(options)
-
-
 def fit_streamed(examples: StreamedExamples, options: Options) -> Tree | Forest:
-    options = streamable(options)
+    """For any algorithm but C4.5."""
+    options = settled(options)
     blocks = examples.blocks(keyed=options.algorithm == "forest")
     grower = LevelGrower(examples, blocks, options)
     if options.algorithm == "forest":

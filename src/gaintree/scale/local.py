@@ -27,13 +27,13 @@ from gaintree.table.raw import RawTable, listing, unique_names
 
 
 class LocalSource(Source):
-    def __init__(self, folder: Path, budget: Budget) -> None:
-        """Everything that is written goes in `folder`."""
-        self.folder, self.budget, self.n_rows = folder, budget, 0
+    def __init__(self, budget: Budget) -> None:
+        self._scratch = tempfile.TemporaryDirectory(prefix="gaintree-", ignore_cleanup_errors=True)
+        self.folder, self.budget, self.n_rows = Path(self._scratch.name), budget, 0
         self._settings: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "memory_limit": f"{max(budget.memory // 2, budget.room)}B",
-            "temp_directory": str(folder / "spill"),
+            "temp_directory": str(self.folder / "spill"),
             "threads": budget.n_workers,
         }
         self._connection = _quiet(duckdb.connect(config=self._settings))
@@ -41,6 +41,7 @@ class LocalSource(Source):
 
     def close(self) -> None:
         self._connection.close()
+        self._scratch.cleanup()
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
@@ -90,12 +91,11 @@ class LocalSource(Source):
 
     def copy_text(
         self, paths: Sequence[Path], options: ReadOptions, expected: Collection[str]
-    ) -> bool:
-        """False if a file is not delimited text."""
+    ) -> None:
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-        from gaintree.scale.text import NotDelimited, read_chunks
+        from gaintree.scale.text import read_chunks
 
         copy, sizes = self.folder / "table.parquet", np.cumsum([p.stat().st_size for p in paths])
         first = writer = None
@@ -112,8 +112,6 @@ class LocalSource(Source):
                             writer = closing.enter_context(pq.ParquetWriter(copy, table.schema))
                         writer.write_table(table)
                         progress("Reading the text", min((before + position) / sizes[-1], 0.99))
-                except NotDelimited:
-                    return False
                 except DataError as error:
                     raise DataError(f"{path}: {error}") if len(paths) > 1 else error from None
         progress("Reading the text", 1.0)
@@ -121,7 +119,6 @@ class LocalSource(Source):
         assert first is not None
         self.open_parquet([copy])
         self.heading = first
-        return True
 
     def bytes_in_memory(self) -> int:
         """An estimate, for reading the table whole and learning from it."""

@@ -17,8 +17,9 @@ from gaintree.scale.columns import StreamedColumn
 from gaintree.scale.examples import StreamedExamples
 from gaintree.scale.source import Batch
 
-# The slots of the pass: sums of the weights, of 1, and of the squared weights.
-_WEIGHTS, _ROWS, _SQUARES = range(3)
+# The slots of the pass: sums of the weights, of 1 and of the squared weights, and a slot that is
+# empty unless some weight is not a whole number.
+_WEIGHTS, _ROWS, _SQUARES, _FRACTIONS = range(4)
 
 
 def rank_streamed(examples: StreamedExamples, options: RankOptions) -> Ranking:
@@ -31,14 +32,17 @@ def rank_streamed(examples: StreamedExamples, options: RankOptions) -> Ranking:
     }
     layout = replace(replace(examples, columns=columns).layout(), weighted=False)
     rows = replace(examples.rows, features=list(columns.values()))
-    n_slots = 1 if rows.weights is None else 3
+    n_slots = 1 if rows.weights is None and rows.factors is None else 4
 
     def placed(batches: Iterator[Batch]) -> Iterator[tuple[Block, Ints, Ints]]:
         for block in map(rows.block, batches):
-            squares = None if block.weights is None else block.weights**2
-            for slot, weights in enumerate((block.weights, None, squares)[:n_slots]):
-                every = np.arange(len(block))
-                yield replace(block, weights=weights), every, np.full(len(block), slot)
+            every = np.arange(len(block))
+            yield block, every, np.full(len(block), _WEIGHTS)
+            if block.weights is not None:
+                yield replace(block, weights=None), every, np.full(len(block), _ROWS)
+                yield replace(block, weights=block.weights**2), every, np.full(len(block), _SQUARES)
+                first = np.flatnonzero(block.weights % 1)[:1]
+                yield block, first, np.full(len(first), _FRACTIONS)
 
     sums = examples.source.batches([*examples.leading, *columns]).map_reduce(
         "Ranking",
@@ -46,8 +50,8 @@ def rank_streamed(examples: StreamedExamples, options: RankOptions) -> Ranking:
         lambda _, parts: layout.histograms(parts),
         n_slots,
     )
-    fractional = rows.unit[1] != 1
-    totals = [sums[slot][0].sum(axis=0) for slot in range(n_slots if fractional else 1)]
+    fractional = _FRACTIONS in sums
+    totals = [sums[slot][0].sum(axis=0) for slot in range(_FRACTIONS if fractional else 1)]
 
     def counts(place: int, j: int, slot: int = _WEIGHTS) -> ColumnCounts:
         column, lines = columns[j], sums[slot][place]

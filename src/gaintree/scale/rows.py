@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from gaintree.errors import UsageError
 from gaintree.model.predict import Predictor
 from gaintree.model.tree import most_probable
 from gaintree.notices import progress
@@ -17,8 +16,7 @@ def each_batch(source: Source, work: str, job: Callable[[RawTable, Batch], objec
     """In order, and on this machine. Each kind of notice is said once, at the end."""
     from gaintree.scale.local import LocalSource
 
-    if not isinstance(source, LocalSource):
-        raise UsageError("To test on a Spark DataFrame, compare its classes with model.predict's.")
+    assert isinstance(source, LocalSource)
     heading = source.heading
     with hushed() as said:
         for batch in source.scan(range(len(heading.names))):

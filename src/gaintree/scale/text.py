@@ -6,16 +6,18 @@ import io
 import lzma
 import zlib
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 
 from gaintree.errors import DataError
 from gaintree.limits import MAX_CELL_CHARACTERS
+from gaintree.scale.hushed import hushed
 from gaintree.scale.source import heading_of
 from gaintree.table.formats.arff import is_arff
-from gaintree.table.formats.delimited import find_dialect, find_layout, read_body
+from gaintree.table.formats.delimited import Dialect, find_dialect, find_layout, read_body
 from gaintree.table.formats.pasted import is_ruled
 from gaintree.table.formats.records import is_json
 from gaintree.table.formats.text import decode, encoding_of
@@ -30,25 +32,42 @@ _HEAD = 1 << 20
 _C45_SUFFIXES = (".names", ".data", ".test")
 
 
-class NotDelimited(Exception):
+class _NotDelimited(Exception):
     """The file has another format."""
+
+
+def is_delimited(path: Path, options: ReadOptions, expected: Collection[str]) -> bool:
+    if path.suffix.lower() in _C45_SUFFIXES and path.with_suffix(".names").exists():
+        return False
+    try:
+        with hushed(), _opened(path, options) as (text, _):
+            _head(text, options, expected)
+    except _NotDelimited:
+        return False
+    except DataError:  # reading will say so, with the file's name
+        pass
+    return True
 
 
 def read_chunks(
     path: Path, options: ReadOptions, expected: Collection[str]
 ) -> Iterator[tuple[RawTable, list[Any], int]]:
     """For each chunk: the file's heading, the columns as Arrow arrays, and the bytes read."""
-    if path.suffix.lower() in _C45_SUFFIXES and path.with_suffix(".names").exists():
-        raise NotDelimited
+    with _opened(path, options) as (text, file):
+        for heading, columns in _tables(text, options, expected):
+            yield heading, columns, file.tell()
+
+
+@contextmanager
+def _opened(path: Path, options: ReadOptions) -> Iterator[tuple[io.TextIOBase, BinaryIO]]:
+    """The text, and the file that it is unpacked and decoded from."""
     with path.open("rb") as file:
         module = next((m for magic, m in _UNPACKERS.items() if file.peek().startswith(magic)), None)
         try:
             unpacked = module.open(file) if module else file
             encoding = _encoding(unpacked.read(_HEAD), options)
             unpacked.seek(0)
-            text = io.TextIOWrapper(unpacked, encoding)
-            for heading, columns in _tables(text, options, expected):
-                yield heading, columns, file.tell()
+            yield io.TextIOWrapper(unpacked, encoding), file
         except UnicodeError:
             raise DataError(
                 f"The file is not {encoding} text. Name its encoding with --encoding."
@@ -59,7 +78,7 @@ def read_chunks(
 
 def _encoding(head: bytes, options: ReadOptions) -> str:
     if head.startswith(_ARCHIVES):
-        raise NotDelimited
+        raise _NotDelimited
     if options.encoding:
         decode(b"    ", options.encoding)  # refuses an unknown name
         return options.encoding
@@ -67,15 +86,22 @@ def _encoding(head: bytes, options: ReadOptions) -> str:
     return "utf-8" if head.isascii() and b"\0" not in head else encoding_of(head)
 
 
-def _tables(
+def _head(
     text: io.TextIOBase, options: ReadOptions, expected: Collection[str]
-) -> Iterator[tuple[RawTable, list[Any]]]:
+) -> tuple[str, Dialect]:
     head = (text.read(_HEAD) + text.readline(CHUNK)).removeprefix("\ufeff")
     if not head.strip():
         raise DataError("The file is empty.")
     other = is_arff(head) or is_json(head) or (is_ruled(head) and not options.delimiter)
     if other or (dialect := find_dialect(head, options, expected)) is None:
-        raise NotDelimited
+        raise _NotDelimited
+    return head, dialect
+
+
+def _tables(
+    text: io.TextIOBase, options: ReadOptions, expected: Collection[str]
+) -> Iterator[tuple[RawTable, list[Any]]]:
+    head, dialect = _head(text, options, expected)
     header, line = find_layout(head, dialect, options, expected)
     body = head.split("\n", line)[line:]
     names: list[str] = []
