@@ -7,7 +7,7 @@ import numpy as np
 
 from gaintree.arrays import Array
 from gaintree.table.schema import Attribute
-from gaintree.table.table import Table, is_blank
+from gaintree.table.table import SparseColumns, Table, is_blank
 
 MIN_ROWS = 5
 # Without a header, all names are made up, and a few different numbers prove little.
@@ -31,7 +31,7 @@ _ROW_WORDS = {"row", "record", "case", "sample", "instance", "example", "level"}
 
 def find_identifiers(table: Table, keep: set[str]) -> list[int]:
     """The columns to set aside: none, if no other would be left."""
-    if table.n_rows < MIN_ROWS:
+    if table.n_rows < MIN_ROWS or isinstance(table.columns, SparseColumns):
         return []
     found = [
         index

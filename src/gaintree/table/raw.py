@@ -77,7 +77,9 @@ class RawTable:
         return self.names.index(name)
 
     def indices(self, names: str | Iterable[str]) -> set[int]:
-        return {self.index(str(name)) for name in ([names] if isinstance(names, str) else names)}
+        wanted = [names] if isinstance(names, str) else list(map(str, names))
+        places = dict(zip(self.names, count())) if wanted else {}
+        return {places[name] if name in places else self.index(name) for name in wanted}
 
     def place(self, row: int) -> str:
         """Where a user finds a row."""
