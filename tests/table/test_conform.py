@@ -29,7 +29,9 @@ def conformed(trained, given, **options):
     [
         lambda: file("wind_speed,extra,sky\n2.5,1/2/2024,Rain\n"),
         lambda: file("Wind Speed;SKY\n2,5; rain\n"),
+        lambda: file("wind.speed,sky\n2.5,Rain\n"),
         lambda: file("Rain,2.5\n"),
+        lambda: file("Rain,2.5,Q\n"),
         lambda: pd.DataFrame({"y": ["?"], "wind_speed": ["2.5"], "sky": ["Rain"]}),
         lambda: {"sky": "Rain", "wind_speed": 2.5},
         lambda: [["Rain", 2.5]],
@@ -85,6 +87,14 @@ def test_kinds_are_not_guessed_again():
         conformed(["1", "2"], ["1", "12O"])
 
 
+def test_what_a_spreadsheet_changes_on_saving_is_known_again():
+    assert conformed(["01067", "10115"], ["1067", "10115"]) == ["01067", "10115"]
+    assert conformed(["007", "07", "x"], ["7", "07"]) == [None, "07"]
+    assert conformed(["TRUE", "FALSE"], ["WAHR", "0"]) == ["TRUE", "FALSE"]
+    assert conformed(["1", "0"], ["TRUE", "FAUX"]) == [1, 0]
+    assert conformed(["5 €", "6 €"], ["EUR 7", "8"]) == [7, 8]
+
+
 def test_case_matters_where_it_did_in_training():
     def codes(schema, rows):
         return conform(rows, schema).columns[0].tolist()
@@ -112,6 +122,7 @@ def test_numbers_in_another_style():
         (["1,5", "2"], lambda: ["1,234"], "--decimal"),
         (["5%", "10%"], lambda: ["7"], "% signs"),
         (["5%", "10%"], lambda: {"x": [7.0]}, "% signs"),
+        (["5 €", "10 €"], lambda: ["$7"], "was in € in training"),
         (["5", "10"], lambda: ["7%"], "% signs"),
         ([f"{n}.5 mm" for n in range(6)], lambda: ["7 cm"], "'7 cm'"),
         (["2024-01-13", "2024-02-01"], lambda: ["01/02/2024"], "--day-first"),

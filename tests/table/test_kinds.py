@@ -29,6 +29,13 @@ from tests.table.reading import cells, column_file, file, read, read_column
         (["1.1%", "40 %", "0", "-5%"], [0.011, 0.4, 0, -0.05]),
         (["−3", "4.5-", "１２"], [-3, -4.5, 12]),
         (["1.5 kg", "2 kg", "", "3.25 kg", "4 kg", "7 kg"], [1.5, 2, None, 3.25, 4, 7]),
+        (["1,5", "#NV", "#WERT!", "k.A.", "unknown"], [1.5, *[None] * 4]),
+        (["12,-", "3,50", "1.200,- "], [12, 3.5, 1200]),
+        ([" $ 4.00 ", " $ -   "], [4, 0]),
+        (["Rs. 5", "Rs. 70"], [5, 70]),
+        (["125K", "950", "70K", "1.2M", "$95K"], [125e3, 950, 70e3, 1.2e6, 95e3]),
+        (["1 year", "2 years", "4 years", "9 years", "7 years"], [1, 2, 4, 9, 7]),
+        (["0:01:30", "36:00:00", "1 days 00:00:01"], [90, 129_600, 86_401]),
         (["1", "1.000000001"], [1, 1 + 1e-9]),
         ([str(2**53), str(2**53 + 1), ""], [2**53, 2**53 + 1, None]),
     ],
@@ -128,10 +135,30 @@ def test_a_doubtful_mark_is_settled_by_the_file_or_refused():
         "2024-03-25T00:00:00Z",
         "2024-03-25 02:00+02:00",
         "3/25/2024 12:00 AM",
+        "Montag, 25. März 2024",
+        "25-Mrz-24",
+        "25 de marzo de 2024",
+        "2024. 03. 25.",
+        "25.3.2024 0:00 Uhr",
+        "25MAR2024:00:00:00",
+        "Sun Mar 24 20:00:00 EDT 2024",
+        "March 25, 2024 at 12:00 AM",
     ],
 )
 def test_dates_in_their_usual_spellings(spelling):
     assert read_column([spelling, "NA", spelling]) == ["2024-03-25", None, "2024-03-25"]
+
+
+@pytest.mark.parametrize("spelling", ["2024-03", "2024/03", "03/2024", "Mar-24", "mars 2024"])
+def test_a_month_is_its_first_day(spelling):
+    assert read_column([spelling] * 2) == ["2024-03-01"] * 2
+
+
+def test_births_with_short_years_stay_in_order(caplog):
+    assert read_column(["25/03/52", "25/03/75", "25/03/04"]) == [
+        f"{year}-03-25" for year in (1952, 1975, 2004)
+    ]
+    assert "1940 to 2039" in caplog.text
 
 
 def test_close_times_stay_apart():
@@ -164,6 +191,11 @@ def test_spellings_merge_into_the_commonest(caplog):
     assert cells(table)["x"] == ["Sunny", "Sunny", "Sunny", "RAIN", "Sunny", "RAIN", "RAIN"]
     assert dict(table.attributes[0].spellings) == {"sunny": 1, " Sunny ": 1, "Rain": 0, "Rain.": 0}
     assert "--keep-case" in caplog.text
+
+
+def test_typeset_signs_merge_with_typed_ones():
+    assert read_column(["-", "-", "−", "+"]) == ["-", "-", "-", "+"]
+    assert len(set(read_column(["31…40", "31...40", "1–5", "1-5"]))) == 2
 
 
 def test_accents_merge_however_they_are_stored():

@@ -18,7 +18,10 @@ from gaintree.table.schema import BLANK_CODE, Attribute, Label
 BLANK_CELLS = ("", "?")
 # Spaces, with those of no width, and the NULs that fixed-width exports pad with.
 _PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\u2060\ufeff"
-_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+# Full-width letters, and what word processors make of dashes, quotes and dots.
+_PLAIN = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | {
+    ord(typeset): plain for typeset, plain in zip("−–—‐‘’“”…", [*"----''\"\"", "..."], strict=True)
+}
 _ODD_SPACE = re.compile("[\xa0\u202f]")
 
 
@@ -33,7 +36,7 @@ def folded(text: str) -> str:
     text = trimmed(text).lower()
     if text[-1:] == "." and text[-2:-1].isalpha():
         text = text[:-1]
-    return text if text.isascii() else text.translate(_FULL_WIDTH)
+    return text if text.isascii() else text.translate(_PLAIN)
 
 
 def as_label(spelling: Any) -> Label | None:

@@ -1,5 +1,6 @@
 """Rows to predict, read by a model's stored schema and not by guessing again."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -11,9 +12,9 @@ from gaintree.arrays import Array, Floats, Ints
 from gaintree.errors import DataError, suggest
 from gaintree.notices import notice
 from gaintree.table.categories import BLANK_CELLS, as_label, code_type, folded, trimmed
-from gaintree.table.dates import in_unit
+from gaintree.table.dates import in_seconds, in_unit
 from gaintree.table.frames import raw_column
-from gaintree.table.kinds import Typist, as_spelled, from_array, in_seconds, number_column
+from gaintree.table.kinds import Typist, as_spelled, from_array, number_column
 from gaintree.table.numbers import is_blank_word, is_number, read_numbers, without_suffix
 from gaintree.table.options import AS_FOUND, ReadOptions
 from gaintree.table.raw import Column, RawColumn, RawTable, Spelled, listing, plural
@@ -22,7 +23,10 @@ from gaintree.table.schema import BLANK_CODE, BLANK_INT, UNSEEN_CODE, Attribute,
 from gaintree.table.table import SparseColumns, Table, is_blank
 
 _LARGEST = 2**63 - 1
-_TRUTH = {"true": True, "false": False}
+# As spreadsheets in several languages save a truth value.
+_TRUTH = dict.fromkeys(["true", "wahr", "vrai", "verdadero", "vero", "waar", "verdadeiro"], True)
+_TRUTH |= dict.fromkeys(["false", "falsch", "faux", "falso", "onwaar"], False)
+_SAME_CURRENCY = ({"$", "USD", "US$"}, {"€", "EUR"}, {"£", "GBP"}, {"¥", "JPY", "円"})
 
 
 def open_rows(data: Any, schema: Schema, reading: ReadOptions = AS_FOUND) -> RawTable:
@@ -107,6 +111,10 @@ def match_columns(raw: RawTable, schema: Schema) -> list[int | None]:
     beside_class = schema.target.name in (*raw.names, f"column{len(raw.names) + 1}")
     if set(names) <= set(raw.names) and (has_gaps or beside_class):
         return _by_name(raw, names)
+    if raw.hand_typed and len(raw.names) == len(names) + 1:
+        codes, unseen = _codes(schema.target, as_spelled(raw.column(len(names))), raw)
+        if not unseen and codes.max(initial=BLANK_CODE) >= 0:  # the last column is the class
+            return list(range(len(names)))
     raise DataError(
         f"The rows have {plural(len(raw.names), 'column')} and no names, "
         f"but the model takes {len(names):,}: {listing(names)}."
@@ -127,8 +135,8 @@ def _by_name(raw: RawTable, names: Sequence[str]) -> list[int | None]:
 
 
 def _name_key(name: str) -> str:
-    """People retype bill_length as Bill Length."""
-    return "".join(folded(name).replace("_", "").split())
+    """People retype bill_length as Bill Length, and R saves it as bill.length."""
+    return re.sub(r"[\s_()]|(?<!\d)\.|(?<=[a-z])-(?=[a-z])", "", folded(name))
 
 
 def _require(raw: RawTable, missing: list[str], schema: Schema) -> None:
@@ -187,24 +195,38 @@ def _holding(attribute: Attribute) -> str:
 
 def _numbers(typist: Typist, attribute: Attribute, column: Spelled) -> Column:
     name = attribute.name
-    if any(isinstance(cell, bool | np.bool_) for cell in column.spellings[:3]):
-        spellings = [int(c) if isinstance(c, bool | np.bool_) else c for c in column.spellings]
+    if any(folded(str(cell)) in _TRUTH for cell in column.spellings[:3]):
+        truths = [_TRUTH.get(folded(str(cell))) for cell in column.spellings]
+        spellings = [
+            c if t is None else int(t) for c, t in zip(column.spellings, truths, strict=True)
+        ]
         column = Spelled(column.codes, spellings)
-    bare = in_seconds(column)
+    bare = Spelled(column.codes, in_seconds(column.spellings))
     if attribute.suffix:
         bare = Spelled(column.codes, without_suffix(bare.spellings, attribute.suffix))
     numbers, _ = typist.numbers(name, bare, attribute.decimal)
     _refuse_strays(typist, attribute, column, numbers.stray)
     if numbers.units >= {"", "%"} and np.abs(numbers.cells[numbers.known]).max() > 1:
         raise DataError(f"Column {name!r} has % signs on only some numbers. Write them alike.")
+    for unit in sorted(numbers.units - {"", "%", attribute.currency}):
+        pair = {unit, attribute.currency}
+        if attribute.currency and not any(pair <= same for same in _SAME_CURRENCY):
+            raise DataError(
+                f"Column {name!r} is in {unit}, but was in {attribute.currency} in training."
+            )
     given, cells = number_column(name, column, numbers)
     return Column(replace(given, percent="%" in numbers.units), cells)
 
 
 def _check_percent(attribute: Attribute, given: Attribute, cells: Array) -> None:
     """40 for 40% may be the same share, or a hundred times it."""
+    if given.percent and attribute.shares:
+        return
     if given.percent:
-        raise DataError(f"Column {given.name!r} has % signs, but had none in training.")
+        raise DataError(
+            f"Column {given.name!r} has % signs, but had none in training. "
+            "Write 40% as 0.4 or as 40, whichever training did."
+        )
     known = cells[~is_blank(given, cells)]
     if 2 * np.count_nonzero(np.abs(known) > 1) > np.count_nonzero(known):
         raise DataError(
@@ -276,6 +298,9 @@ class _Lookalikes:
             self.by_text[self.tidy(str(value))].append(code)
             self.by_meaning[_meaning(value)].append(code)
         self.values = attribute.values
+        # A spreadsheet drops leading zeros. Codes that all have one length can get them back.
+        lengths = {len(str(value)) for value in attribute.values if str(value).isdecimal()}
+        self.code_length = min(lengths) if len(lengths) == 1 else 0
 
     def code(self, label: Label) -> int:
         found: list[int] = []
@@ -287,7 +312,7 @@ class _Lookalikes:
         if len(found) > 1:
             found = [code for code in found if self.values[code] == trimmed(str(label))]
         elif not found and (meaning := _meaning(label)) is not None:
-            # Two texts are the same number only if the digits are: 2.0 is 2, but 7 is not 007.
+            # Two texts are the same number only if the digits are: 2.0 is 2, but 007 is not 7.
             found = [c for c in self.by_meaning.get(meaning, []) if self._alike(label, c)]
         return found[0] if len(found) == 1 else UNSEEN_CODE
 
@@ -295,7 +320,10 @@ class _Lookalikes:
         value = self.values[code]
         if not (isinstance(label, str) and isinstance(value, str)):
             return True
-        return self.hand_typed and label.strip().removesuffix(".0") == value.removesuffix(".0")
+        if not (is_number(label) and is_number(value)):  # one is a truth value
+            return self.hand_typed
+        digits = label.strip().removesuffix(".0").zfill(self.code_length)
+        return self.hand_typed and digits == value.removesuffix(".0")
 
 
 def _meaning(label: Label) -> Label | None:

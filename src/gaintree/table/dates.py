@@ -20,33 +20,61 @@ NANOSECONDS: dict[DateUnit, int] = {"D": _DAY, "s": _SECOND, "ms": 10**6, "us": 
 _EPOCH = dt.date(1970, 1, 1).toordinal()
 _LATEST = 2**63 - 1
 
+FIRST_YEAR = 1940  # of those written with two digits: births are commoner than far-off plans
+
+# English, German, French, Spanish, Italian, Dutch and Portuguese.
 _MONTH_NAMES = (
-    "january february march april may june july august september october november december"
+    "january januar jänner janvier enero gennaio januari janeiro",
+    "february februar février febrero febbraio februari fevereiro",
+    "march märz mrz mars marzo maart mrt março",
+    "april avril abril aprile",
+    "may mai mayo maggio mei maio",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august août agosto augustus",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember décembre diciembre dicembre dezembro",
 )
 _MONTHS = {
     name[:length]: number
-    for number, name in enumerate(_MONTH_NAMES.split(), 1)
-    for length in (3, 4, 9)
+    for number, names in enumerate(_MONTH_NAMES, 1)
+    for name in names.split()
+    for length in (3, 4, 5, 10)
+    if name[:length] != "jui"  # juin or juillet
 }
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
-_DAY_OF_MONTH = r"(?P<d>\d\d?)(?:st|nd|rd|th|\.)?"
+# Hours ahead of UTC.
+_ZONES = {"": 0, "z": 0, "utc": 0, "gmt": 0, "uhr": 0, "bst": 1, "cet": 1, "cest": 2, "jst": 9} | {
+    f"{zone}{season}t": -hours + (season == "d")
+    for zone, hours in zip("ecmp", (5, 6, 7, 8), strict=True)
+    for season in "sd"
+}
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |[^\W\d]{2,10}\.?, )?"
+_DAY_OF_MONTH = r"(?P<d>\d\d?)(?:st|nd|rd|th|er|\.)?"
+_MONTH = r"(?P<m>[^\W\d]{3,10}?)\.?"
 _YEAR = r"(?P<y>[12]\d{3}|\d\d)"
-_YEAR_LAST = re.compile(r"(?P<a>\d\d?)(?P<mark>[-/.]) ?(?P<b>\d\d?)(?P=mark) ?" + _YEAR)
+_FULL_YEAR = r"(?P<y>19\d\d|20\d\d)"
+_YEAR_LAST = re.compile(rf"(?P<a>\d\d?)(?P<mark>[-/.]) ?(?P<b>\d\d?)(?P=mark) ?{_YEAR}\.?")
 _CALENDAR = [
     re.compile(pattern)
     for pattern in (
-        r"(?P<y>\d{4})(?P<mark>[-/.])(?P<m>\d\d?)(?P=mark)(?P<d>\d\d?)",
+        r"(?P<y>\d{4})(?P<mark>[-/.]) ?(?P<m>\d\d?)(?P=mark) ?(?P<d>\d\d?)\.?",
         r"(?P<y>\d{4})[年년] ?(?P<m>\d\d?)[月월] ?(?P<d>\d\d?)[日일]",
-        rf"{_WEEKDAY}{_DAY_OF_MONTH}[-/ ]?(?P<m>[a-z]{{3,9}})\.?,?[-/ ]?{_YEAR}",
-        rf"{_WEEKDAY}(?P<m>[a-z]{{3,9}})\.?[-/ ]{_DAY_OF_MONTH},?[-/ ]{_YEAR}",
-        r"(?P<y>19\d\d|20\d\d)-(?P<m>\d\d)",
-        r"(?P<m>[a-z]{3,9})\.?[- ](?P<y>19\d\d|20\d\d)",
+        rf"{_WEEKDAY}{_DAY_OF_MONTH}(?: de |[-/ ])?{_MONTH},?(?: de |[-/ ])?{_YEAR}",
+        rf"{_WEEKDAY}{_MONTH}[-/ ]{_DAY_OF_MONTH},?[-/ ]{_YEAR}",
+        rf"{_FULL_YEAR}[-/](?P<m>\d\d)",
+        rf"(?P<m>\d\d?)/{_FULL_YEAR}",
+        rf"{_MONTH}[- ]{_FULL_YEAR}",
+        rf"{_MONTH}-(?P<y>\d\d)",
     )
 ]
 _TIME = re.compile(
-    r"(?:^|,? |t)(\d\d?):([0-5]\d)(?::([0-5]\d)(?:[.,](\d{1,9}))?)? ?(?:([ap])\.?m\.?)?"
-    r" ?(?:z|utc|gmt)?(?:([-+])(\d\d):?(\d\d)?)?$"
+    r"(?:^|,? (?:at )?|t|(?<=[a-z]\d{4}):)(\d\d?):([0-5]\d)(?::([0-5]\d)(?:[.,](\d{1,9}))?)? ?"
+    rf"(?:([ap])\.?m\.?)? ?({'|'.join(_ZONES)})(?:([-+])(\d\d):?(\d\d)?)?((?: \d{{4}})?)$"
 )
+_SHORT_YEAR = re.compile(r"\d\d?[-/. ]+\w+[-/. ]+[3-6]\d\b(?![-/.]\d)")
+_DURATION = re.compile(r"(?:(-?\d{1,6}) days?,? \+?)?(\d{1,6}):([0-5]\d):([0-5]\d(?:\.\d{1,9})?)")
 _ISO = re.compile(r"(?:\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?)?", re.ASCII)
 _LONGEST = 64
 
@@ -64,6 +92,17 @@ class Dates:
 
 def is_date(spelling: Any) -> bool:
     return any(_moment(spelling, day_first) is not None for day_first in (True, False))
+
+
+def is_duration(spelling: Any) -> bool:
+    return _seconds(spelling) is not None
+
+
+def in_seconds(spellings: Sequence[Any]) -> Sequence[Any]:
+    """The spellings, with durations such as 36:15:00 as numbers."""
+    if not any(map(is_duration, spellings[:50])):
+        return spellings
+    return [cell if (seconds := _seconds(cell)) is None else seconds for cell in spellings]
 
 
 def order_shown(spellings: Iterable[Any]) -> tuple[str, bool | None, str]:
@@ -84,6 +123,20 @@ def order_shown(spellings: Iterable[Any]) -> tuple[str, bool | None, str]:
         return mark, votes[True] >= votes[False], ""
     # No country writes the month first between dots.
     return (mark, True, "") if mark == "." else (mark, None, doubtful)
+
+
+def has_doubtful_century(spelling: Any) -> bool:
+    return isinstance(spelling, str) and _SHORT_YEAR.match(spelling.strip()) is not None
+
+
+def are_half_converted(spellings: Sequence[Any]) -> bool:
+    """A spreadsheet that expects the other order takes 03/04 for a date, and leaves 13/04 text."""
+    dates = [spelling for spelling in spellings if isinstance(spelling, dt.date)]
+    if len(dates) < 3 or any(date.day > 12 for date in dates):
+        return False
+    found = (_YEAR_LAST.match(text.strip()) for text in spellings if isinstance(text, str))
+    late = [max(int(parts["a"]), int(parts["b"])) > 12 for parts in found if parts]
+    return len(late) >= 3 and all(late)
 
 
 def read_dates(spellings: Sequence[Any], day_first: bool = True) -> Dates:
@@ -134,6 +187,15 @@ def in_unit(cells: Ints, given: DateUnit, wanted: DateUnit) -> Ints:
     return np.where(cells == BLANK_INT, BLANK_INT, changed)
 
 
+def _seconds(spelling: Any) -> float | None:
+    if isinstance(spelling, dt.timedelta):
+        return spelling.total_seconds()
+    if not (isinstance(spelling, str) and (found := _DURATION.fullmatch(spelling.strip()))):
+        return None
+    days, hours, minutes, seconds = map(float, found.groups("0"))
+    return dt.timedelta(days, seconds, hours=hours, minutes=minutes).total_seconds()
+
+
 def _read_iso(spellings: Sequence[Any]) -> Dates | None:
     """The usual column, at NumPy's speed."""
     try:
@@ -153,15 +215,17 @@ def _moment(spelling: Any, day_first: bool) -> tuple[int, bool] | None:
         return None
     text, time = " ".join(spelling.lower().split()), 0
     if found := _TIME.search(text):
-        hour, minute, second, fraction, half, sign, zone_hour, zone_minute = found.groups("")
+        hour, minute, second, fraction, half, zone, sign, *offset, year = found.groups("")
         if int(hour) > (12 if half else 23):
             return None
         hours = int(hour) % 12 + 12 * (half == "p") if half else int(hour)
-        zone = int(f"{sign}1") * (60 * int(zone_hour or 0) + int(zone_minute or 0))
-        seconds = 60 * (60 * hours + int(minute) - zone) + int(second or 0)
-        text, time = text[: found.start()], seconds * _SECOND + int(fraction.ljust(9, "0"))
+        ahead = 60 * _ZONES[zone] + int(f"{sign}1") * (
+            60 * int(offset[0] or 0) + int(offset[1] or 0)
+        )
+        seconds = 60 * (60 * hours + int(minute) - ahead) + int(second or 0)
+        text, time = text[: found.start()] + year, seconds * _SECOND + int(fraction.ljust(9, "0"))
         if not text:
-            return None if sign else (time, True)
+            return None if sign or ahead else (time, True)
     day = _day(text, day_first)
     return None if day is None else (day * _DAY + time, False)
 
@@ -178,7 +242,7 @@ def _day(text: str, day_first: bool) -> int | None:
         return None
     year = int(found["y"])
     if len(found["y"]) == 2:
-        year += 1900 if year >= 69 else 2000  # as POSIX has it
+        year = FIRST_YEAR + (year - FIRST_YEAR) % 100
     try:
         return dt.date(year, _MONTHS.get(month) or int(month), int(day)).toordinal() - _EPOCH
     except ValueError:

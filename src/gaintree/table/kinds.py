@@ -1,6 +1,5 @@
 """Column typing: the one place that decides between numbers, dates and categories."""
 
-import datetime as dt
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -13,7 +12,18 @@ from gaintree.arrays import Array, Bools
 from gaintree.errors import DataError, UsageError
 from gaintree.notices import notice
 from gaintree.table.categories import exact_categories, typed_categories
-from gaintree.table.dates import Dates, coarsest, is_date, order_shown, read_dates
+from gaintree.table.dates import (
+    FIRST_YEAR,
+    Dates,
+    are_half_converted,
+    coarsest,
+    has_doubtful_century,
+    in_seconds,
+    is_date,
+    is_duration,
+    order_shown,
+    read_dates,
+)
 from gaintree.table.numbers import (
     EXACT_WHOLE,
     Mark,
@@ -106,6 +116,11 @@ class Typist:
     def dates(self, name: str, column: Spelled, trained: str = "") -> tuple[Dates, str]:
         """The spellings as dates, and their order. `trained` is a model's own."""
         mark, day_first, doubtful = order_shown(column.spellings)
+        if mark and self.raw.hand_typed and are_half_converted(column.spellings):
+            raise DataError(
+                f"Column {name!r} has dates up to the 12th as dates and later ones as text, so the "
+                "spreadsheet has swapped days and months. Import it again with the right order."
+            )
         if self.raw.options.day_first is not None:
             day_first = self.raw.options.day_first
         if doubtful and day_first is None:
@@ -139,15 +154,17 @@ class Typist:
             if not forced and self._categories(name, column).attribute.values:
                 return None
             return Column(Attribute(name, "numeric"), np.full(len(column.codes), np.nan))
-        if sample and all(isinstance(cell, dt.timedelta) for cell in sample):
-            return self._number_column(name, in_seconds(column), forced)
+        if sample and all(map(is_duration, sample)) and not all(map(is_date, sample)):
+            seconds = Spelled(column.codes, in_seconds(column.spellings))
+            return self._number_column(name, seconds, forced)
         n_numbers = sum(map(is_number, sample))
         if n_numbers < len(sample):
             if 2 * sum(map(is_date, sample)) >= len(sample):
                 return self._date_column(name, column, forced)
             units = suffixes(sample)
             if 2 * units.total() > len(sample) and len(units) <= _FEW_UNITS:
-                return self._suffixed_column(name, column, units.most_common(1)[0][0], forced)
+                suffix = units.most_common(1)[0][0]
+                return self._suffixed_column(name, column, suffix, forced)
         if forced or 2 * n_numbers >= len(sample):
             return self._number_column(name, column, forced)
         return None
@@ -191,12 +208,21 @@ class Typist:
             )
         attribute, cells = number_column(name, column, numbers)
         decimal = decimal if numbers.commas or decimal == "," else ""
-        return Column(replace(attribute, decimal=decimal, percent="%" in units), cells)
+        # A spreadsheet shows 0.4 as 40%, and saves it so in a CSV file.
+        in_sheet = self.raw.hand_typed and not self.raw.delimiter and not units
+        shares = in_sheet and bool((np.abs(numbers.cells[numbers.known]) <= 1).all())
+        style = {"decimal": decimal, "percent": "%" in units, "currency": numbers.currency}
+        return Column(replace(attribute, shares=shares, **style), cells)
 
     def _date_column(self, name: str, column: Spelled, forced: bool) -> Column | None:
         dates, order = self.dates(name, column)
         if not self._strays_allow(name, column, "dates", dates, forced):
             return None
+        if short := next(filter(has_doubtful_century, column.spellings[:_SAMPLE]), None):
+            notice(
+                f"Column {name!r} has years of two digits, as in {quoted(short)}. "
+                f"They are read as {FIRST_YEAR} to {FIRST_YEAR + 99}."
+            )
         attribute = Attribute(name, "date", unit=dates.unit, clock=dates.clock, date_order=order)
         return Column(attribute, column.spread(dates.cells, BLANK_INT))
 
@@ -283,11 +309,6 @@ def as_spelled(column: RawColumn) -> Spelled:
     if attribute.kind == "date":
         return Spelled(distinct.codes, [attribute.format(c) for c in distinct.spellings], True)
     return Spelled(distinct.codes, _whole_if_all(list(distinct.spellings)), True)
-
-
-def in_seconds(column: Spelled) -> Spelled:
-    seconds = [c.total_seconds() if isinstance(c, dt.timedelta) else c for c in column.spellings]
-    return Spelled(column.codes, seconds)
 
 
 def _distinct(array: Array) -> Spelled:

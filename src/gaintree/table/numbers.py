@@ -21,16 +21,24 @@ Mark = Literal["", ".", ","]
 # Blanks in number and date columns only: in a column of regions, NA is North America.
 BLANK_WORDS = frozenset(
     {"", "?", "na", "n/a", "n.a.", "n.a", "nan", "-nan", "nat", "null", "(null)", "none", "nil"}
-    | {"missing", "<na>", "\\n", "-", "--", "---", "–", "—", ".", ".."}
+    | {"missing", "<na>", "\\n", "-", "--", "---", "–", "—", ".", "..", "...", "…", ":"}
+    | {"unknown", "not available", "not applicable", "k.a.", "k. a.", "n.d.", "n/d"}
+    | {"0000-00-00", "0000-00-00 00:00:00", "00.00.0000", "00/00/0000"}
+    # A spreadsheet's errors, in English, German, French, Spanish, Italian and Dutch.
     | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+    | {"#nv", "#wert!", "#bezug!", "#zahl!", "#valeur!", "#nom?", "#nombre!", "#n/d", "#¡div/0!"}
+    | {"#¡valor!", "#valor!", "#¡ref!", "#valore!", "#rif!", "#n/b", "#waarde!", "#deel/0!"}
 )
 EXACT_WHOLE = 2**53  # float64 holds every whole number up to here
 
 _SIGNS = "$€£¥₹₩₽₺₪₫฿₴₦₱¢"
-_CODES = "USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|BRL|SEK|NOK|DKK|PLN|kr\\.?|zł|Kč|Rs\\.?"
+_CODES = (
+    "USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|RMB|HKD|SGD|KRW|INR|IDR|BRL|MXN|ZAR|TRY|AED|RUB|SEK|NOK|"
+    r"DKK|PLN|CZK|HUF|RON|zł|Kč|円|元|원|(?:kr|Rs|Rp|S?Fr|руб)\.?"
+)
 _CURRENCY = f"(?:[A-Z]{{1,2}}\\$|[{_SIGNS}]|{_CODES})"
 _WRITTEN = re.compile(
-    rf"(?P<sign>[-+])? ?(?P<before>{_CURRENCY})? ?(?P<inner_sign>[-+(])?"
+    rf"(?P<sign>[-+])? ?(?P<before>%|{_CURRENCY})? ?(?P<inner_sign>[-+(])?"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?P<exponent>[eE][-+]?[0-9]{1,4})?"
     rf"(?P<close>\))? ?(?P<after>%|{_CURRENCY})?"
 )
@@ -45,9 +53,14 @@ _DIGITS = {
 }
 # With no space, only a known unit will do: 12A is a seat.
 _SUFFIXED = re.compile(
-    r"(.{0,30}[0-9])(\s(?:[^\W\d_]|°)(?:[^\W\d_]|[/²³]){0,11}"
-    r"|[kcmµ]?[mg]|m[ls²]|lbs?|ft|mph|km/h|k?Hz|[KMGT]B|kW|°[CF]?|℃)"
+    r"(.{0,30}?[0-9])(\s(?:sq\.? )?(?:[^\W\d_]|°)(?:[^\W\d_]|[/²³]){0,11}[23.]?"
+    r"|[kcmµ]?[mg]|m[ls²]|lbs?|ft|mph|km/h|k?Hz|[KMGT]B|kWh?|°[CF]?|℃|‰|min|yrs?|[hs]|[kKM]|bn)"
 )
+# Not units but sizes, so that 950, 125K and 1.2M can share a column.
+_MULTIPLES = {"k": "e3", "K": "e3", "M": "e6", "B": "e9", "bn": "e9"}
+_MULTIPLE = re.compile(rf"(?<=[0-9]) ?({'|'.join(_MULTIPLES)})$")
+_NO_CENTS = re.compile(r"(?<=[0-9])[.,]--?")  # 12,-
+_ZERO = re.compile(rf"({_CURRENCY})? *- *({_CURRENCY})?")  # as Excel's accounting format has it
 _INFINITY = re.compile(r"([-+]?)(?:inf|infinity|∞)", re.IGNORECASE)
 _LOOKALIKES = str.maketrans("−–’", "--'")
 _JSON_NUMBERS = msgspec.json.Decoder(list[float | None])
@@ -86,6 +99,12 @@ class Numbers:
     units: frozenset[str] = frozenset()  # "" stands for numbers other than 0 that have none
     commas: bool = False
 
+    @property
+    def currency(self) -> str:
+        """The one that all the numbers are in, if there is one."""
+        named = self.units - {"", "%"}
+        return min(named) if len(named) == 1 else ""
+
 
 def is_null(spelling: Any) -> bool:
     """None, NaN, NaT or pandas' NA."""
@@ -107,7 +126,11 @@ def take_apart(text: str) -> Written | None:
         if any(unicodedata.category(character) == "No" for character in text):
             return None
         text = unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
-    text = text.strip()
+    text = " ".join(text.split())
+    if "-" in text[1:] or text[1:2] == " ":
+        if zero := _ZERO.fullmatch(text):
+            return Written("", "0", "", zero[1] or zero[2])
+        text = _NO_CENTS.sub("", text)
     if text[:1] == "(" and text[-1:] == ")":  # an accountant's minus
         text = "-" + text[1:-1]
     elif text[-1:] == "-" and text[-2:-1].isdigit():  # and a ledger's
@@ -131,7 +154,19 @@ def is_number(spelling: Any) -> bool:
 
 
 def without_suffix(spellings: Sequence[Any], suffix: str) -> list[Any]:
-    return [s.strip().removesuffix(suffix) if isinstance(s, str) else s for s in spellings]
+    """The unit may be singular or plural. Its case matters: mW is not MW."""
+    unit = re.compile(rf"(?<=[0-9])\s?{re.escape(_singular(suffix))}s?$")
+
+    def bare(text: str) -> str:
+        if suffix in _MULTIPLES:
+            return _MULTIPLE.sub(lambda found: _MULTIPLES[found[1]], text)
+        return unit.sub("", text)
+
+    return [bare(cell.strip()) if isinstance(cell, str) else cell for cell in spellings]
+
+
+def _singular(unit: str) -> str:
+    return unit.removesuffix("s") if len(unit) > 2 else unit
 
 
 def suffixes(spellings: Iterable[Any]) -> Counter[str]:
@@ -147,7 +182,8 @@ def decimal_shown(spellings: Iterable[Any]) -> tuple[Mark, str]:
         if isinstance(spelling, str) and ("," in spelling or "." in spelling):
             written = take_apart(spelling)
             if written and written.fits(".") and written.fits(","):
-                doubtful = doubtful or spelling
+                if "," in written.digits or "." in written.digits:  # not just in `Rs. 5`
+                    doubtful = doubtful or spelling
             elif written:
                 votes["." if written.fits(".") else ","] += 1
                 if abs(votes["."] - votes[","]) >= 20:
@@ -188,7 +224,7 @@ def read_numbers(spellings: Sequence[Any], decimal: str = ".") -> Numbers:
 def _read_plain(spellings: Sequence[Any]) -> Numbers | None:
     """The usual column: bare numbers and empty cells. As JSON it is parsed in one call."""
     try:
-        texts = list(map(_JSON_BLANKS.get, spellings, spellings))
+        texts: list[Any] = list(map(_JSON_BLANKS.get, spellings, spellings))
         listed = ",".join(texts)
         cells = np.array(_JSON_NUMBERS.decode(f"[{listed}]"), np.float64)
     except (TypeError, ValueError, msgspec.MsgspecError):

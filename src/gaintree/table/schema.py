@@ -40,6 +40,8 @@ class Attribute(msgspec.Struct, frozen=True, omit_defaults=True):
     # The decimal mark, where the numbers held commas of either sort.
     decimal: Literal["", ".", ","] = ""
     percent: bool = False
+    shares: bool = False  # a sheet's numbers of at most 1, which it may have shown as percentages
+    currency: str = ""
     suffix: str = ""  # the unit after each number, as in `39.1 mm`
     # "d/m", "m/d", "d-m" and so on, where day and month were numbers before the year.
     date_order: str = ""

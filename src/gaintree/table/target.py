@@ -1,14 +1,17 @@
 """Which column is the class, and whether it can be one."""
 
+import re
 from collections.abc import Callable, Sequence
+
+import numpy as np
 
 from gaintree.errors import DataError, UsageError
 from gaintree.limits import MAX_CLASSES
 from gaintree.notices import notice
 from gaintree.table.identifiers import is_identifier
-from gaintree.table.kinds import Typist
+from gaintree.table.kinds import Typist, as_spelled
 from gaintree.table.numbers import is_number
-from gaintree.table.raw import Column, listing
+from gaintree.table.raw import Column, RawTable, listing
 
 _CLASS_NAMES = ("class", "classification", "label", "target")
 _FEW_CLASSES = 20
@@ -17,8 +20,19 @@ _FEW_CLASSES = 20
 def choose_target(typist: Typist, left_out: set[int]) -> int:
     raw = typist.raw
     names = [name for index, name in enumerate(raw.names) if index not in left_out]
+    while len(names) > 2 and _is_margin(raw, names[-1]):
+        names.pop()
     name = default_target(names, lambda name: is_identifier(*typist.column(raw.index(name))))
     return raw.index(name)
+
+
+def _is_margin(raw: RawTable, name: str) -> bool:
+    """Whether a column has no name and few cells, as where notes are written beside a table."""
+    if not (raw.hand_typed and re.fullmatch(r"unnamed\d+", name)):
+        return False
+    column = as_spelled(raw.column(raw.index(name)))
+    empty = np.array([spelling == "" for spelling in column.spellings], bool)
+    return bool(2 * column.counts()[empty].sum() > raw.n_rows)
 
 
 def default_target(names: Sequence[str], names_rows: Callable[[str], bool]) -> str:

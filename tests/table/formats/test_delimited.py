@@ -100,7 +100,11 @@ def test_numbers_may_be_names(header):
 
 
 def test_a_cross_table_has_a_header():
-    assert list(read(",1940,1950\nfood,22,59\nrent,10,29\ncare,3,9\n")) == ["unnamed1", "1940", "1950"]
+    assert list(read(",1940,1950\nfood,22,59\nrent,10,29\ncare,3,9\n")) == [
+        "unnamed1",
+        "1940",
+        "1950",
+    ]
 
 
 def test_repeated_and_empty_names():

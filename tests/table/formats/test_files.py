@@ -12,8 +12,11 @@ import pytest
 
 from gaintree import limits
 from gaintree.errors import DataError, UsageError
+from gaintree.table.conform import conform
+from gaintree.table.examples import prepare
 from gaintree.table.read import read_table
-from tests.table.reading import cells, read
+from tests.support import DATA
+from tests.table.reading import cells, file, read
 
 CSV = b"x,y\n1,a\n2,b\n"
 
@@ -160,6 +163,50 @@ def test_ods():
         "content.xml": f"<office:document-content>{sheet}</office:document-content>",
     }
     assert read(zipped(parts)) == read(CSV)
+
+
+def test_xls():
+    assert cells(read_table(DATA / "days.xls")) == {
+        "day": ["2024-03-01", "2024-03-02"],
+        "sky": ["sun", "rain"],
+        "heat": [21.5, 12],
+        "play": [True, False],
+    }
+
+
+def test_a_csv_file_that_was_opened_into_one_column():
+    assert read(workbook(data=[[line] for line in CSV.splitlines()])) == read(CSV)
+
+
+def test_formulas_with_no_result_are_mentioned(caplog):
+    read(workbook(data=[["x", "y"], ["=1+1", "a"], [3, "b"]]))
+    assert "A2 were saved with no result" in caplog.text
+
+
+def test_dates_that_a_spreadsheet_half_converted_are_refused():
+    swapped = [dt.date(2024, day, 3) if day <= 12 else f"{day}/03/2024" for day in range(5, 20)]
+    with pytest.raises(DataError, match="swapped days and months"):
+        read(workbook(data=[["day", "y"], *([day, "a"] for day in swapped)]))
+
+
+def test_a_sheets_percentages_are_known_again_in_a_csv_file():
+    schema = prepare(file(workbook(data=[["x", "y"], [0.05, "a"], [0.4, "b"]]))).schema
+    assert cells(conform(file("x,z\n5%,1\n"), schema)) == {"x": [0.05]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"x": [1, 2], "y": ["a", "b"]}',
+        '{"x": {"0": 1, "1": 2}, "y": {"0": "a", "1": "b"}}',
+        '{"0": {"x": 1, "y": "a"}, "1": {"x": 2, "y": "b"}}',
+        '{"columns": ["x", "y"], "index": [0, 1], "data": [[1, "a"], [2, "b"]]}',
+        '{"count": 2, "results": [{"x": 1, "y": "a"}, {"x": 2, "y": "b"}]}',
+        '[["x", "y"], [1, "a"], [2, "b"]]',
+    ],
+)
+def test_json_in_other_layouts(text):
+    assert read(text) == read(CSV)
 
 
 def test_json_records():

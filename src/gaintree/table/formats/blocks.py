@@ -56,7 +56,7 @@ def _texts(text: Array, starts: Ints, lengths: Ints) -> list[str]:
     stops = np.cumsum(lengths + 1)
     gathered = text[np.arange(stops[-1]) + np.repeat(starts + lengths + 1 - stops, lengths + 1)]
     gathered[stops - 1] = ord("\n")
-    return gathered[:-1].tobytes().decode(errors="surrogatepass").split("\n")
+    return str(gathered[:-1].tobytes(), errors="surrogatepass").split("\n")
 
 
 def _group(words: Array, starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:

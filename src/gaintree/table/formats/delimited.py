@@ -30,6 +30,7 @@ _BLOCK_CHARACTERS = 500_000  # its arrays stay in the processor's cache
 _BLOCK_ROWS = 400  # in a wide table, enough to repay the work for each column
 _SMALL_BLOCK = 20_000
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
+_WRAPPED = re.compile(r'"(?=.*[,;\t|])(?:[^"\n]|"")*+"$', re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,13 @@ def find_dialect(
             dialect = _dialect(head, delimiter)
             if (fit := _fit(lines, dialect)) > best_fit:
                 best, best_fit = dialect, fit
-    return None if best and best.delimiter == "," and _are_decimal_commas(lines) else best
+    if (
+        best
+        and best.delimiter == ","
+        and (_are_decimal_commas(lines) or _is_prose(lines, best_fit))
+    ):
+        return None
+    return best
 
 
 def find_layout(
@@ -175,6 +182,24 @@ def _are_decimal_commas(lines: list[str]) -> bool:
     if "," in lines[0] or re.search(r"(?<!\d),|,(?!\d)", "".join(lines)):
         return False
     return all(len(line.split()) != 1 for line in lines[-3:])
+
+
+def _is_prose(lines: list[str], fit: float) -> bool:
+    """Whether the commas are in sentences around a table of spaces."""
+    filled = [line for line in lines if line.strip()]
+    widths = Counter(len(line.split()) for line in filled if "," not in line)
+    del widths[1]
+    return max(widths.values(), default=0) > max(2, 2 * fit * len(filled))
+
+
+def unwrapped(text: str) -> str:
+    """A spreadsheet that missed the delimiter saves each line again as one quoted cell."""
+    if not text.startswith('"') or not _WRAPPED.match(text):
+        return text
+    lines = [line for line in text.split("\n") if line]
+    if len(lines) < 2 or not all(map(_WRAPPED.fullmatch, lines)):
+        return text
+    return "\n".join(line[1:-1].replace('""', '"') for line in text.split("\n"))
 
 
 def _blocks(text: str, start: int, size: int) -> Iterator[str]:

@@ -11,6 +11,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -18,7 +19,8 @@ from gaintree import limits
 from gaintree.errors import DataError, UsageError, suggest
 from gaintree.table.formats import c45
 from gaintree.table.formats.arff import is_arff, read_arff
-from gaintree.table.formats.delimited import find_dialect, read_delimited
+from gaintree.table.formats.code import coded_rows
+from gaintree.table.formats.delimited import find_dialect, read_delimited, unwrapped
 from gaintree.table.formats.grid import read_rows
 from gaintree.table.formats.parquet import read_parquet
 from gaintree.table.formats.pasted import (
@@ -29,7 +31,7 @@ from gaintree.table.formats.pasted import (
     without_fences,
 )
 from gaintree.table.formats.records import is_json, read_records
-from gaintree.table.formats.sheets import check_sheet_sizes, read_workbook
+from gaintree.table.formats.sheets import as_delimited, check_sheets, sheet_rows
 from gaintree.table.formats.text import decode
 from gaintree.table.options import ReadOptions
 from gaintree.table.raw import RawTable, listing
@@ -117,7 +119,10 @@ def _read_bytes(data: bytes, options: ReadOptions, expected: Collection[str]) ->
     ) as error:
         raise DataError(f"The file cannot be unpacked: {error}.") from None
     if data.startswith((_ZIP, _XLS)):
-        return read_workbook(data, options, expected)
+        rows = sheet_rows(data, options.sheet)
+        if text := as_delimited(rows):
+            return _read_text(text, replace(options, sheet=None), expected)
+        return read_rows(rows, options, expected)
     if data.startswith(_PARQUET):
         with tempfile.TemporaryDirectory() as folder:
             (path := Path(folder, "table.parquet")).write_bytes(data)
@@ -137,7 +142,7 @@ def _unpacked(data: bytes) -> bytes:
     archive = zipfile.ZipFile(io.BytesIO(data))
     _check_size(sum(member.file_size for member in archive.infolist()), most)
     if _WORKBOOK_PARTS.intersection(archive.namelist()):
-        check_sheet_sizes(archive)
+        check_sheets(archive)
         return data
     files = [n for n in archive.namelist() if n[-1:] != "/" and PurePosixPath(n).name[:1] != "."]
     if len(files) != 1:
@@ -164,6 +169,10 @@ def _read_text(text: str, options: ReadOptions, expected: Collection[str]) -> Ra
         raise DataError("The file is HTML or XML, not a table. Save it as CSV or xlsx.")
     if not options.delimiter and is_ruled(text):
         return read_rows(ruled_rows(text), options, expected)
+    if not options.delimiter and (rows := coded_rows(text)):
+        return read_rows(rows, options, expected)
+    if len(expected) != 1:  # a model of one column may have commas in its name and values
+        text = unwrapped(text)
     dialect = find_dialect(text, options, expected)
     if dialect is None or (
         not options.delimiter and dialect.delimiter == "\t" and is_tab_aligned(text)

@@ -1,80 +1,117 @@
-"""Rows at a table's foot that are not data: totals and notes."""
+"""Where a table ends: totals, notes, legends and questions under it are not data."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median_low
 from typing import Any
 
-import numpy as np
-
-from gaintree.table.categories import folded
-from gaintree.table.formats.header import extent, is_empty
-from gaintree.table.numbers import decimal_shown, is_blank_word, is_number, read_numbers
+from gaintree.arrays import Ints
+from gaintree.table.formats.header import Row, is_empty, is_measure
+from gaintree.table.formats.totals import is_total_label, n_summaries
+from gaintree.table.numbers import is_blank_word
 from gaintree.table.raw import Spelled
 
-MOST_FOOTERS = 12
-_MIN_ROWS_UNLABELLED = 5  # in fewer, a row may be the sum of the others by chance
+MOST_FOOTERS = 60
+_COLUMNS = 40  # the first ones, which are looked at
 
-_TOTAL = re.compile(
-    r"((grand|sub|overall) ?)?(totals?|sum|totale?|totaal|totalt|summe|gesamt(summe|ergebnis)?"
-    r"|somme|suma|razem|итого|всего|合計|合计|总计|總計|総計|합계)"
-    r"( général| general| geral| \(.*\))? ?:?"
-)
-_SUMMARY = re.compile(r"(average|avg|mean|all|overall) ?:?")
 _NOTE = re.compile(
-    r"#\s|\*|©|\(?\d+ (rows?|records?)|\[\d+ rows|(sources?|notes?|quelle) ?:"
+    r"#\s|\*|©|[(\[]?\d+ (rows?|records?)|[^\W\d][\w ]{0,30}: +\S|(sources?|notes?|quelle) ?:"
     r"|(generated|exported|printed|created|downloaded) (on|by|at|from)|end of ",
     re.IGNORECASE,
 )
 
 
-def is_total_label(cell: Any) -> bool:
-    return isinstance(cell, str) and _TOTAL.fullmatch(folded(cell).strip("*")) is not None
+def find_footer(
+    columns: Sequence[Spelled], lines: Ints, rows: Ints, misfits: Sequence[Row]
+) -> list[Row]:
+    """The rows at the foot that are not data, from among `rows` and those of a wrong width."""
+    if not len(rows):
+        return []
+    row_at = {int(lines[row]): row for row in rows[-2 * MOST_FOOTERS :].tolist()}
+    fitting = [
+        Row(line, [column.spellings[column.codes[row]] for column in columns[:_COLUMNS]])
+        for line, row in row_at.items()
+    ]
+    tail = sorted([*fitting, *(row for row in misfits if row.line > fitting[0].line)])
+    body = _Body(fitting, {row.line for row in misfits})
+    steps = [below.line - above.line for above, below in pairwise(tail)]
+    usual = median_low(steps[: len(steps) // 2 + 1] or [1])
+    after_gaps = [position for position, step in enumerate(steps, 1) if step > usual]
+
+    end = len(tail)
+    while end > 1:
+        last, gap = tail[end - 1], max((n for n in after_gaps if n < end), default=0)
+        ours = [row_at[row.line] for row in tail[1:end] if row.line in row_at]
+        if body.is_remark(last):
+            end -= 1
+        elif last.line in row_at and (n := n_summaries(columns, ours)):
+            end = next(i for i, row in enumerate(tail) if row_at.get(row.line) == ours[-n])
+        elif gap and body.is_aside(tail[gap:end]):
+            end = gap
+        else:
+            break
+    return tail[end:]
 
 
-def is_note(cells: Sequence[Any], after_gap: bool) -> bool:
-    """Whether a last row is a remark: text in the first cell only, apart or worded as one."""
-    if extent(cells) != 1 or not isinstance(cells[0], str) or is_number(cells[0]):
-        return False
-    return _NOTE.match(cells[0].strip()) is not None or (after_gap and " " in cells[0].strip())
+class _Body:
+    """What a table's last rows are like. Their upper half is surely data."""
 
+    def __init__(self, rows: Sequence[Row], misfit_lines: set[int]) -> None:
+        self.misfit_lines = misfit_lines
+        upper = rows[: (len(rows) + 1) // 2]
+        self.filled = median_low(len(_filled(row)) for row in upper)
+        self.values = [Counter(cells) for cells in zip(*(row.cells for row in rows), strict=True)]
+        self.measured, self.most_words = [], []
+        for cells in zip(*(row.cells for row in upper), strict=True):
+            known = [cell for cell in cells if not is_blank_word(cell)][:10]
+            self.measured.append(2 * sum(map(is_measure, known)) > len(known))
+            self.most_words.append(max(len(str(cell).split()) for cell in cells))
+        # Where every cell is text of its own, no row is like another.
+        self.can_tell = not any(map(self._is_foreign, upper[:3]))
 
-def is_total(columns: Sequence[Spelled], row: int) -> bool:
-    """Whether a row sums up those above it. A firm named Total, with its own figures, does not."""
-    cells = [column.spellings[column.codes[row]] for column in columns]
-    texts = [j for j, cell in enumerate(cells) if not is_blank_word(cell) and not is_number(cell)]
-    figures = [j for j, cell in enumerate(cells) if is_number(cell)]
-    has_gap = any(map(is_empty, cells))
-    if not texts:
-        enough = row >= _MIN_ROWS_UNLABELLED and len(figures) >= (1 if has_gap else 2)
-        return enough and all(_sums_up(columns[j], row, or_mean=False) for j in figures)
+    def is_remark(self, row: Row) -> bool:
+        """Whether a row is plainly not data, even right under it."""
+        filled, is_misfit = _filled(row), row.line in self.misfit_lines
+        if is_misfit and is_total_label(row.cells[0]):
+            return True
+        if not filled or not self._is_foreign(row):
+            return False
+        text = " ".join(str(cell).strip() for cell in filled.values())
+        n_words, is_worded = len(text.split()), _NOTE.match(text) is not None
+        if len(filled) == 1:
+            longest = self.most_words[min(*filled, len(self.most_words) - 1)]
+            return (is_misfit or self.filled > 1) and (is_worded or n_words > max(2, 2 * longest))
+        # A sentence under a table of spaces is cut into words, and may have the table's width.
+        is_cut = is_misfit or n_words == len(filled)
+        return self.can_tell and is_cut and (is_worded or (n_words > 3 and text[-1] in ".?!:"))
 
-    label, column = cells[texts[0]], columns[texts[0]]
-    says_total = is_total_label(label)
-    if not (says_total or _SUMMARY.fullmatch(folded(str(label)))):
-        return False
-    above = [column.spellings[code] for code in np.unique(column.codes[:row][-1000:])]
-    if not row or label in above:
-        return False
-    if len(texts) > 1:
-        return (
-            says_total and bool(figures) and all(_sums_up(columns[j], row, False) for j in figures)
+    def is_aside(self, block: Sequence[Row]) -> bool:
+        """Whether rows after a gap are notes, a legend or a smaller table."""
+        return self._is_foreign(block[0]) and all(
+            self._is_slight(row)
+            or self.is_remark(row)
+            or (row.line in self.misfit_lines and self.can_tell and self._is_foreign(row))
+            for row in block
         )
-    if all(is_number(cell) or is_blank_word(cell) for cell in above):
-        return True
-    if says_total and any(is_blank_word(cell) for cell in cells):
-        return True
-    matches = sum(_sums_up(columns[j], row, or_mean=not says_total) for j in figures)
-    return matches > 0 and 2 * matches >= len(figures)
+
+    def _is_slight(self, row: Row) -> bool:
+        filled = list(_filled(row).values())
+        is_detail = len(filled) == 2 < self.filled and str(filled[0]).rstrip().endswith(":")
+        return is_detail or 2 * len(filled) <= self.filled
+
+    def _is_foreign(self, row: Row) -> bool:
+        """Whether no cell is like the rest of its column."""
+        own = row.line not in self.misfit_lines
+        alike = [
+            is_measure(cell) if measured else values[cell] > own
+            for cell, measured, values in zip(row.cells, self.measured, self.values, strict=False)
+            if not is_empty(cell)
+        ]
+        is_numbered = re.fullmatch(r"\d\d?\.", str(row.cells[0])) is not None and not own
+        return not any(alike[is_numbered:])
 
 
-def _sums_up(column: Spelled, row: int, or_mean: bool) -> bool:
-    numbers = read_numbers(column.spellings, decimal_shown(column.spellings[:200])[0] or ".")
-    cells = np.where(numbers.known, numbers.cells, np.nan)[column.codes[: row + 1]]
-    above = cells[:-1][np.isfinite(cells[:-1])]
-    if np.count_nonzero(above) < 2:
-        return False
-    with np.errstate(over="ignore"):
-        return bool(
-            np.isclose(cells[-1], above.sum(), rtol=1e-4, atol=0)
-            or (or_mean and np.isclose(cells[-1], above.mean(), rtol=5e-3, atol=0))
-        )
+def _filled(row: Row) -> dict[int, Any]:
+    return {j: cell for j, cell in enumerate(row.cells) if not is_empty(cell)}

@@ -12,7 +12,7 @@ from gaintree.errors import DataError
 from gaintree.limits import MAX_CELL_CHARACTERS, MAX_ROWS_IN_MEMORY
 from gaintree.notices import notice
 from gaintree.table.categories import code_type
-from gaintree.table.formats.footer import MOST_FOOTERS, is_note, is_total, is_total_label
+from gaintree.table.formats.footer import MOST_FOOTERS, find_footer
 from gaintree.table.formats.header import (
     HEAD_ROWS,
     Header,
@@ -23,6 +23,7 @@ from gaintree.table.formats.header import (
     row_text,
 )
 from gaintree.table.formats.text import check_cell, check_width
+from gaintree.table.formats.totals import subtotals
 from gaintree.table.options import ReadOptions
 from gaintree.table.raw import RawTable, Spelled, plural, unique_names
 
@@ -63,7 +64,6 @@ class Grid:
         self.width = len(header.names)
         self._builders = [_ColumnBuilder() for _ in header.names]
         self._lines: list[Ints] = []
-        self._last_line = header.last_line
         self._misfits: list[Row] = []  # forgiven only if no data follows them
         self._comments: list[Row] = []
         self._n_rows = 0
@@ -72,12 +72,11 @@ class Grid:
         """Rows that all have the header's width, column by column."""
         if not len(lines):
             return
-        if self._misfits and self._misfits[0].line < lines[-1]:
+        if self._misfits and self._misfits[0].line + 2 * MOST_FOOTERS < lines[-1]:
             raise self._ragged(self._misfits[0])
         for builder, column in zip(self._builders, columns, strict=True):
             builder.add(column)
         self._lines.append(lines)
-        self._last_line = int(lines[-1])
         self._n_rows += len(lines)
         if self._n_rows > MAX_ROWS_IN_MEMORY:
             raise DataError(
@@ -117,6 +116,8 @@ class Grid:
         hint = ""
         if len(row.cells) > width and self.delimiter:
             hint = f" A cell that holds {self.delimiter!r} needs quotes around it."
+        elif not self.delimiter:
+            hint = " A name or cell of several words needs quotes, or wider gaps around it."
         return DataError(
             f"Line {row.line} has {plural(len(row.cells), 'cell')}, but {other} {width:,}: "
             f"{row_text(row.cells)}.{hint}"
@@ -125,7 +126,9 @@ class Grid:
     def table(self) -> RawTable:
         columns = [builder.column() for builder in self._builders]
         lines = np.concatenate(self._lines) if self._lines else np.empty(0, np.int64)
-        self._excuse_misfits()
+        if self._comments:
+            first = self._comments[0]
+            notice(f"Skipped {plural(len(self._comments), 'comment')}, from line {first.line}.")
         kept = self._data_rows(columns, lines)
         if not kept.all():
             columns, lines = [_take(column, kept) for column in columns], lines[kept]
@@ -147,44 +150,30 @@ class Grid:
             named=self.header.named,
         )
 
-    def _excuse_misfits(self) -> None:
-        if self._comments:
-            first = self._comments[0]
-            notice(f"Skipped {plural(len(self._comments), 'comment')}, from line {first.line}.")
-        for row in self._misfits:
-            apart = self._misfits[0].line > self._last_line + 1
-            text = (
-                self.delimiter.join(map(str, row.cells)) if self.delimiter else " ".join(row.cells)
-            )
-            prose = is_note([text], after_gap=apart and 2 * len(row.cells) <= self.width)
-            if not self._n_rows or not (prose or is_total_label(row.cells[0])):
-                raise self._ragged(row)
-        for row in self._misfits:
-            notice(f"Skipped line {row.line}, below the table: {row_text(row.cells)}.")
-
     def _data_rows(self, columns: list[Spelled], lines: Ints) -> Bools:
         kept = np.ones(len(lines), bool)
-        if self.width == 1:
+        if self.width == 1:  # an empty line is a blank, and any text is a value
+            if self._misfits:
+                raise self._ragged(self._misfits[0])
             return kept
-        empty = _rows_of(columns, [""] * self.width)
-        kept[empty] = False
-        if len(empty):
-            notice(f"Skipped {plural(len(empty), 'empty row')}, from line {lines[empty[0]]}.")
-        if self.header.named and len(again := _repeated_headers(columns, self.header.names)):
-            kept[again] = False
-            notice(f"Skipped the header where it comes again, from line {lines[again[0]]}.")
+        kept[empty := _rows_of(columns, [""] * self.width)] = False
+        kept[again := _repeated_headers(columns, self.header)] = False
+        footer = find_footer(columns, lines, np.flatnonzero(kept), self._misfits)
+        if self._misfits and not (footer and footer[0].line <= self._misfits[0].line):
+            raise self._ragged(self._misfits[0])
+        if footer:
+            kept &= lines < footer[0].line
+            empty = empty[lines[empty] < lines[kept][-1]]
+        kept[totals := subtotals(columns, kept)] = False
 
-        last = np.flatnonzero(kept)[-MOST_FOOTERS - 1 :].tolist()
-        for above, row in zip(last[-2::-1], last[:0:-1], strict=False):
-            cells = [column.spellings[column.codes[row]] for column in columns]
-            alone = np.count_nonzero(columns[0].codes == columns[0].codes[row]) == 1
-            if alone and is_note(cells, after_gap=lines[row] > lines[above] + 1):
-                notice(f"Skipped line {lines[row]}, below the table: {row_text(cells)}.")
-            elif is_total(columns, row):
-                notice(f"Skipped line {lines[row]}, a total: {row_text(cells)}.")
-            else:
-                break
-            kept[row] = False
+        for rows, what in ((empty, "empty row"), (again, "repeated header"), (totals, "total")):
+            if len(rows):
+                notice(f"Skipped {plural(len(rows), what)}, from line {lines[rows[0]]}.")
+        if footer:
+            notice(
+                f"Skipped {plural(len(footer), 'line')} below the table, "
+                f"from line {footer[0].line}: {row_text(footer[0].cells)}."
+            )
         return kept
 
 
@@ -215,9 +204,9 @@ def _rows_of(columns: list[Spelled], texts: list[str]) -> Ints:
     return rows
 
 
-def _repeated_headers(columns: list[Spelled], names: list[str]) -> Ints:
+def _repeated_headers(columns: list[Spelled], header: Header) -> Ints:
     """Rows that spell the header, unless a name is also a value in other rows."""
-    rows = _rows_of(columns, names)
+    rows = _rows_of(columns, header.names) if header.named else np.empty(0, np.intp)
     if len(rows):
         as_values = [np.isin(c.codes, c.codes[rows]).sum() > len(rows) for c in columns]
         if 2 * sum(as_values) >= len(columns) or 3 * len(rows) > len(columns[0].codes):

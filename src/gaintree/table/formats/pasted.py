@@ -6,10 +6,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from gaintree.errors import DataError
 from gaintree.table.formats.header import Row
 
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~)[\w-]*[ \t]*$", re.MULTILINE)
-_BAR = re.compile(r"(?<!\\)[|│┃]")
+_BAR = re.compile(r"(?<!\\)[|│┃┆]")
+_MARKED = re.compile(r"(\*\*|__|`)(\S(?:.*\S)?)\1")
 _RULE = re.compile(r"[-=+:|\s\u2500-\u257f]+")
 _STROKE = re.compile(r"---|===|[─━═]{2}")
 _MARKDOWN_RULE = re.compile(r"\s*+\|?(?:\s*+:?-++:?\s*+\|)+(?:\s*+:?-++:?)?\s*+")
@@ -21,7 +23,9 @@ Line = tuple[int, str]
 
 
 def without_fences(text: str) -> str:
-    """A table copied with its Markdown code fence. The lines keep their numbers."""
+    """A table copied with its Markdown code fence or quote marks. The lines keep their numbers."""
+    if text.startswith("> |"):
+        text = re.sub("(?m)^> ?", "", text)
     if not _FENCE.search(text, 0, _HEAD_CHARACTERS):
         return text
     fences = list(_FENCE.finditer(text))
@@ -36,6 +40,8 @@ def is_ruled(text: str) -> bool:
     if first is None:
         return False
     below = lines[first + 1]
+    if first and lines[first - 1].lstrip().startswith(("┌", "╭", "┏")):
+        return True
     framed = all(line.strip()[:1] == "|" == line.strip()[-1:] for line in (lines[first], below))
     return (
         _is_rule(below)
@@ -52,14 +58,14 @@ def ruled_rows(text: str) -> list[Row]:
         if under_header or _is_rule(line):
             skipped += n_barred > 0
             continue
-        cells = [cell.strip().replace("\\|", "|") for cell in _BAR.split(line)]
+        cells = [_unmarked(cell.strip()).replace("\\|", "|") for cell in _BAR.split(line)]
         if len(cells) > 1:
             framed = framed or (not n_barred and not cells[0] and not cells[-1])
             n_barred += 1
             if framed:
                 cells = cells[not cells[0] : len(cells) - (not cells[-1])]
         rows.append(Row(number, cells))
-    return rows
+    return _whole(rows)
 
 
 def is_tab_aligned(text: str) -> bool:
@@ -73,15 +79,38 @@ def is_tab_aligned(text: str) -> bool:
 
 def spaced_rows(text: str) -> list[Row]:
     """Cells between wide gaps, else between any spaces, else in columns that line up."""
-    numbered = enumerate(text.split("\n"), 1)
+    numbered = list(enumerate(text.split("\n"), 1))
+    rule = next((line for _, line in numbered[:10] if _is_rule(line)), "")
     lines = [(number, line) for number, line in numbered if line.strip() and not _is_rule(line)]
     tries = [_split(lines, _by_gaps), _split(lines, _by_words)]
     fits = [_fit(rows) for rows in tries]
-    if max(fits) < len(lines) and (aligned := _by_position(lines)) and _fit(aligned) > max(fits):
-        return aligned
+    if (
+        max(fits) < len(lines)
+        and (aligned := _by_position(lines, rule))
+        and _fit(aligned) > max(fits)
+    ):
+        return _whole(aligned)
     if 2 * max(fits) < len(lines) and len(tries[1][0].cells) == 1:
         return [Row(number, [line]) for number, line in lines]
-    return tries[fits[1] > fits[0]]
+    rows = tries[fits[1] > fits[0]]
+    # `Temperature: 40 48 60` is a column, written across.
+    if 1 < max(fits) == len(rows) and all(row.cells[0].endswith(":") for row in rows):
+        names, *data = map(list, zip(*(row.cells for row in rows), strict=True))
+        if len(data) >= len(names):
+            return [Row(*row) for row in enumerate([[name[:-1] for name in names], *data], 1)]
+    return _whole(rows)
+
+
+def _whole(rows: list[Row]) -> list[Row]:
+    for line, cells in rows:
+        if sum(cell in ("..", "...", "…", "⋮", "·") for cell in cells) == len(cells) > 1:
+            raise DataError(f"Line {line} stands for rows that were left out. Give them all.")
+    return rows
+
+
+def _unmarked(cell: str) -> str:
+    found = _MARKED.fullmatch(cell)
+    return found[2] if found and found[1] not in found[2] else cell
 
 
 def _is_rule(line: str) -> bool:
@@ -93,7 +122,9 @@ def _by_gaps(line: str) -> list[str]:
 
 
 def _by_words(line: str) -> list[str]:
-    return _WORD.findall(line) if '"' in line else line.split()
+    words: list[str] = _WORD.findall(line) if '"' in line else line.split()
+    is_list = len(words) > 2 and all(word.endswith(",") for word in words[:-1])
+    return [word.removesuffix(",") for word in words] if is_list else words
 
 
 def _split(lines: list[Line], cells_of: Callable[[str], list[str]]) -> list[Row]:
@@ -109,20 +140,26 @@ def _fit(rows: list[Row]) -> int:
     return max(Counter(len(row.cells) for row in rows if len(row.cells) > 1).values(), default=0)
 
 
-def _by_position(lines: list[Line]) -> list[Row] | None:
+def _by_position(lines: list[Line], rule: str) -> list[Row] | None:
     """Cut where every line has a space. Only this finds a cell that is left empty."""
     texts = [line.expandtabs() for _, line in lines]
+    # What follows the last wide gap and an empty line is prose, which would bridge columns.
+    last = max((n for n, line in enumerate(texts) if len(_by_gaps(line)) > 1), default=len(texts))
+    end = next((n for n in range(last + 1, len(texts)) if lines[n][0] > lines[n - 1][0] + 1), None)
+    texts, below = texts[:end], [_by_words(line) for line in texts[end:]] if end else []
     gapped = next((n for n, line in enumerate(texts) if len(_by_gaps(line)) > 1), len(texts))
     if len(texts) - gapped < 2:
         return None
     # The line above the first wide gap is the header, or a title that would bridge columns.
     top = max(range(max(0, gapped - 1), gapped + 1), key=lambda n: len(_column_starts(texts[n:])))
-    starts = _column_starts(texts[top:])
+    starts = [stroke.start() for stroke in re.finditer(r"\S+", rule)]
+    is_clear = all(not line[n - 1 : n].strip() for line in texts[top:] for n in starts[1:])
+    starts = [0, *starts[1:]] if len(starts) > 1 and is_clear else _column_starts(texts[top:])
     spans = list(zip(starts, [*starts[1:], None], strict=True))
     cells = [[line[start:stop].strip() for start, stop in spans] for line in texts[top:]]
     if len(spans) < 2 or any("  " in cell for row in cells for cell in row):
         return None
-    rows = [[line] for line in texts[:top]] + cells
+    rows = [[line] for line in texts[:top]] + cells + below
     return [Row(number, row) for (number, _), row in zip(lines, rows, strict=True)]
 
 

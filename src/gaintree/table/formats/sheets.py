@@ -3,31 +3,30 @@
 import io
 import re
 import zipfile
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from gaintree.errors import DataError, suggest
 from gaintree.limits import MAX_SHEET_CELLS
 from gaintree.notices import notice
-from gaintree.table.formats.grid import read_rows
 from gaintree.table.formats.header import Row
 from gaintree.table.numbers import EXACT_WHOLE
-from gaintree.table.options import ReadOptions
-from gaintree.table.raw import RawTable, listing
+from gaintree.table.raw import listing
 
 _FAR_COLUMN = re.compile(rb""" r=["']([A-Z]{2,3})[0-9]""")
+_NO_RESULT = re.compile(rb'<c r="(\w+)"(?: s="\d+")?><f>[^<]*+</f>(?:<v ?/>|<v></v>)?</c>')
 _LATE_ROW = re.compile(rb""" r=["'][A-Z]+([0-9]{4,10})["']""")
 
 
-def read_workbook(data: bytes, options: ReadOptions, expected: Collection[str]) -> RawTable:
+def sheet_rows(data: bytes, wanted: str | int | None) -> list[Row]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         merges = not _is_ods(data)  # the library does not give an ods file's merged cells
         load = partial(workbook.get_sheet_by_name, load_merged_cells=merges)
-        sheet = _choose_sheet(workbook, load, options.sheet)
+        sheet = _choose_sheet(workbook, load, wanted)
         cells = [[_plain(cell) for cell in row] for row in sheet.to_python()]
     except CalamineError as error:
         raise DataError(f"The workbook cannot be read: {error}.") from None
@@ -39,14 +38,30 @@ def read_workbook(data: bytes, options: ReadOptions, expected: Collection[str]) 
         if first >= top and 0 <= column - left < len(cells[0]):
             for row in cells[first - top + 1 : last - top + 1]:
                 row[column - left] = cells[first - top][column - left]
-    return read_rows([Row(*row) for row in enumerate(cells, top + 1)], options, expected)
+    return [Row(*row) for row in enumerate(cells, top + 1)]
 
 
-def check_sheet_sizes(archive: zipfile.ZipFile) -> None:
-    """A sheet is held as a full rectangle, so one cell in a far corner could take all memory."""
+def as_delimited(rows: list[Row]) -> str | None:
+    """The text of a CSV file that a spreadsheet opened into one column."""
+    if len(rows[0].cells) > 1 or len(rows) < 2:
+        return None
+    lines = [str(row.cells[0]) for row in rows]
+    if not any(all(mark in line for line in lines if line) for mark in ",;\t|"):
+        return None
+    return "\n" * (rows[0].line - 1) + "\n".join(lines)
+
+
+def check_sheets(archive: zipfile.ZipFile) -> None:
+    """Look for what the library would not tell of, before it reads an xlsx file."""
     for name in archive.namelist():
         if name.startswith("xl/worksheets/") and name.endswith(".xml"):
             xml = archive.read(name)
+            if b"</f>" in xml and (formula := _NO_RESULT.search(xml)):
+                notice(
+                    f"Formulas such as the one in {formula[1].decode()} were saved with no result, "
+                    "and are read as blanks. Open the workbook in a spreadsheet and save it again."
+                )
+            # A sheet is held as a full rectangle, so a cell in a far corner could take all memory.
             letters = max(set(_FAR_COLUMN.findall(xml)), key=lambda x: (len(x), x), default=None)
             if letters:
                 width = sum((letter - 64) * 26**n for n, letter in enumerate(reversed(letters)))
@@ -68,7 +83,7 @@ def _choose_sheet(workbook: Any, load: Callable[[str], Any], wanted: str | int |
     names = workbook.sheet_names
     if wanted is not None:
         by_position = {str(position): name for position, name in enumerate(names, 1)}
-        name = wanted if wanted in names else by_position.get(str(wanted))
+        name = str(wanted) if wanted in names else by_position.get(str(wanted))
         if name is None:
             hint = suggest(str(wanted), names) or f" The sheets are {listing(names, 8)}."
             raise DataError(f"There is no sheet {wanted!r}.{hint}")
