@@ -68,7 +68,9 @@ PEERS = {
 
 
 def main(names):
-    print("| Workload | gt.rank | Peer | Peer's time | Ours / peer's | Target |\n" + "|---" * 6 + "|")
+    print(
+        "| Workload | gt.rank | Peer | Peer's time | Ours / peer's | Target |\n" + "|---" * 6 + "|"
+    )
     for name in names or PEERS:
         peer, timed, target = PEERS[name]
         table, labels = getattr(workloads, name)()

@@ -1,6 +1,6 @@
-"""How often noise wins a ranking: the figures of docs/ranking.md.
+"""How often noise wins a ranking: the figures of docs/trap.md.
 
-    python benchmarks/trap.py [RUNS]
+python benchmarks/trap.py [RUNS]
 """
 
 import sys

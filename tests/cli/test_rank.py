@@ -32,7 +32,9 @@ def test_json_and_csv_have_the_same_fields_in_full():
     assert list(first) == FIELDS
     assert (first["name"], first["kind"], first["threshold"]) == ("temperature", "numeric", 84)
     assert first["gain_ratio"] == pytest.approx(0.305471415184, abs=1e-9)
-    rows = list(csv.DictReader(io.StringIO(gaintree("rank", path, "-f", "csv", "--by", "gain_ratio").out)))
+    rows = list(
+        csv.DictReader(io.StringIO(gaintree("rank", path, "-f", "csv", "--by", "gain_ratio").out))
+    )
     assert rows[0] == {field: str(value) for field, value in first.items()}
 
 
@@ -43,7 +45,9 @@ def test_exclusive_or_is_pointed_out(copies):
 
 
 def test_no_gain_prints_without_a_sign():
-    out = gaintree("rank", "-", "--digits", 1, stdin="x,z,y\n" + "1,a,0\n1,a,1\n1,b,0\n1,b,1\n" * 9).out
+    out = gaintree(
+        "rank", "-", "--digits", 1, stdin="x,z,y\n" + "1,a,0\n1,a,1\n1,b,0\n1,b,1\n" * 9
+    ).out
     assert "0.0" in out
     assert "-0.0" not in out
 
@@ -62,7 +66,11 @@ def test_an_ascii_console_gets_ascii_bars():
 
 @pytest.mark.parametrize(
     ("option", "message"),
-    [("--by=gainratio", "Did you mean 'gain_ratio'?"), ("--top=0", "top"), ("--digits=99", "digits")],
+    [
+        ("--by=gainratio", "Did you mean 'gain_ratio'?"),
+        ("--top=0", "top"),
+        ("--digits=99", "digits"),
+    ],
 )
 def test_bad_options_are_bad_usage(option, message):
     assert message in gaintree("rank", TENNIS, option, status=2).error
@@ -74,3 +82,8 @@ def test_ranking_loads_no_heavy_library():
         "assert not {'scipy', 'sklearn', 'numba', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)
+
+
+def test_an_adjusted_gain_above_the_gain_is_explained():
+    assert "several bins" in gaintree("rank", "example:penguins").out
+    assert "several bins" not in gaintree("rank", TEXTBOOK / "weather_numeric.csv").out

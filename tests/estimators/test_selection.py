@@ -20,15 +20,16 @@ def test_scikit_learn_s_checks(estimator, check):
 
 @pytest.fixture
 def customers():
+    """Each zip and date comes with both classes equally, so that chance cannot favour it."""
     rng = np.random.default_rng(0)
-    y = rng.integers(0, 2, 400)
+    y = np.arange(400) % 2
     frame = pd.DataFrame(
         {
             "name": [f"c{row}" for row in range(400)],
-            "zip": [f"z{code}" for code in rng.integers(0, 150, 400)],
+            "zip": [f"z{code}" for code in rng.integers(0, 150, 200).repeat(2)],
             "plan": np.where(y ^ (rng.random(400) < 0.25), "basic", "plus"),
             "spend": np.where(rng.random(400) < 0.1, np.nan, 3 * y + rng.standard_normal(400)),
-            "joined": np.datetime64("2020-01-01") + rng.integers(0, 900, 400),
+            "joined": np.datetime64("2020-01-01") + rng.integers(0, 900, 200).repeat(2),
         }
     )
     return frame, y
@@ -91,4 +92,6 @@ def test_the_discretizer_makes_weka_s_cuts(name):
     for charge, field in (("rows", "cuts"), ("values", "ranking_cuts")):
         ours = gt.MDLDiscretizer(charge=charge).fit(features, labels).cuts_
         for cuts, weka in zip(ours, expected(name)["attributes"], strict=True):
-            assert cuts is None if field not in weka else cuts == pytest.approx(weka[field], abs=1e-9)
+            assert (
+                cuts is None if field not in weka else cuts == pytest.approx(weka[field], abs=1e-9)
+            )

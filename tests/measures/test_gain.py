@@ -10,7 +10,9 @@ from gaintree.measures import gain
 from gaintree.measures.impurity import entropy
 from gaintree.measures.splits import Splits
 
-tables = arrays(np.int64, st.tuples(st.integers(2, 6), st.integers(1, 4)), elements=st.integers(0, 9))
+tables = arrays(
+    np.int64, st.tuples(st.integers(2, 6), st.integers(1, 4)), elements=st.integers(0, 9)
+)
 seeded = settings(derandomize=True, deadline=None, max_examples=60)
 
 

@@ -79,7 +79,9 @@ def test_close_and_extreme_numbers_split_perfectly(x, threshold):
 @pytest.mark.parametrize("blanks", ["c45", "spread"])
 def test_a_column_with_one_value_or_none_gains_nothing(x, blanks):
     column = gt.rank({"x": x}, list("000111"), blanks=blanks)[0]
-    assert [repr(getattr(column, m)) for m in ("gain", "gain_ratio", "adjusted_gain")] == ["0.0"] * 3
+    assert [repr(getattr(column, m)) for m in ("gain", "gain_ratio", "adjusted_gain")] == [
+        "0.0"
+    ] * 3
     assert (column.threshold, column.p_value) == (None, pytest.approx(1))
 
 
@@ -198,7 +200,9 @@ def test_weka_s_six_scores_and_their_cuts(name):
         ranking = gt.rank(table, table.names[-1], bins="mdl", blanks=blanks)
         for weka in expected(name)["attributes"]:
             ours = ranking[weka["name"]]
-            theirs = [weka[m + suffix] for m in ("info_gain", "gain_ratio", "symmetrical_uncertainty")]
+            theirs = [
+                weka[m + suffix] for m in ("info_gain", "gain_ratio", "symmetrical_uncertainty")
+            ]
             scores = [ours.gain, ours.gain_ratio, ours.symmetrical_uncertainty]
             assert scores == pytest.approx(theirs, abs=1e-9)
             assert list(ours.cuts) == pytest.approx(weka.get("ranking_cuts", []), abs=1e-9)

@@ -26,7 +26,9 @@ from gaintree.table.table import Examples, Table, is_blank
 from gaintree.table.weights import are_copies, check_weights, scaled
 
 
-def entropy(labels: Any = None, *, counts: Any = None, weights: Any = None, base: float = 2) -> float:
+def entropy(
+    labels: Any = None, *, counts: Any = None, weights: Any = None, base: float = 2
+) -> float:
     """The entropy of the labels, or of `counts` such as [9, 5]. In bits, unless `base` is given."""
     return _in_base(impurity.entropy(_class_counts(labels, counts, weights)), base)
 

@@ -22,10 +22,12 @@ from gaintree.measures.impurity import ratio
 # approximation in the variance, and it is within a few percent.
 _DEGREES = 4
 # From this expected count, a cell adds a plain chi-square term, and its mean comes from a series
-# of this many moments. The mean gain is then still right to 1e-9 bits.
+# of up to this many moments. The mean gain is then still right to 1e-9 bits.
 _LARGE = 36
 _MOMENTS = 22
+_NEGLIGIBLE = 1e-10
 _CELLS_AT_ONCE = 512
+_BINOMIALS = [np.array([comb(r, i) for i in range(r)], np.float64) for r in range(_MOMENTS)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,10 +159,14 @@ def _large_means(a: Floats, b: Floats, n: float) -> Floats:
     mean, power = np.zeros(len(a)), np.ones(len(a))
     for r in range(1, _MOMENTS):
         mixed[r - 1] = linear * moment[r] + constant * moment[r - 1]
-        moment[r + 1] = np.array([comb(r, i) for i in range(r)]) @ mixed[:r] / (n - r)
+        moment[r + 1] = _BINOMIALS[r] @ mixed[:r] / (n - r)
         mixed[r - 1] += moment[r + 1]
         power /= -expected
-        mean -= moment[r + 1] * power / (r * (r + 1))
+        term = moment[r + 1] * power / (r * (r + 1))
+        mean -= term
+        # An odd moment can be 0 by symmetry, so only an even one shows that the series is done.
+        if r % 2 and np.abs(term).max() < _NEGLIGIBLE:
+            break
     return mean
 
 

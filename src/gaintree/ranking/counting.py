@@ -89,7 +89,9 @@ class Counter:
         cells, labels, weights = np.ascontiguousarray(cells), self._labels, self._weights
         blank, gaps = np.zeros(self._n_classes), is_blank(attribute, cells)
         if gaps.any():
-            blank += np.bincount(labels[gaps], None if weights is None else weights[gaps], len(blank))
+            blank += np.bincount(
+                labels[gaps], None if weights is None else weights[gaps], len(blank)
+            )
             cells, labels = cells[~gaps], labels[~gaps]
             weights = None if weights is None else weights[~gaps]
         order = np.argsort(cells)

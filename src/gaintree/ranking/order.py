@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, compress, product
+from typing import Any
 
 import numpy as np
 
-from gaintree.arrays import Bools, Floats, Ints
+from gaintree.arrays import Array, Bools, Floats, Ints
 from gaintree.measures.chance import beats_chance
 from gaintree.measures.ties import TIE
 from gaintree.ranking.counting import Counter
@@ -47,31 +48,30 @@ def rank_counts(
     aside = np.arange(len(plain.name))[::-1] < n_identifiers
     beats = np.zeros(len(aside), bool)
     beats[~aside] = beats_chance(scores.p_value[~aside])
-    thresholds = [cuts[0] if cuts and options.bins == "threshold" else None for cuts in plain.cuts]
-    numbers = (scores.gain, plain.split_information, scores.gain_ratio, scores.gini_gain)
-    items = list(
-        map(
-            ColumnScore,
-            plain.name,
-            plain.kind,
-            thresholds,
-            *(measure.tolist() for measure in (*numbers, scores.adjusted_gain, scores.p_value)),
-            _notes(scores, rows, beats, aside),
-            scores.symmetrical_uncertainty.tolist(),
-            plain.cuts,
-            beats.tolist(),
-        )
-    )
     order = best_first(scores, beats, options.by)
     order = order[np.argsort(aside[order], kind="stable")]
-    ranked = tuple([items[j] for j in order.tolist()])
+
+    def in_order(field: Array | list[Any]) -> list[Any]:
+        cells = np.fromiter(field, object, len(field)) if isinstance(field, list) else field
+        ordered: list[Any] = cells[order].tolist()
+        return ordered
+
+    thresholds = [cuts[0] if cuts and options.bins == "threshold" else None for cuts in plain.cuts]
+    fields = (
+        *(plain.name, plain.kind, thresholds),
+        *(scores.gain, plain.split_information, scores.gain_ratio, scores.gini_gain),
+        *(scores.adjusted_gain, scores.p_value, _notes(scores, rows, beats, aside)),
+        *(scores.symmetrical_uncertainty, plain.cuts, beats),
+    )
+    ranked = tuple(map(ColumnScore, *map(in_order, fields)))
     return Ranking(classes.target.name, rows, scores.entropy, ranked, options)
 
 
 def best_first(scores: Scores, beats: Bools, by: Measure) -> Ints:
     """The columns' positions. Ties go to the first."""
     if by == "p_value":
-        return np.lexsort((_places(scores.adjusted_gain), scores.p_value))
+        surprise = -np.log(np.maximum(scores.p_value, np.finfo(np.float64).tiny))
+        return np.lexsort((_places(scores.adjusted_gain), _places(surprise)))
     places = _places(getattr(scores, by))
     return np.lexsort((places, ~beats) if by == "adjusted_gain" else (places,))
 
@@ -84,7 +84,7 @@ def _places(measure: Floats) -> Ints:
     return places
 
 
-def _notes(scores: Scores, rows: int, beats: Bools, aside: Bools) -> list[str]:
+def _notes(scores: Scores, rows: int, beats: Bools, aside: Bools) -> Array:
     plain, entropy, adjusted = scores.plain, scores.entropy, scores.adjusted_gain
     near_perfect = (adjusted >= LEAK_SHARE * (entropy - scores.expected_gain)) | (
         np.maximum(plain.fine_gain, np.where(plain.fine_gain > 0, plain.gain, 0))
@@ -97,4 +97,4 @@ def _notes(scores: Scores, rows: int, beats: Bools, aside: Bools) -> list[str]:
     marks = {IDENTIFIER: aside, LEAK: leak, BLANKS: blanks, CHANCE: ~beats & ~aside}
     texts = ["; ".join(compress(marks, on)) for on in product((False, True), repeat=len(marks))]
     codes = np.ravel_multi_index(tuple(marks.values()), (2,) * len(marks))
-    return [texts[code] for code in np.ravel(codes).tolist()]
+    return np.array(texts, object)[np.ravel(codes)]

@@ -43,7 +43,8 @@ LATEX_PREAMBLE = r"""\usepackage{iftex}
   \newcommand{\unicodetext}[2]{\texttt{\footnotesize[#2]}}
 \else
   \usepackage{fontspec}
-  \IfFontExistsTF{Noto Serif CJK JP}{\newfontfamily\widefont{Noto Serif CJK JP}}{\let\widefont\relax}
+  \IfFontExistsTF{Noto Serif CJK JP}{\newfontfamily\widefont{Noto Serif CJK JP}}%
+    {\let\widefont\relax}
   \newcommand{\unicodetext}[2]{{\widefont
     \iffontchar\font`#1 #1\else\texttt{\footnotesize[#2]}\fi}}
 \fi

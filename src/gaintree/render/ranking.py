@@ -30,6 +30,7 @@ _FIELDS = ColumnScore.__struct_fields__[: ColumnScore.__struct_fields__.index("n
 _BAR_CELLS = 8
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _WEAK = 0.05  # of the class's entropy
+_VISIBLE = 10.0**-DIGITS
 _LONG_NAME = 24
 
 
@@ -71,6 +72,8 @@ def remarks(ranking: Ranking) -> list[str]:
         said.append("A possible leak predicts almost perfectly. Is it known before the class is?")
     if any(BLANKS in note for note in notes) and ranking.options.blanks != "separate":
         said.append("Only adjusted gain and p count a blank as a value.")
+    if any(column.cuts and column.adjusted_gain > column.gain + _VISIBLE for column in tested):
+        said.append("Adjusted gain uses several bins of a number, so it can be above the gain.")
     return said
 
 
