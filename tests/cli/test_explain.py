@@ -35,7 +35,9 @@ def test_the_name_of_the_output_sets_the_format(name, start, tmp_path):
 
 
 def test_json_holds_the_check():
-    out = gaintree("explain", TENNIS, "--attribute", "Outlook", "--check", "0.246", "-f", "json").out
+    out = gaintree(
+        "explain", TENNIS, "--attribute", "Outlook", "--check", "0.246", "-f", "json"
+    ).out
     assert json.loads(out)["check"]["correct"] is True
 
 
@@ -49,7 +51,7 @@ def test_the_default_tree_points_to_id3_on_a_textbook_table():
         ([], 2, "either a table or counts"),
         ([TENNIS, "--counts", "1,2"], 2, "either a table or counts"),
         (["--counts", "1,2", "--tree"], 2, "need a table"),
-        ([TENNIS, "--by", "gian"], 2, "Did you mean 'gain'?"),
+        ([TENNIS, "--by", "ratio"], 2, "Did you mean 'gain_ratio'?"),
         ([TENNIS, "--tree", "--by", "gain"], 2, "--algorithm id3"),
         ([TENNIS, "--tree", "--check", "1"], 2, "--check is for one node"),
         ([TENNIS, "--max-depth", "1"], 2, "--max-depth needs --tree"),

@@ -96,9 +96,9 @@ def test_ties_and_empty_branches_are_named():
 def test_c45_shows_its_penalty_gate_shares_and_estimates():
     text = words(gt.explain(TEXTBOOK / "golf_missing.csv", algorithm="c45", digits=3))
     assert "outlook 0.199 0.000 0.199 1.809 0.110 best" in text
-    assert "is 0.124. A test needs 0.123 to compete." in text
+    assert "is 0.124. The gate is just under it, at 0.123." in text
     assert "overcast, rain and sunny, in the proportions 3/13, 5/13, 5/13" in text
-    assert "Penalty = (log₂ 2)/5.38 = 0.186" in text
+    assert "Penalty = (log₂ 2) / 5.38 = 0.186" in text
     assert "The threshold 77.5 moves down to 75" in text
     assert "(fewer than 4 rows)" in text
     assert "1 the root 14 5 6.761 6.129 7.737 keep" in text
@@ -108,9 +108,44 @@ def test_the_gate_can_keep_out_the_highest_ratio():
     table = {"even": list("aaaaaaabbbaaabbbbbbb"), "thin": list("ccdddddddddddddddddd")}
     explanation = gt.explain(table, list("Y" * 10 + "N" * 10), algorithm="c45", depth=0)
     best, other = explanation.nodes[0].splits
-    assert (best.name, other.standing) == ("even", "below average")
+    assert (best.name, other.standing) == ("even", "below gate")
     assert other.gain_ratio > best.gain_ratio
-    assert "highest gain ratio of those that compete" in words(explanation)
+    assert "highest gain ratio of those that pass the gate" in words(explanation)
+
+
+def test_gaintree_shows_its_charge_price_gate_and_both_prunings():
+    text = words(gt.explain(TENNIS, tree=True, digits=3))
+    assert "average" not in text
+    # 0.226 − log2(3) / 14 falls just short of 0.75 × 0.152.
+    assert "Outlook = Overcast 0.226 0.113 0.113 0.863 0.131 below gate" in text
+    assert "Gate = 0.75 × 0.152 = 0.114" in text
+    assert "Outlook has 3 values, which can be put in two groups in 3 ways." in text
+    assert "Price = (log₂ 4) × (6 − 1) / 7² = 0.204" in text
+    assert "the best net gain, 0.198, is under the price" in text
+    # 4 × H(1/4) bits as a leaf; 2 × H(1/2) + 0.75 × log2(4) with its test.
+    assert "3 Outlook in {Overcast, Rain} 4 3.245 3.500 prune" in text
+    assert "at confidence 0.1" in text
+    assert "Probability = (6 + 2 × 0.643) / (7 + 2) = 0.810" in text
+
+
+def test_blanks_add_to_the_tests_that_a_number_is_charged_for():
+    table = {"x": [1, 2, 3, 4, None] * 10}
+    text = words(gt.explain(table, list("NNYYY") * 10, tree=True))
+    assert "x has 3 thresholds" in text
+    assert "which makes 7 tests" in text
+
+
+def test_a_tie_in_a_leaf_is_settled_as_the_model_settles_it():
+    table = {"x": list("aaaaaabbbb")}
+    labels = list("YYYYYYYYNN")
+    for options, label, how in [
+        ({"algorithm": "gaintree", "prune": False}, "Y", "the parent tips the balance"),
+        ({"algorithm": "id3"}, "N", "a tie, so the first class"),
+    ]:
+        assert gt.train(table, labels, **options).predict({"x": "b"})[0] == label
+        assert f"predicts {label}: no column has two values here; {how}." in words(
+            gt.explain(table, labels, **options)
+        )
 
 
 @pytest.mark.parametrize(
@@ -118,7 +153,8 @@ def test_the_gate_can_keep_out_the_highest_ratio():
     [
         ({"algorithm": "id3", "max_depth": 1}, "(at the depth limit)"),
         ({"algorithm": "cart", "ccp_alpha": 0.1}, "plus 0.1."),
-        ({"algorithm": "cart", "max_leaf_nodes": 3}, "its limit of leaves"),
+        ({"algorithm": "cart", "max_leaf_nodes": 3}, "(as deep as 3 leaves can go)"),
+        ({"algorithm": "cart", "max_leaf_nodes": 4}, "its limit of leaves"),
         ({"algorithm": "c45", "min_samples_leaf": 8}, "fewer than 16 rows"),
     ],
 )
@@ -163,7 +199,7 @@ def test_a_chain_deeper_than_the_stack_is_explained():
 
 
 @needs_corpus
-@pytest.mark.parametrize("name", ["credit-g", "soybean", "anneal"])
+@pytest.mark.parametrize("name", ["credit-a", "soybean", "anneal"])
 def test_final_nodes_get_the_working_of_their_own_test_after_raising(name):
     examples = prepare(corpus_file(name))
     fitted = fit_with_working(examples, Options("c45"))
@@ -172,12 +208,12 @@ def test_final_nodes_get_the_working_of_their_own_test_after_raising(name):
     assert any(node.final_counts for node in working.nodes)
     for final, node in enumerate(working.nodes):
         np.testing.assert_allclose(node.final_counts or node.counts, tree.counts[final], atol=1e-4)
-        html = node_html(working, node)
+        html = node_html(working, node, final)
         if tree.n_children[final]:
             assert node.winner.name == tree.attribute(final).name
             assert fitted.grown.threshold[node.node] == tree.threshold[final]
         elif node.winner:
-            assert "Pruning made it a leaf" in html
+            assert "made it a leaf" in html
 
 
 @each_algorithm
@@ -188,7 +224,7 @@ def test_rare_values_and_identifiers_are_never_named(algorithm):
     fitted = fit_with_working(examples, Options(algorithm))
     nodes = range(fitted.tree.n_nodes)
     working = explain_final_nodes(examples, fitted, nodes, replace(COMPACT, rare=5))
-    html = "".join(node_html(working, node) for node in working.nodes)
+    html = "".join(node_html(working, node, i) for i, node in enumerate(working.nodes))
     assert "Big" in html
     assert "Hamlet" not in html + repr(working.nodes)
     assert "Person" not in html + repr(working.nodes)

@@ -166,5 +166,6 @@ def _check_mix(
         "attribute" not in given or _measure(of_node["by"]) == "adjusted_gain"
     ):
         raise UsageError("--threshold needs --attribute, and does not apply to adjusted gain.")
-    if "depth" in given and not (isinstance(of_tree["depth"], Integral) and of_tree["depth"] >= 0):
-        raise UsageError(f"depth is a whole number from 0, not {of_tree['depth']!r}.")
+    depth = of_tree["depth"]
+    if depth is not None and not (isinstance(depth, Integral) and int(depth) >= 0):
+        raise UsageError(f"depth is a whole number from 0, not {depth!r}.")

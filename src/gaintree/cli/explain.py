@@ -18,6 +18,7 @@ from gaintree.cli.options import (
     keywords,
 )
 from gaintree.cli.output import destination, emit, format_of, show
+from gaintree.cli.train import point_to_id3
 from gaintree.learn.options import Algorithm
 from gaintree.render.working import DIGITS, Format
 
@@ -95,4 +96,6 @@ def explain(
         reading=reading.options(),
         **keywords(columns, learning, scale),
     )
+    if explanation.learner:
+        point_to_id3(explanation.learner.tree)
     (show if format == "text" else emit)(explanation.export(format), path)

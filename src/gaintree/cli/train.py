@@ -64,8 +64,12 @@ def train(
     # A tree that is not saved, and is sent to a file or a pager, is wanted whole.
     show(summary(model.fitted, whole=not (path or sys.stdout.isatty())))
     sys.stdout.flush()
-    fitted = model.fitted
-    if algorithm == "gaintree" and isinstance(fitted, Tree) and fitted.weight[0] <= _TEXTBOOK_ROWS:
-        notice("GainTree is cautious with so few rows. For a textbook's tree, use --algorithm id3.")
+    if isinstance(model.fitted, Tree):
+        point_to_id3(model.fitted)
     if path:
         notice(f"Saved the model as {path}.")
+
+
+def point_to_id3(tree: Tree) -> None:
+    if tree.algorithm == "gaintree" and tree.weight[0] <= _TEXTBOOK_ROWS:
+        notice("GainTree is cautious with so few rows. For a textbook's tree, use --algorithm id3.")

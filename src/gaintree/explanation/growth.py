@@ -99,10 +99,12 @@ def explain_final_nodes(
 
 class _Replay:
     def __init__(self, examples: Examples, growth: Growth, detail: Detail) -> None:
-        self.examples, self.grown, self.detail = examples, growth.grown, detail
+        self.examples, self.detail = examples, detail
+        # A node is said to predict what it would as a leaf of the final tree.
+        self.grown = replace(growth.grown, shrinkage=growth.tree.shrinkage)
         self.scorer = Scorer(examples.schema, growth.options, float(examples.class_counts().sum()))
         self.learner = Learner(
-            growth.options, self.scorer.rules, growth.grown, growth.tree, growth.verdicts
+            growth.options, self.scorer.rules, self.grown, growth.tree, growth.verdicts
         )
         n_columns = len(examples.schema.attributes)
         self.columns = [RankedColumn(examples, j, detail) for j in range(n_columns)]
@@ -170,7 +172,8 @@ class _Replay:
             branch = np.isin(ranks - 1, tree.subset(node, 1))
         else:
             branch = ranks - 1 if test == MULTIWAY else np.zeros_like(ranks)
-        return np.where(ranks == 0, tree.blank_branch[node], branch).astype(np.int64)
+        branches: Ints = np.where(ranks == 0, tree.blank_branch[node], branch).astype(np.int64)
+        return branches
 
     def _send(self, node: int, rows: Rows, wanted: Collection[int]) -> Iterator[tuple[int, Rows]]:
         children = self.grown.children(node)
@@ -214,14 +217,17 @@ class _Replay:
         splits, n_tied = explain_decision(
             decision, self.columns, counted, self.scorer.rules, self.detail
         )
-        many = self.scorer.columns["many_valued"][decision.offers["valid"] > 0]
+        valid = decision.offers["valid"] > 0
+        many = self.scorer.columns["many_valued"][valid]
         return replace(
             explained,
             splits=splits,
             n_columns=len(counted),
             n_tied=n_tied,
-            average_gain=decision.average_gain,
+            best_gain=float(decision.offers["gain"][valid].max(initial=0)),
             gate=decision.gate,
+            price=decision.price,
+            average_gain=decision.average_gain,
             n_unaveraged=0 if many.all() else int(many.sum()),
             grown=self._clause(children[0]) if children else None,
             agrees=self._agrees(explained.node, decision),
@@ -262,7 +268,7 @@ class _Replay:
         return self.grown.schema.target.format(self.grown.prediction[node])
 
     def _clause(self, child: int) -> Clause:
-        column = self.columns[self.grown.column[self.grown.parent[child]]]
+        column = self.columns[int(self.grown.column[self.grown.parent[child]])]
         return column.clause_of(condition(self.grown, child))
 
     def _path(self, node: int) -> tuple[Clause, ...]:

@@ -30,12 +30,15 @@ def explain_decision(
     standings = [_standing(decision, i, counted[i], scores, rules) for i in range(len(scores))]
 
     def order(i: int) -> tuple[int, float]:
-        return _STANDINGS.index(standings[i]), 0 if standings[i] == "tied" else -round(scores[i], 9)
+        score = scores[i] if standings[i] in ("lower", "below gate") else decision.offers[i]["gain"]
+        return _STANDINGS.index(standings[i]), 0 if standings[i] == "tied" else -round(score, 9)
 
     splits = []
     for i in sorted(range(len(scores)), key=order)[: detail.columns]:
         column, offer = columns[i], decision.offers[i]
-        terms = Offer(*(offer[name].item() for name in ("n_cuts", "min_side", "charge", "gain")))
+        n_values = int(offer["n_listed"] + offer["saw_blanks"]) if offer["test"] == SUBSET else 0
+        figures = (float(offer[name]) for name in ("min_side", "bits", "charge", "gain"))
+        terms = Offer(int(offer["n_cuts"]), n_values, *figures)
         if offer["test"] == LEAF or standings[i] == "one value":
             splits.append(Split(column.name, i, "none", standings[i], offer=terms))
             continue
@@ -69,11 +72,11 @@ def _standing(
         return "no cut" if offer["n_cuts"] else "too small"
     if not offer["valid"]:
         return "charged out" if offer["charge"] and offer["gain"] < rules.tie else "too small"
+    if decision.winner is None:
+        return "below price" if decision.price and offer["gain"] > 0 else "lower"
     if decision.gate is not None and offer["gain"] < decision.gate:
-        return "below average"
-    if decision.winner is not None and scores[i] >= scores[decision.winner] - rules.tie:
-        return "tied"
-    return "lower"
+        return "below gate"
+    return "tied" if scores[i] >= scores[decision.winner] - rules.tie else "lower"
 
 
 def _branches(

@@ -154,7 +154,7 @@ class Cuts:
         # The cells up to each listed cut, and after the one before it.
         between = np.searchsorted(listed, self._place)
         lefts = self._column.table(self._known, between, len(listed) + 1)[:-1].cumsum(axis=0)
-        clauses = [sides(self._column, self.threshold(cut))[0] for cut in listed]
+        clauses = [sides(self._column, self.threshold(cut))[0] for cut in listed.tolist()]
         return _candidates(clauses, lefts, total, blanks, self._by_gini)
 
 

@@ -13,12 +13,21 @@ from gaintree.table.schema import Label
 Counts = tuple[float, ...]
 Measure = Literal["gain", "gain_ratio", "gini", "adjusted_gain"]
 Test = Literal["values", "threshold", "subset", "missing", "bins", "none"]
-# How a column fared. The last four could not be chosen at all.
+# How a column fared, from best to worst. The last four could not be chosen at all.
 Standing = Literal[
-    "winner", "tied", "lower", "below average", "charged out", "too small", "no cut", "one value"
+    "winner",
+    "tied",
+    "lower",
+    "below gate",
+    "below price",
+    "charged out",
+    "too small",
+    "no cut",
+    "one value",
 ]
 
 EVERYTHING = 1 << 62
+_MOST_COUNTED_BITS = 30
 
 
 @dataclass(frozen=True)
@@ -73,9 +82,16 @@ class Offer:
     """What a learner adds to the textbook's figures."""
 
     n_cuts: int
+    n_values: int  # that a subset test groups, blank among them
     min_side: float
-    charge: float
+    bits: float  # to name the test among those that its column could make
+    charge: float  # `bits` for each row
     net_gain: float
+
+    @property
+    def n_tests(self) -> int | None:
+        """Of those, unless they are too many to write out."""
+        return round(2**self.bits) if self.bits <= _MOST_COUNTED_BITS else None
 
 
 @dataclass(frozen=True)
@@ -139,8 +155,10 @@ class Node:
     depth: int = 0
     prediction: str | None = None
     stop: Stop | Literal["empty"] | None = None
-    average_gain: float | None = None
-    gate: float | None = None
+    best_gain: float = 0.0  # net, of the tests that could be chosen
+    gate: float | None = None  # the net gain that a test needs, to compete on gain ratio
+    price: float | None = None  # GainTree: the net gain that the best test needs
+    average_gain: float | None = None  # C4.5: what sets the gate
     n_unaveraged: int = 0  # offers on many-valued columns, which the average leaves out
     grown: Clause | None = None  # the first branch of the test that the grower made
     agrees: bool = True  # whether that test is the winner here

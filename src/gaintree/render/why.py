@@ -38,7 +38,8 @@ def reasons(predictor: Predictor, rows: Table) -> list[str]:
     shared = np.flatnonzero(tree.blank_branch[ends] == SHARED)
     if len(shared):
         blends = predictor.probabilities(rows.take(shared))
-        for row, blend, label in zip(shared, blends, most_probable(blends, tree.tie), strict=True):
+        labels = most_probable(blends, tree.tie).tolist()
+        for row, blend, label in zip(shared.tolist(), blends, labels, strict=True):
             name = tree.schema.target.format(label)
             texts[row] += f" Together they give {name}, with probability {blend[label]:.2f}."
     return texts

@@ -99,10 +99,21 @@ def test_a_click_opens_the_working_of_that_node(visit):
     working = page.locator(f"#node-{SUNNY} .panel")
     assert not working.is_visible()
     page.click(f"#node-{SUNNY} .name")
-    assert "Humidity has the highest gain, 0.9710" in working.inner_text()
+    assert "Humidity wins with the highest gain, 0.9710" in working.inner_text()
     assert working.locator("mfrac").first.bounding_box()["height"] > 20
     page.click(f"#node-{SUNNY} .name")
     assert not working.is_visible()
+
+
+def test_the_default_learners_rule_and_pruning_are_told(visit):
+    page = visit(report("penguins").html)
+    assert all(words in page.inner_text("#tree") for words in ("0.75 of the best", "by bits"))
+    page.click("#node-0 .name")
+    working = page.inner_text("#node-0")
+    assert all(words in working for words in ("Price", "Gate", "by bits kept", "errors kept"))
+    leaf = page.locator(".outline > li:has(.name b)").first
+    leaf.locator(".name").click()
+    assert "shrunk towards its parent's" in leaf.inner_text()
 
 
 def test_a_box_in_the_picture_leads_to_its_working(visit):
@@ -137,7 +148,7 @@ def test_it_works_by_keyboard_alone(visit):
         page.keyboard.press(key)
         assert focused(page) == node, key
     page.keyboard.press("Enter")
-    assert "Outlook has the highest gain, 0.2467" in page.inner_text("#node-0")
+    assert "Outlook wins with the highest gain, 0.2467" in page.inner_text("#node-0")
     page.keyboard.press("Escape")
     assert "highest gain" not in page.inner_text("#node-0")
 
@@ -195,8 +206,10 @@ def test_it_prints_what_is_open_without_the_controls(visit):
         ["pdftotext", "-", "-"], input=page.pdf(), capture_output=True, check=True
     )
     text = done.stdout.decode()
-    assert all(part in text for part in ("Outlook has the highest", "Wind = Weak", "Log loss"))
-    assert not any(part in text for part in ("Unfold all", "Humidity has the highest"))
+    assert all(
+        part in text for part in ("Outlook wins with the highest", "Wind = Weak", "Log loss")
+    )
+    assert not any(part in text for part in ("Unfold all", "Humidity wins with the highest"))
 
 
 @needs_corpus

@@ -39,16 +39,18 @@ def awkward(label, **options):
     return gt.explain(table | {"n": [1, 2, 3, 4] * 3}, f"{label}?", **options)
 
 
-@pytest.mark.parametrize("options", [{"by": "gain_ratio"}, {"algorithm": "c45"}])
+@pytest.mark.parametrize("options", [{"by": "gain_ratio"}, {"algorithm": "id3"}, {"tree": True}])
 @pytest.mark.parametrize("label", LABELS)
 def test_awkward_labels_stay_text_and_intact(label, options):
     explanation, shown = awkward(label, **options), printable(label)
-    said = [f"{shown} and n tie", f"6 {shown}"]
+    said = [f"{shown} wins", f"6 {shown}"]
     markdown = MarkdownIt("commonmark").enable("table").render(explanation.export("markdown"))
-    pages = [Page(html) for html in (explanation.export("html"), explanation._repr_html_(), markdown)]
+    pages = [
+        Page(html) for html in (explanation.export("html"), explanation._repr_html_(), markdown)
+    ]
     assert all(page.tags <= TAGS for page in pages)
     for text in (" ".join(str(explanation).split()), *(page.text for page in pages)):
-        assert all(words in text for words in said[options == {"algorithm": "c45"} :])
+        assert all(words in text for words in said)
     content = json.loads(explanation.export("json"))
     assert label in content["classes"]
     assert content["nodes"][0]["winner"] == label

@@ -87,7 +87,7 @@ class View:
         if more > 0:
             classes = classes[np.argsort(-box.counts[classes], kind="stable")[:-more]]
         target = self.tree.schema.target
-        words = [f"{target.format(code)}: {amount(box.counts[code])}" for code in classes]
+        words = [f"{target.format(code)}: {amount(box.counts[code])}" for code in classes.tolist()]
         return ", ".join(words + [f"{more:,} more"] * (more > 0)) or "no rows"
 
     def _outcome(self, branch: Condition) -> str:

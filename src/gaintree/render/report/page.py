@@ -27,7 +27,7 @@ from gaintree.render.ranking import html_table
 from gaintree.render.report.columns import summaries
 from gaintree.render.report.outline import BAR, anchor, outline
 from gaintree.render.report.privacy import LEAST_ROWS, Discreet
-from gaintree.render.report.workings import workings
+from gaintree.render.report.workings import Workings, workings
 from gaintree.render.terminal import plural
 from gaintree.render.tree_text import ALGORITHM_NAMES, heading
 from gaintree.render.working import STYLE
@@ -58,7 +58,7 @@ def page(findings: Findings) -> str:
     weight, rows = float(examples.class_counts().sum()), plural(examples.n_rows, "row")
     if round(weight) != examples.n_rows:
         rows += f" that count as {amount(weight)}"
-    classes = plural(examples.n_classes, "class", "classes")
+    classes = plural(len(np.unique(examples.labels)), "class", "classes")
     return _template().render(
         _model(findings),
         source=findings.source,
@@ -85,13 +85,12 @@ def _model(findings: Findings) -> Mapping[str, Any]:
     model: Tree | Forest = learned.tree if isinstance(learned, Growth) else learned
     tree = model.trees[0] if isinstance(model, Forest) else model
     lines, picture = outline(tree), draw(tree, room=_PICTURE_ROOM)
-    boxes, remarks, worked = [line.box for line in lines], [], {}
+    boxes = [line.box for line in lines]
+    worked = workings(findings.table, learned, boxes) if isinstance(learned, Growth) else Workings()
+    remarks = [worked.remark] if worked.remark else []
     if any(box.kind == "folded" for box in boxes):
         depth = max(box.depth for box in boxes)
         remarks.append(f"The tree is listed to depth {depth}, of {tree.depth:,}.")
-    if isinstance(learned, Growth):
-        worked, remark = workings(findings.table, learned, boxes)
-        remarks += filter(None, [remark])
     forest = model if isinstance(model, Forest) else None
     leaves = plural(tree.n_leaves, "leaf", "leaves")
     return {
@@ -105,7 +104,8 @@ def _model(findings: Findings) -> Mapping[str, Any]:
         "picture_width": picture.width,
         "lines": lines,
         "bar": BAR,
-        "workings": worked,
+        "workings": worked.nodes,
+        "rule": worked.rule,
         "remarks": remarks,
     }
 

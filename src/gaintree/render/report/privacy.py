@@ -115,4 +115,4 @@ def _without(attribute: Attribute, hidden: Bools) -> Attribute:
 def _without_any(attribute: Attribute) -> Attribute:
     if attribute.is_nominal:
         return _without(attribute, np.ones(len(attribute.values), bool))
-    return _Unprinted(**structs.asdict(attribute) | {"suffix": ""})
+    return _Unprinted(*structs.astuple(structs.replace(attribute, suffix="")))

@@ -10,7 +10,9 @@ from gaintree.render.working.document import Block, Heading, plain
 from gaintree.render.working.formulas import Formulas
 from gaintree.render.working.growth import final_node, growth
 from gaintree.render.working.html import STYLE as STYLE
+from gaintree.render.working.learners import rule
 from gaintree.render.working.node import one_node
+from gaintree.render.working.pruning import pruning_rules
 
 Format = Literal["text", "markdown", "latex", "html", "json"]
 DIGITS = 4
@@ -30,10 +32,17 @@ def notebook_html(working: Working, digits: int = DIGITS) -> str:
     return f"<style>{STYLE}</style>{html.fragment(_document(working, digits))}"
 
 
-def node_html(working: Working, node: Node, digits: int = DIGITS) -> str:
-    """One of the nodes from `explain_final_nodes`, with no heading. The page must hold STYLE."""
+def rule_html(working: Working) -> str:
+    """How its learner grows and prunes. The page must hold STYLE."""
     assert working.learner is not None
-    return html.fragment(final_node(Formulas(working, digits), working.learner, node))
+    growing = rule(Formulas(working, DIGITS), working.learner)
+    return html.fragment([*growing, *pruning_rules(working.learner)])
+
+
+def node_html(working: Working, node: Node, place: int) -> str:
+    """What `explain_final_nodes` gave for `place`, with no heading. The page must hold STYLE."""
+    assert working.learner is not None
+    return html.fragment(final_node(Formulas(working, DIGITS), working.learner, node, place))
 
 
 def _document(working: Working, digits: int) -> Iterator[Block]:

@@ -22,15 +22,19 @@ def test_of(split: Split) -> Text:
     return condition(clause)
 
 
-def tie_of_columns(formulas: Formulas, node: Node, winner: Split) -> Paragraph:
+def choice(formulas: Formulas, node: Node, winner: Split, among: str = "") -> Paragraph:
+    """`among` says which columns could win, if one that could not has a higher score."""
+    measure, score = say(formulas.measure_name + among), formulas.figure(winner.score)
+    if not node.n_tied:
+        return result("{} wins with the highest {}, {}.", winner.name, measure, score)
     tied: list[str] = [split.name for split in node.splits if split.standing in ("winner", "tied")]
     if more := node.n_tied + 1 - len(tied):
         tied.append(count(more, "other column"))
     return result(
         "{} tie with the highest {}, {}. {} wins the {}tie because it comes first in the table.",
         joined(tied, ", ", " and "),
-        formulas.measure_name,
-        formulas.figure(winner.score),
+        measure,
+        score,
         winner.name,
         say(f"{_WAYS.get(node.n_tied + 1, node.n_tied + 1)}-way " if node.n_tied > 1 else ""),
     )

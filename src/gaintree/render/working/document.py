@@ -10,6 +10,7 @@ from gaintree.render.working.maths import Maths, linear
 
 # Plain text wraps here. Equations break at the same places in every format, and then fit a slide.
 WIDTH = 80
+_NARROWEST_COLUMN = 12
 
 
 class Prose(str):
@@ -101,6 +102,16 @@ def joined(texts: Iterable[Span | Text], between: str = ", ", last: str | None =
 
 def plain(text: Text) -> str:
     return "".join(linear(span) if isinstance(span, Maths) else span for span in text)
+
+
+def narrowed(sizes: Sequence[int], align: str, room: int) -> list[int]:
+    """Widths for a table's columns. To fit the room, the widest columns of words give way."""
+    cap = max(room, _NARROWEST_COLUMN)
+    while True:
+        fitted = [min(n, cap) if side == "<" else n for n, side in zip(sizes, align, strict=True)]
+        if sum(fitted) <= room or cap == _NARROWEST_COLUMN:
+            return fitted
+        cap -= 1
 
 
 def _broken(terms: Sequence[Term], room: int) -> Iterator[list[Term]]:

@@ -20,7 +20,15 @@ from gaintree.render.working.document import (
     say,
 )
 from gaintree.render.working.maths import APPLIED, THIN, Maths
-from gaintree.render.working.phrases import MEASURES, amount, count, mix, outcome, rounded
+from gaintree.render.working.phrases import (
+    MEASURES,
+    MOST_CLASSES,
+    amount,
+    count,
+    mix,
+    outcome,
+    rounded,
+)
 
 S, A, V, C = map(m.variable, "SAvc")
 S_V = m.subscript(S, V)
@@ -31,7 +39,8 @@ ZERO_LOG_ZERO = m.row(
 )
 
 _MOST_TERMS = 20
-_MOST_CLASS_COLUMNS = 5
+_MOST_NAMED_CLASSES = 3  # in a cell
+_ROOM_FOR_CLASSES = 36  # characters, for a column each
 _MOST_WRITTEN_OUT = 48  # terms, in the impurities of all branches together
 _LONGEST_NAME = 20
 _WORD = re.compile(r"[A-Za-z][A-Za-z0-9]{0,9}")
@@ -45,6 +54,15 @@ def size(subset: Maths) -> Maths:
 
 def share(part: float, whole: float) -> Maths:
     return m.fraction(m.number(amount(part)), m.number(amount(whole)))
+
+
+def bits_per_row(choices: Maths, rows: Maths) -> Maths:
+    """What it takes to name one of so many choices, spread over the rows."""
+    return m.quotient(m.factor(m.row(LOG2, THIN, choices)), rows)
+
+
+def price(columns: Maths, lead: Maths, rows: Maths) -> Maths:
+    return m.quotient(m.row(m.brackets(LOG2, THIN, columns), TIMES, lead), m.square(rows))
 
 
 def equals(*values: Maths) -> list[Term]:
@@ -66,6 +84,8 @@ class Formulas:
         self.measure_name = MEASURES["gini_gain" if self.by_gini else working.by]
         self.gain_heading = "Gini gain" if self.by_gini else "Gain"
         self.gain_name = "GiniGain" if self.by_gini else "Gain"
+        subsets_pay = working.learner and working.learner.rules.subset_charge
+        self.charge_name = "Charge" if subsets_pay else "Penalty"
         self._said: set[str] = set()
 
     def figure(self, value: float) -> str:
@@ -87,12 +107,19 @@ class Formulas:
             return say("{}, with class counts {}", count(sum(counts)), joined(map(amount, counts)))
         return say("{}: {}", count(sum(counts)), mix(self.working.classes, counts))
 
-    def class_counts(self, counts: Counts) -> Text:
-        """For a cell of a table, where the names of many classes would not fit."""
+    def class_counts(self, counts: Counts, node: Node) -> Text:
+        """Of some of a node's rows, for a cell, where the names of many classes would not fit."""
         if not sum(counts):
             return ()
-        few = sum(map(bool, counts)) <= 3
-        return mix(self.working.classes, counts) if few else _heaviest(counts)
+        if _in_order(node):
+            return joined(amount(n) for n, whole in zip(counts, node.counts, strict=True) if whole)
+        return mix(self.working.classes, counts, _MOST_NAMED_CLASSES)
+
+    def order_of_classes(self, node: Node) -> Iterator[Block]:
+        """To follow a table of `class_counts`."""
+        if _in_order(node):
+            text = say("Class counts follow the order of the classes of {}, above.", S)
+            yield from self.once("order", text)
 
     def impurities(self, sets: Sequence[tuple[Maths, Counts, float]]) -> Iterator[Block]:
         yield Equations([self._impurity(*one) for one in sets])
@@ -129,7 +156,7 @@ class Formulas:
     def split(self, node: Node, split: Split, *, brief: bool = False) -> Iterator[Block]:
         """From the branches' counts to the gain. If `brief`, their impurities are just stated."""
         names = _subsets(split.branches)
-        known = tuple(map(sum, zip(*(branch.counts for branch in split.branches), strict=True)))
+        known: Counts = tuple(np.sum([b.counts for b in split.branches], axis=0).tolist())
         if split.blanks:
             yield Paragraph(
                 say(
@@ -138,7 +165,7 @@ class Formulas:
                     *(split.name, count(sum(split.blanks)), amount(sum(known)), m.variable("K")),
                 )
             )
-        yield self._branch_table(split, names, known)
+        yield from self._branch_table(node, split, names, known)
         sets = [(m.variable("K"), known, split.impurity)] if split.blanks else []
         own = [
             (n, b.counts, b.impurity)
@@ -156,9 +183,12 @@ class Formulas:
         if split.blanks and self.working.by == "gain_ratio":
             yield from self.once("blanks", say("Split information counts the blanks as a subset."))
 
-    def _branch_table(self, split: Split, names: list[Maths], known: Counts) -> Table:
+    def _branch_table(
+        self, node: Node, split: Split, names: list[Maths], known: Counts
+    ) -> Iterator[Block]:
         classes = [c for c, weight in enumerate(known) if weight or len(known) <= 3]
-        side_by_side = len(classes) <= _MOST_CLASS_COLUMNS
+        room = sum(max(width(str(self.working.classes[c])), 3) + 2 for c in classes)
+        side_by_side = room <= _ROOM_FOR_CLASSES
         whole = m.variable("K") if split.blanks else S
         columns: list[tuple[Text, str, list[Text]]] = []
 
@@ -178,14 +208,16 @@ class Formulas:
                     (str(self.working.classes[c]),), ">", ((amount(b.counts[c]),) for b in branches)
                 )
         else:
-            add(say("Class counts"), "<", (_heaviest(branch.counts) for branch in branches))
+            add(say("Class counts"), "<", (self.class_counts(b.counts, node) for b in branches))
         weights = ((f"{amount(sum(b.counts))}/{amount(sum(known))}",) for b in branches)
         add((m.row(size(S_V), m.symbol("/"), size(whole)),), ">", weights)
         add((self.impurity_of(S_V),), ">", ((self.figure(b.impurity),) for b in branches))
         if branches[0].shuffled is not None:
             add(say("Shuffled"), ">", ((self.figure(b.shuffled or 0),) for b in branches))
         head, sides, cells = zip(*columns, strict=True)
-        return Table(head, list(zip(*cells, strict=True)), "".join(sides))
+        yield Table(head, list(zip(*cells, strict=True)), "".join(sides))
+        if not side_by_side:
+            yield from self.order_of_classes(node)
 
     def _gain(self, node: Node, split: Split, known: float) -> Iterator[Equation]:
         def weighted(values: Iterator[float]) -> list[Maths]:
@@ -200,7 +232,11 @@ class Formulas:
         yield of_column(self.gain_name, split), equals(fall, self.value(split.gain))
         gain = split.gain
         if split.offer and split.offer.charge:
-            gain = split.offer.net_gain
+            gain, rows = split.offer.net_gain, m.number(amount(sum(node.counts)))
+            charge = m.quotient(self.value(split.offer.bits), rows)
+            if n_tests := split.offer.n_tests:
+                charge = bits_per_row(m.number(amount(n_tests)), rows)
+            yield m.name(self.charge_name), equals(charge, self.value(split.offer.charge))
             fall = m.row(self.value(split.gain), m.operator("−"), self.value(split.offer.charge))
             yield of_column("NetGain", split), equals(fall, self.value(gain))
         if self.working.by == "gain_ratio":
@@ -215,21 +251,20 @@ class Formulas:
             yield of_column("Adjusted", split), equals(fall, self.value(split.chance.adjusted_gain))
 
     def _ratio(self, node: Node, split: Split, gain: float) -> Iterator[Equation]:
-        sizes = [sum(b.counts) for b in split.branches if not b.pooled and sum(b.counts)]
+        sizes = [sum(b.counts) for b in split.branches if not b.pooled and any(b.counts)]
         sizes += [sum(split.blanks)] if split.blanks else []
         terms = _entropy_terms(sizes, sum(node.counts)) if sizes else []
         if terms and any(branch.pooled for branch in split.branches):
             terms.append(("−", m.symbol("…")))
         yield of_column("SplitInfo", split), terms + equals(self.value(split.split_information))
-        quotient = [m.fraction(self.value(gain), self.value(split.split_information))]
+        quotient = [m.quotient(self.value(gain), self.value(split.split_information))]
         steps = quotient if split.split_information else []
         yield of_column("GainRatio", split), equals(*steps, self.value(split.gain_ratio))
 
 
-def _heaviest(counts: Counts) -> Text:
-    """Of many classes, those that are there, from the heaviest."""
-    present = sorted(filter(None, counts), reverse=True)
-    return joined([*map(amount, present[:6]), *["…"] * (len(present) > 6)])
+def _in_order(node: Node) -> bool:
+    """Whether its classes are too many to name in a cell, and few enough to give a count each."""
+    return _MOST_NAMED_CLASSES < int(np.count_nonzero(node.counts)) <= MOST_CLASSES
 
 
 def _written(counts: Counts) -> list[float]:

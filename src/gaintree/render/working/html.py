@@ -31,8 +31,8 @@ STYLE = """\
 .gt-working math{font-size:1.1em;\
 font-family:"Latin Modern Math","STIX Two Math","Cambria Math",math}
 .gt-working .equations{display:grid;grid-template-columns:max-content 1fr;align-items:baseline;\
-gap:.55em 0;margin:.9em 0 .9em 1em;overflow-x:auto;padding:.2em 0;break-inside:avoid}
-.gt-working .equations math{math-style:normal}
+gap:.15em 0;margin:.7em 0 .7em 1em;overflow-x:auto;padding:.2em 0;break-inside:avoid}
+.gt-working .equations math{math-style:normal;margin-block:.2em}
 .gt-working .equations>:nth-child(odd){text-align:right}
 .gt-working .equations .on{padding-left:1.2em}
 .gt-working .table{overflow-x:auto;margin:.8em 0 .8em 1em;break-inside:avoid}
@@ -41,6 +41,7 @@ border-block:1.5px solid;font-variant-numeric:tabular-nums}
 .gt-working th,.gt-working td{padding:.2em .7em;text-align:right;vertical-align:baseline}
 .gt-working th{font-weight:600;border-bottom:1px solid}
 .gt-working th.l,.gt-working td.l{text-align:left}
+.gt-working td.l:last-child:not(:nth-child(-n+3)){white-space:nowrap}
 .gt-working tr.marked{font-weight:600;background:#0072b222}
 .gt-working pre{margin:.8em 0 .8em 1em;overflow-x:auto}
 .gt-working code{white-space:nowrap}

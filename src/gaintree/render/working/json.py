@@ -8,8 +8,8 @@ from gaintree.explanation.working import Node, Split, Working
 from gaintree.render.tree_text import text
 
 _OF_A_TREE = {
-    *("node", "depth", "prediction", "stop", "average_gain", "gate", "n_unaveraged"),
-    *("grown", "agrees", "children", "n_children"),
+    *("node", "depth", "prediction", "stop", "best_gain", "gate", "price", "average_gain"),
+    *("n_unaveraged", "grown", "agrees", "children", "n_children"),
 }
 
 

@@ -13,6 +13,7 @@ from gaintree.render.working.document import (
     Paragraph,
     Table,
     Text,
+    narrowed,
     plain,
 )
 from gaintree.render.working.maths import APPLIED, THIN, Maths, is_tall
@@ -42,7 +43,8 @@ def formula(maths: Maths, can_write: Callable[[str], bool] = lambda text: True) 
         case "fraction":
             return r"\frac{{{}}}{{{}}}".format(*parts)
         case "subscript":
-            return "{}_{{{}}}".format(*parts)
+            # After a space, Markdown would take the underscore to open emphasis.
+            return f"{parts[0].rstrip()}_{{{parts[1]}}}"
         case "square":
             return f"{parts[0]}^2"
         case "brackets":
@@ -100,7 +102,7 @@ def _block(block: Block) -> str:
         case Listing():
             lines = (escape.latex(line).replace("   ", "~~~") for line in block.text.split("\n"))
             body = "\\par\n".join(lines)
-            return f"{{\\ttfamily\\small\\setlength{{\\parskip}}{{0pt}}\n{body}\\par}}"
+            return f"{{\\ttfamily\\small\\frenchspacing\\parskip0pt\n{body}\\par}}\\medskip"
 
 
 def _table(block: Table) -> str:
@@ -121,15 +123,9 @@ def _columns(block: Table) -> str:
     """Text columns wrap, the widest first, where the table would be too wide."""
     columns = zip(block.head, *block.rows, strict=True)
     sizes = [max(width(plain(cell)) for cell in column) for column in columns]
-    words = [side == "<" for side in block.align]
-    cap = max(sizes)
-    while (
-        cap > 12
-        and sum(3 + (min(s, cap) if w else s) for s, w in zip(sizes, words, strict=True)) > _LINE
-    ):
-        cap -= 1
-    wrapped = rf">{{\raggedright\arraybackslash}}p{{{cap / _LINE:.2f}\linewidth}}"
+    fitted = narrowed(sizes, block.align, _LINE - 3 * len(sizes))
+    wrapped = r">{{\raggedright\arraybackslash}}p{{{:.2f}\linewidth}}"
     return "".join(
-        "r" if not is_words else "l" if size <= cap else wrapped
-        for size, is_words in zip(sizes, words, strict=True)
+        "r" if side == ">" else "l" if room == size else wrapped.format(room / _LINE)
+        for size, room, side in zip(sizes, fitted, block.align, strict=True)
     )

@@ -1,37 +1,49 @@
-"""What is said of each learner by name. All other wording follows from its rules and figures."""
+"""Each learner's rule, said once before its steps."""
+
+from collections.abc import Iterator
 
 from gaintree.explanation.working import Learner
-from gaintree.render.working.document import Text, say
-
-_TESTS = {
-    "id3": "ID3 makes a branch for each category of a column, or cuts a number at a threshold.",
-    "c45": "C4.5 makes a branch for each category of a column, or cuts a number at a threshold.",
-    "cart": "CART splits each node in two, by a threshold or by two groups of categories.",
-    "gaintree": "GainTree splits each node in two, by a threshold or by two groups of categories.",
-}
-_CHARGES = {
-    "c45": "A number column pays a penalty for its choice of threshold: the logarithm to base 2 of "
-    "the number of thresholds that it could use, divided by the number of rows.",
-    "gaintree": "A test is charged for the bits that it takes to name it among its column's "
-    "thresholds or groupings, spread over the node's rows. So a column gains nothing from having "
-    "many values.",
-}
+from gaintree.render.tree_text import ALGORITHM_NAMES
+from gaintree.render.working import maths as m
+from gaintree.render.working.document import Block, Equations, Paragraph, Text, say
+from gaintree.render.working.formulas import Formulas, S, bits_per_row, equals, price, size
 
 
-def introduction(learner: Learner) -> Text:
-    rules = learner.rules
-    choice = "Gini gain" if rules.gini else "gain"
-    if rules.by_ratio:
-        choice = "gain ratio, among those with about average gain or more"
-    elif rules.cut_charge or rules.subset_charge:
-        choice = "net gain"
-    tests = say(_TESTS[learner.options.algorithm])
-    return say("{} At each node it takes the test with the highest {}.", tests, say(choice))
+def rule(formulas: Formulas, learner: Learner) -> Iterator[Block]:
+    rules, name = learner.rules, say(ALGORITHM_NAMES[learner.options.algorithm])
+    tests = "{} splits each node in two, by a threshold or by two groups of categories."
+    if rules.multiway:
+        tests = "{} makes a branch for each category of a column, or cuts a number at a threshold."
+    if rules.near_best:
+        yield from _near_best(say(tests, name), f"{rules.near_best:g}")
+    elif rules.by_ratio:
+        text = (
+            " At a node with {} rows, a number column pays a penalty for its choice of threshold, "
+            "which leaves its net gain. The tests with about average net gain or more pass the "
+            "gate, and of those the highest gain ratio wins."
+        )
+        yield Paragraph(say(tests + text, name, size(S)))
+        penalty = bits_per_row(m.name("thresholds"), size(S))
+        yield Equations([(m.name("Penalty"), equals(penalty))])
+    else:
+        text = " At each node it takes the test with the highest {}."
+        yield Paragraph(say(tests + text, name, say(formulas.measure_name)))
 
 
-def charge_name(learner: Learner) -> str:
-    return "penalty" if learner.options.algorithm == "c45" else "charge"
-
-
-def why_charged(learner: Learner) -> Text:
-    return say(_CHARGES[learner.options.algorithm])
+def _near_best(opening: Text, share: str) -> Iterator[Block]:
+    text = (
+        "{} Each column offers its test with the highest gain, and is charged the bits that it "
+        "takes to name that one among all its possible tests. That leaves its net gain, so a "
+        "column wins nothing by having many values."
+    )
+    yield Paragraph(say(text, opening))
+    text = (
+        "A node with {} rows stays a leaf unless the best net gain pays the price of naming a "
+        "column. The price grows with the lead, in rows, of the commonest class over the next. If "
+        "it is paid, the tests with {} of the best net gain or more pass the gate, and of those "
+        "the highest gain ratio wins."
+    )
+    yield Paragraph(say(text, size(S), share))
+    charge = bits_per_row(m.name("tests"), size(S))
+    cost = price(m.name("columns"), m.name("lead"), size(S))
+    yield Equations([(m.name("Charge"), equals(charge)), (m.name("Price"), equals(cost))])

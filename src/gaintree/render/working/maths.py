@@ -65,7 +65,12 @@ def symbol(text: str) -> Maths:
 
 
 def fraction(above: Maths, below: Maths) -> Maths:
-    return Maths("fraction", parts=(above, below))
+    return Maths("fraction", "/", (above, below))
+
+
+def quotient(above: Maths, below: Maths) -> Maths:
+    """A fraction whose slash, on one line, stands between spaces."""
+    return Maths("fraction", " / ", (above, below))
 
 
 def subscript(base: Maths, index: Maths) -> Maths:
@@ -103,7 +108,7 @@ def linear(maths: Maths) -> str:
         case "row":
             return "".join(parts)
         case "fraction":
-            return (" / " if all("." in part or "(" in part for part in parts) else "/").join(parts)
+            return maths.text.join(parts)
         case "subscript" if maths.parts[1].tag == "number":
             return parts[0] + parts[1].translate(_LOWERED)
         case "subscript":

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
 from gaintree.explanation.working import Node, Split
-from gaintree.render.working.choice import test_of, tie_of_columns, tie_of_thresholds, unlisted
+from gaintree.render.working.choice import choice, test_of, tie_of_thresholds, unlisted
 from gaintree.render.working.document import (
     Block,
     Heading,
@@ -70,13 +70,8 @@ def _contest(formulas: Formulas, node: Node, winner: Split) -> Iterator[Block]:
     if constant := [split.name for split in node.splits if split.standing == "one value"]:
         yield aside("With no two values here, and so nothing to gain: {}.", joined(constant))
     yield from unlisted(node)
-    if node.n_tied:
-        yield tie_of_columns(formulas, node, winner)
-    else:
-        outscored = winner.score < max(split.score for split in splits)
-        among = " of the columns that beat chance" if winner.chance and outscored else ""
-        text = f"{{}} wins with the highest {formulas.measure_name}{among}, {{}}."
-        yield result(text, winner.name, formulas.figure(winner.score))
+    outscored = any(s.standing == "lower" and s.score > winner.score for s in splits)
+    yield choice(formulas, node, winner, " of the columns that beat chance" * outscored)
     if winner.chance and not winner.chance.beats_chance:
         yield Paragraph(say("{} cannot rule out chance for any column.", count(sum(node.counts))))
     if max(split.gain for split in splits) == 0:
@@ -87,33 +82,35 @@ def _column(formulas: Formulas, node: Node, split: Split) -> Iterator[Block]:
     if split.name:
         yield Heading(2, (split.name,))
     if split.test == "threshold" and split.candidates:
-        yield from _thresholds(formulas, split)
+        yield from _thresholds(formulas, node, split)
     yield from formulas.split(node, split)
     if split.chance:
         text = "Shuffled classes would gain as much or more with probability {}."
         yield Paragraph(say(text, _p(split.chance.p_value, "about ", "below ")))
     if split.test == "values" and split.candidates:
         yield Paragraph(say("Split in two, as CART would do it:"))
-        yield _candidates(formulas, split, ("Group", "In it", "Not in it"))
+        yield from _candidates(formulas, node, split, ("Group", "In it", "Not in it"))
 
 
-def _thresholds(formulas: Formulas, split: Split) -> Iterator[Block]:
+def _thresholds(formulas: Formulas, node: Node, split: Split) -> Iterator[Block]:
     text = say("The candidate thresholds lie midway between neighbouring values.")
     if len(split.candidates) < split.n_candidates:
         best = f"{len(split.candidates)} of {split.n_candidates:,}"
         text = say("{} These are the best {}, and `--all` lists the rest.", text, best)
     yield Paragraph(text)
-    yield _candidates(formulas, split, ("Threshold", "Up to it", "Above it"))
+    yield from _candidates(formulas, node, split, ("Threshold", "Up to it", "Above it"))
     by = "Gini gain" if formulas.by_gini else "gain"
     yield Paragraph(say("The best threshold by {} is {}.", by, split.threshold or ""))
     yield from tie_of_thresholds(split)
 
 
-def _candidates(formulas: Formulas, split: Split, head: Sequence[str]) -> Table:
+def _candidates(
+    formulas: Formulas, node: Node, split: Split, head: Sequence[str]
+) -> Iterator[Block]:
     rows = [
         [
             joined(c.clause.values) if split.test == "threshold" else outcome(c.clause),
-            *map(formulas.class_counts, (c.left, c.right)),
+            *(formulas.class_counts(side, node) for side in (c.left, c.right)),
             *((formulas.figure(value),) for value in (c.remainder, c.gain)),
             say("best" if c.best else ""),
         ]
@@ -121,7 +118,8 @@ def _candidates(formulas: Formulas, split: Split, head: Sequence[str]) -> Table:
     ]
     best = next(i for i, candidate in enumerate(split.candidates) if candidate.best)
     head = [*head, "Remainder", formulas.gain_heading, ""]
-    return Table([say(cell) for cell in head], rows, "<<<>><", best)
+    yield Table([say(cell) for cell in head], rows, "<<<>><", best)
+    yield from formulas.order_of_classes(node)
 
 
 def _comparison(formulas: Formulas, splits: Sequence[Split]) -> Table:

@@ -46,7 +46,7 @@ def definitions(formulas: Formulas) -> Iterator[Block]:
                 split_info,
                 equals(m.row(m.symbol("−"), total, THIN, weight, THIN, LOG2, APPLIED, weight)),
             ),
-            (m.call(m.name("GainRatio"), S, A), equals(m.fraction(gain, split_info))),
+            (m.call(m.name("GainRatio"), S, A), equals(m.quotient(gain, split_info))),
         ]
     if formulas.working.by != "adjusted_gain":
         yield Equations(equations)

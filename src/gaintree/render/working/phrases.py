@@ -7,7 +7,7 @@ from gaintree.explanation.working import Clause, Counts
 from gaintree.render.working.document import Prose, Text, joined, say
 
 _RELATIONS = {"<=": "≤", ">=": "≥", "!=": "≠"}
-_MOST_CLASSES = 8
+MOST_CLASSES = 8
 _EVERY_DIGIT = Context(prec=400, rounding=ROUND_HALF_UP)
 
 MEASURES = {
@@ -37,13 +37,13 @@ def count(weight: float, noun: str = "row", nouns: str | None = None) -> Prose:
     return Prose(f"{written} {noun if written == '1' else nouns or noun + 's'}")
 
 
-def mix(classes: Sequence[object], counts: Counts) -> Text:
+def mix(classes: Sequence[object], counts: Counts, most: int = MOST_CLASSES) -> Text:
     """`5 No, 9 Yes`. Of many classes, only the heaviest that are there."""
     shown = [c for c, weight in enumerate(counts) if weight or len(counts) <= 3]
     others = []
-    if len(shown) > _MOST_CLASSES:
+    if len(shown) > most:
         shown.sort(key=lambda c: -counts[c])
-        shown, rest = shown[: _MOST_CLASSES - 2], shown[_MOST_CLASSES - 2 :]
+        shown, rest = shown[: most - 1], shown[most - 1 :]
         weight = amount(sum(counts[c] for c in rest))
         others = [say("and {} in {}", weight, count(len(rest), "other class", "other classes"))]
     return joined([*(say("{} {}", amount(counts[c]), str(classes[c])) for c in shown), *others])

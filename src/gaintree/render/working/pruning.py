@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from gaintree.explanation.working import Learner
+from gaintree.learn.policy import COLUMN_RATE
 from gaintree.learn.prune import Verdict
+from gaintree.render.working import maths as m
 from gaintree.render.working.document import Block, Heading, Paragraph, Table, Text, joined, say
-from gaintree.render.working.formulas import Formulas
+from gaintree.render.working.formulas import LOG2, TIMES, Formulas
 from gaintree.render.working.phrases import amount, condition, count, rounded
 
-_DECISIONS = {"kept": "keep", "pruned": "make a leaf", "raised": "raise the branch"}
+_DECISIONS = {"kept": "keep", "pruned": "prune", "raised": "raise"}
+_DONE = {"kept": "kept the split", "pruned": "made it a leaf", "raised": "raised a branch to here"}
 _REASONS = {
     "agreement": "its leaves all predict one class",
     "size": "the tree must keep within its limit of leaves",
@@ -39,25 +42,35 @@ def pruning(formulas: Formulas, learner: Learner, steps: dict[int, int]) -> Iter
     yield Paragraph(result if before != after else say("Pruning keeps all {}.", after), "result")
 
 
-def verdict_in_words(verdict: Verdict) -> Text:
-    if verdict.basis in _REASONS:
-        return say("Pruning made it a leaf: {}.", say(_REASONS[verdict.basis]))
+def verdicts_in_words(verdicts: Sequence[Verdict]) -> Iterator[Block]:
+    """Those on one node. A later one on the same basis makes one stale that changed nothing."""
+    last = {verdict.basis: verdict for verdict in verdicts}
+    for verdict in verdicts:
+        if verdict.basis in _REASONS:
+            yield Paragraph(say("Pruning made it a leaf: {}.", say(_REASONS[verdict.basis])))
+        elif verdict.outcome == "raised" or verdict is last[verdict.basis]:
+            yield Paragraph(_comparison(verdict))
+
+
+def _comparison(verdict: Verdict) -> Text:
     digits = 4 if verdict.basis == "cost-complexity" else 2
     costs = [
         say("{} as a leaf", rounded(verdict.as_leaf, digits)),
         say("{} as a subtree", rounded(verdict.as_subtree, digits)),
     ]
     if _could_raise(verdict):
-        costs.append(
-            say("{} with its largest branch raised", rounded(verdict.as_branch or 0, digits))
-        )
-    did = {
-        "kept": "kept the split",
-        "pruned": "made it a leaf",
-        "raised": "raised a branch to here",
-    }
-    basis = verdict.basis.capitalize()
-    return say("Pruning {}. {}: {}.", did[verdict.outcome], basis, joined(costs))
+        raised = rounded(verdict.as_branch or 0, digits)
+        costs.append(say("{} with its largest branch raised", raised))
+    did = say(_DONE[verdict.outcome])
+    return say("Pruning by {} {}: {}.", say(verdict.basis), did, joined(costs))
+
+
+def pruning_rules(learner: Learner) -> Iterator[Block]:
+    """How each pass that compares costs decides."""
+    first = {verdict.basis: verdict for verdict in reversed(learner.verdicts)}
+    for basis in dict.fromkeys(verdict.basis for verdict in learner.verdicts):
+        if basis not in _REASONS:
+            yield Paragraph(_rule(learner, first[basis]))
 
 
 def _rule(learner: Learner, verdict: Verdict) -> Text:
@@ -69,14 +82,20 @@ def _rule(learner: Learner, verdict: Verdict) -> Text:
             "a node becomes a leaf if that costs no more than the leaves under it.",
             f"{learner.options.ccp_alpha:g}",
         )
-    if verdict.basis != "estimated errors":
+    if verdict.basis == "bits":
+        columns = m.number(amount(len(learner.tree.schema.attributes)))
+        cost = m.number(amount(COLUMN_RATE * learner.rules.column_bits))
+        naming = m.number(f"{COLUMN_RATE:g}"), TIMES, LOG2, m.THIN, columns, m.operator("="), cost
         return say(
-            "From the bottom up, a node becomes a leaf if that costs no more, in {}.", verdict.basis
+            "Pruning by bits comes first. A leaf costs its entropy times its rows. A subtree costs "
+            "what its leaves do and, for each test, its charge times its rows, plus {} bits for "
+            "its column. From the bottom up, a node becomes a leaf if that costs no more.",
+            m.row(*naming),
         )
     rule = say(
-        "A leaf's errors on new rows are estimated by the upper limit of its training errors, at "
-        "confidence {}. A subtree's estimate is the sum of its leaves'. From the bottom up, a node "
-        "becomes a leaf if that adds at most {} to the estimate.",
+        "Pruning by estimated errors takes a leaf's errors on new rows to be the upper limit of "
+        "its training errors, at confidence {}. A subtree's are the sum of its leaves'. From the "
+        "bottom up, a node becomes a leaf if that adds at most {} to the estimate.",
         f"{learner.options.confidence:g}",
         f"{verdict.slack:g}",
     )
@@ -95,29 +114,24 @@ def _could_raise(verdict: Verdict) -> bool:
 
 
 def _table(formulas: Formulas, verdicts: Sequence[Verdict], steps: dict[int, int]) -> Table:
-    raising = any(map(_could_raise, verdicts))
-    figure = amount if verdicts[0].basis == "training errors" else formulas.figure
+    basis, raising = verdicts[0].basis, any(map(_could_raise, verdicts))
+    figure = amount if basis == "training errors" else formulas.figure
+
+    def figures(verdict: Verdict) -> dict[str, str]:
+        cells = {"Rows": amount(verdict.weight)}
+        if basis == "estimated errors":
+            cells["Errors"] = amount(verdict.errors)
+        cells |= {"As leaf": figure(verdict.as_leaf), "As subtree": figure(verdict.as_subtree)}
+        if raising:
+            cells["Raised"] = figure(verdict.as_branch or 0) if _could_raise(verdict) else ""
+        return cells
+
     rows = []
     for verdict in verdicts:
-        path = formulas.working.nodes[steps[verdict.node] - 1].path
-        costs = [figure(verdict.as_leaf), figure(verdict.as_subtree)]
-        costs += [figure(verdict.as_branch or 0) if _could_raise(verdict) else ""] * raising
-        figures = (
-            (cell,) if cell else ()
-            for cell in (amount(verdict.weight), amount(verdict.errors), *costs)
-        )
+        number = steps[verdict.node]
+        path = formulas.working.nodes[number - 1].path
         place = condition(path[-1]) if path else say("the root")
-        rows.append(
-            [(str(steps[verdict.node]),), place, *figures, say(_DECISIONS[verdict.outcome])]
-        )
-    head = [
-        "Step",
-        "Node",
-        "Rows",
-        "Errors",
-        "As leaf",
-        "As subtree",
-        *["Raised"] * raising,
-        "Decision",
-    ]
-    return Table([say(name) for name in head], rows, "><" + ">" * (4 + raising) + "<")
+        cells = ((cell,) if cell else () for cell in figures(verdict).values())
+        rows.append([(str(number),), place, *cells, say(_DECISIONS[verdict.outcome])])
+    head = figures(verdicts[0])
+    return Table([*map(say, ("Step", "Node", *head, "Decision"))], rows, f"><{'>' * len(head)}<")

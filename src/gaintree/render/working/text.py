@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable
+from itertools import zip_longest
 
 from gaintree.render.terminal import printable, table, width
 from gaintree.render.working.document import (
@@ -12,6 +13,8 @@ from gaintree.render.working.document import (
     Listing,
     Paragraph,
     Table,
+    Text,
+    narrowed,
     plain,
 )
 from gaintree.render.working.maths import Maths, linear
@@ -27,22 +30,51 @@ def text(blocks: Iterable[Block]) -> str:
 def _block(block: Block) -> str:
     match block:
         case Heading():
-            title = printable(plain(block.text))
-            return f"{title}\n{'=-'[block.level - 1] * min(width(title), WIDTH)}"
+            lines = _wrapped(block.text, WIDTH)
+            return "\n".join([*lines, "=-"[block.level - 1] * max(map(width, lines))])
         case Paragraph():
-            words = "".join(
-                linear(span).replace(" ", _UNBROKEN) if isinstance(span, Maths) else printable(span)
-                for span in block.text
-            )
-            wrapped = textwrap.fill(words, WIDTH, break_long_words=False, break_on_hyphens=False)
-            return wrapped.replace(_UNBROKEN, " ")
+            return "\n".join(_wrapped(block.text, WIDTH))
         case Equations():
             return _equations(block)
         case Table():
-            cells = [[plain(cell) for cell in row] for row in (block.head, *block.rows)]
-            return textwrap.indent(table(cells, block.align), _INDENT)
+            return textwrap.indent(_table(block), _INDENT)
         case Listing():
             return textwrap.indent(block.text, _INDENT)
+
+
+def _wrapped(text: Text, room: int, indent: str = "") -> list[str]:
+    words = "".join(
+        linear(span).replace(" ", _UNBROKEN) if isinstance(span, Maths) else printable(span)
+        for span in text
+    )
+    lines = [words]
+    if width(words) > room:
+        wrapper = textwrap.TextWrapper(
+            max(room, 1), "", indent, break_long_words=False, break_on_hyphens=False
+        )
+        lines = wrapper.wrap(words) or [""]
+    return [line.replace(_UNBROKEN, " ") for line in lines]
+
+
+def _table(block: Table) -> str:
+    """In one that is too wide, the headings of figures fold first, and then the words."""
+    room = WIDTH - len(_INDENT) - 2 * (len(block.head) - 1)
+    body = [
+        max(width(printable(plain(c))) for c in column) for column in zip(*block.rows, strict=True)
+    ]
+    sizes = [max(n, width(printable(plain(c)))) for n, c in zip(body, block.head, strict=True)]
+    if sum(sizes) > room:
+        sizes = [
+            max(n, *map(width, _wrapped(cell, n))) if side == ">" else size
+            for n, size, cell, side in zip(body, sizes, block.head, block.align, strict=True)
+        ]
+    sizes = narrowed(sizes, block.align, room)
+    head = [_wrapped(cell, size)[::-1] for cell, size in zip(block.head, sizes, strict=True)]
+    lines = list(zip_longest(*head, fillvalue=""))[::-1]
+    for row in block.rows:
+        cells = (_wrapped(cell, size, _INDENT) for cell, size in zip(row, sizes, strict=True))
+        lines += zip_longest(*cells, fillvalue="")
+    return table(lines, block.align)
 
 
 def _equations(block: Equations) -> str:

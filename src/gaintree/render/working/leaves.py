@@ -1,0 +1,76 @@
+"""The words for a leaf: why it is one, and how it comes by its answer."""
+
+from collections.abc import Iterator
+
+from gaintree.explanation.working import Child, Learner, Node
+from gaintree.model.tree import Tree
+from gaintree.render.working import maths as m
+from gaintree.render.working.document import Block, Equations, Paragraph, Text, result, say
+from gaintree.render.working.formulas import TIMES, Formulas, equals
+from gaintree.render.working.phrases import amount, count
+
+
+def leaf(formulas: Formulas, learner: Learner, node: Node) -> Paragraph:
+    reason = why_stopped(learner, node) if node.stop else _why_no_test(formulas, node)
+    reason = with_class(learner, node, reason)
+    return result("A leaf that predicts {}: {}.", node.prediction or "", reason)
+
+
+def why_stopped(learner: Learner, node: Node | Child) -> Text:
+    """Before any column was scored."""
+    if node.stop == "too light":
+        return say("fewer than {}", count(2 * learner.rules.min_leaf))
+    if node.stop == "too deep" and learner.rules.max_depth != learner.options.max_depth:
+        return say("as deep as {} can go", count(learner.rules.max_depth + 1, "leaf", "leaves"))
+    reasons = {
+        "pure": "all one class",
+        "empty": "no rows, so the parent's class",
+        "too deep": "at the depth limit",
+    }
+    return say(reasons[str(node.stop)])
+
+
+def with_class(learner: Learner, node: Node | Child, reason: Text) -> Text:
+    """Adds how the class was settled, unless it is plainly the commonest."""
+    most, tree = max(node.counts), learner.grown
+    label = int(tree.prediction[node.node])
+    if not most or (node.counts.count(most) == 1 and node.counts[label] == most):
+        return reason
+    second, first = sorted(tree.probabilities[node.node])[-2:]
+    how = (
+        "the parent tips the balance" if first - second > tree.tie else "a tie, so the first class"
+    )
+    return say("{}; {}", reason, say(how))
+
+
+def _why_no_test(formulas: Formulas, node: Node) -> Text:
+    standings = {split.standing for split in node.splits} - {"one value"}
+    if not standings:
+        return say("no column has two values here")
+    if standings == {"too small"}:
+        return say("every test would leave too few rows in a branch")
+    if "below price" in standings:
+        return say("the best net gain, {}, is under the price", formulas.figure(node.best_gain))
+    if "charged out" in standings:
+        return say(f"no test gains more than its {formulas.charge_name.lower()}")
+    return say("no test gains anything")
+
+
+def shrinking(formulas: Formulas, tree: Tree, node: int, leaf: Text) -> Iterator[Block]:
+    """How a leaf of the final tree gets the probability of its class."""
+    if not (tree.shrinkage and node):
+        return
+    label, rows = int(tree.prediction[node]), m.number(amount(tree.shrinkage))
+    name, above = tree.schema.target.format(label), tree.probabilities[tree.parent[node], label]
+    text = (
+        "A node's probabilities are shrunk towards its parent's, which weigh as much as {}. "
+        "The parent of {} gives {} a probability of {}."
+    )
+    yield Paragraph(say(text, count(tree.shrinkage), leaf, name, formulas.figure(above)))
+    plus, own = m.operator("+"), m.number(amount(tree.counts[node, label]))
+    mixed = m.quotient(
+        m.factor(m.row(own, plus, rows, TIMES, formulas.value(above))),
+        m.factor(m.row(m.number(amount(tree.weight[node])), plus, rows)),
+    )
+    probability = formulas.value(tree.probabilities[node, label])
+    yield Equations([(m.name("Probability"), equals(mixed, probability))])
