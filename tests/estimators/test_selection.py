@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from scipy import sparse
 from sklearn.feature_selection import SelectFwe, SelectKBest
@@ -52,6 +53,18 @@ def test_both_work_in_a_searched_pipeline(customers):
     assert search.fit(*customers).best_score_ > 0.8
 
 
+@pytest.mark.parametrize("library", [pd, pl])
+def test_dates_beside_numbers_pass_through_a_pipeline(library):
+    day = np.datetime64("2024-01-01", "us") + np.arange(80) % 2 * np.timedelta64(9, "D")
+    frame = library.DataFrame(
+        {"noise": np.arange(80) // 8 * 1.0, "day": day, "x": np.arange(80) % 4 // 2}
+    )
+    y = np.arange(80) % 4
+    pipeline = make_pipeline(gt.GainSelector(), gt.CARTClassifier()).fit(frame, y)
+    assert pipeline[0].transform(frame).shape == (80, 2)
+    assert pipeline.score(frame, y) == 1
+
+
 def test_a_sparse_matrix_is_never_made_dense():
     y = np.arange(200_000) % 2
     rows = np.flatnonzero(y)[:50]
@@ -83,6 +96,12 @@ def test_the_discretizer_bins_numbers_and_dates_and_passes_the_rest():
     binned = discretizer.transform(rows)
     assert binned[:2].tolist() == [[0, "new", 0, 0], [1, "a", 1, 0]]
     assert np.isnan(binned[2, 0])
+
+
+def test_the_discretizer_gives_polars_its_blank_text_back():
+    frame = pl.DataFrame({"x": [1.0, 3.0] * 10, "text": ["a", None] * 10})
+    binned = gt.MDLDiscretizer().set_output(transform="polars").fit_transform(frame, [0, 1] * 10)
+    assert binned.rows()[:2] == [(0, "a"), (1, None)]
 
 
 @each_corpus_set

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
+from narwhals.dependencies import is_polars_dataframe
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -70,9 +71,10 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # 
         columns = zip(numbers.attributes, numbers.columns, strict=True)  # type: ignore[arg-type]
         all_binned = len(numbers.attributes) == len(self.cuts_)
         result = np.empty((raw.n_rows, len(self.cuts_)), np.float64 if all_binned else object)
+        blank = None if is_polars_dataframe(X) else np.nan  # polars has no NaN among text
         for j, cuts in enumerate(self.cuts_):
             if cuts is None:
-                result[:, j] = [np.nan if cell is None else cell for cell in raw.verbatim(j)]
+                result[:, j] = [blank if cell is None else cell for cell in raw.verbatim(j)]
             else:
                 attribute, cells = next(columns)
                 bins = np.searchsorted(cuts.view(cells.dtype), cells)

@@ -3,6 +3,7 @@
 from numbers import Integral
 from typing import Any, Self
 
+import narwhals
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
@@ -72,6 +73,13 @@ class GainSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         names = {column.name for column in chosen}
         self._support = np.array([name in names for name in raw.names])
         return self
+
+    def transform(self, X: Any) -> Any:
+        try:
+            return super().transform(X)
+        except np.exceptions.DTypePromotionError:  # a frame with dates beside numbers
+            kept = narwhals.from_native(X, eager_only=True)[:, self.get_support(True).tolist()]
+            return np.array(kept.rows(), object).reshape(kept.shape)
 
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self)

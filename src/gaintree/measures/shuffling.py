@@ -88,7 +88,8 @@ def _without_twins(margins: Margins) -> tuple[Margins, Ints]:
 def _s(sizes: Floats, n: float, degree: int) -> Floats:
     """s of the formula above, or 0 where the group has no polynomial of this degree."""
     steps = np.arange(degree)[:, None]
-    return np.sqrt(ratio(np.maximum(sizes - steps, 0), n - sizes - steps).prod(axis=0))
+    s: Floats = np.sqrt(ratio(np.maximum(sizes - steps, 0), n - sizes - steps).prod(axis=0))
+    return s
 
 
 def _class_correlations(classes: Floats, n_alike: Ints, n: float, degree: int) -> Floats:
@@ -122,7 +123,7 @@ def _small_cells(a: Floats, b: Floats, n: float) -> tuple[Floats, Floats]:
     expected, least, most = a * b / n, np.maximum(a + b - n, 0), np.minimum(a, b)
     reach = np.minimum(most, expected + 7 * np.sqrt(expected) + 7) - least
     count = least + np.arange(int(reach.max()) + 1)[:, None]
-    chance, below = np.ones_like(count), count[:-1]
+    chance, below = np.ones(count.shape), count[:-1]
     rise = (a - below) * (b - below) / ((below + 1) * (below + (n - a - b + 1)))
     for i in range(len(rise)):  # several times as fast as cumprod along this axis
         np.multiply(chance[i], rise[i], out=chance[i + 1])

@@ -34,7 +34,8 @@ def uneven_expected_gain(
     sizes, size = np.unique(np.append(margins.size, n), return_inverse=True)
 
     def of_the_other_rows(lost: Floats) -> Floats:
-        return np.exp(np.outer(sizes - 1, np.log1p(-np.minimum(lost, 1 - 1e-16))))
+        kept: Floats = np.exp(np.outer(sizes - 1, np.log1p(-np.minimum(lost, 1 - 1e-16))))
+        return kept
 
     of_any_class = of_the_other_rows(lost.sum(axis=0))
     mixing = sizes * sum(

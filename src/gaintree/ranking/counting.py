@@ -128,5 +128,5 @@ class Counter:
             present, blank = by_class(weights * ~gaps), by_class(weights * gaps)
         else:
             present, blank = by_class(weights), np.zeros(shape)
-        unweighted = self._unweighted and self._unweighted._presence(table, start, stop)
+        unweighted = self._unweighted._presence(table, start, stop) if self._unweighted else None
         return PresenceCounts(table.attributes[start:stop], present, blank, unweighted)

@@ -57,7 +57,7 @@ def rank_counts(
         return ordered
 
     thresholds = [cuts[0] if cuts and options.bins == "threshold" else None for cuts in plain.cuts]
-    fields = (
+    fields: tuple[Array | list[Any], ...] = (
         *(plain.name, plain.kind, thresholds),
         *(scores.gain, plain.split_information, scores.gain_ratio, scores.gini_gain),
         *(scores.adjusted_gain, scores.p_value, _notes(scores, rows, beats, aside)),
