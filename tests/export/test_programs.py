@@ -2,6 +2,7 @@
 
 import csv
 import datetime as dt
+import json
 import subprocess
 import sys
 
@@ -55,6 +56,27 @@ def test_python_reads_the_rows_of_the_csv_module(name, algorithm):
     assert list(map(module_of(model)["predict"], rows)) == model.predict(path).tolist()
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2,5", "987", "1.234", "12.000,25"],
+        ["2.5", "987", "1,234", "12,000.25"],
+        ["1.1%", "1.2%", "40%", "-3%"],
+        ["$5", "$1,200.50", "-$7", "$90"],
+        ["5,50 €", "1.200,00 €", "7,25 €", "90,00 €"],
+        ["31/12/2023", "1/2/2024", "02/01/2024", "13/02/2024"],
+        ["12/31/2023 23:00", "1/2/2024 09:30", "02/01/2024 10:00", "02/01/2024 10:01"],
+    ],
+)
+def test_python_reads_numbers_and_dates_as_the_training_file_wrote_them(cells, tmp_path):
+    lines = [f"{cell};{label}" for cell, label in zip([*cells, ""], "ABCDE", strict=True)]
+    (tmp_path / "written.csv").write_text("\n".join(["x;y", *lines * 5]), encoding="utf-8")
+    model = gt.train(tmp_path / "written.csv", algorithm="cart")
+    assert not model.fitted.schema.attributes[0].is_nominal
+    predict = module_of(model)["predict"]
+    assert [predict({"x": cell}) for cell in [*cells, ""]] == list("ABCDE")
+
+
 def test_python_needs_no_package(tmp_path):
     rows = {"day": [dt.date(2024, 1, 1), dt.date(2024, 1, 3)] * 10, "x": [1, 1, 2, 2] * 5}
     gt.train(rows, list("ABCD" * 5), algorithm="cart").export(tmp_path / "exported.py")
@@ -83,6 +105,7 @@ def test_onnx_takes_the_columns_of_a_frame(frame, algorithm):
     }
     session = session_of(model)
     assert [given.name for given in session.get_inputs()] == model.columns
+    assert json.loads(session.get_modelmeta().custom_metadata_map["classes"]) == model.classes
     (labels,) = session.run(["label"], feed)
     assert labels.tolist() == model.predict(frame).tolist()
     _, probabilities = session.run(None, {name: cells[:0] for name, cells in feed.items()})

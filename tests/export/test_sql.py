@@ -213,6 +213,12 @@ def test_numbers_that_sql_cannot_read_as_written_get_a_notice(tmp_path, caplog):
     assert "0.4, not 40%" in caplog.text
 
 
+@pytest.mark.parametrize(("dialect", "warned"), [("MySQL", True), ("postgresql", False)])
+def test_a_dialect_that_is_not_run_here_says_so(dialect, warned, caplog):
+    split_between(1, 2).export("sql", dialect=dialect)
+    assert ("not tested" in caplog.text) == warned
+
+
 @each_algorithm
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_each_dialect_parses_and_keeps_text_as_text(dialect, algorithm):

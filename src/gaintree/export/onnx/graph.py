@@ -6,6 +6,7 @@ looked up by it, so that the trees are not repeated for each class.
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable
 from importlib.metadata import version
 from itertools import count
@@ -80,13 +81,15 @@ def graph_of(model: Tree | Forest) -> ModelProto:
         helper.make_tensor_value_info(label, helper.np_dtype_to_tensor_dtype(labels.dtype), ["n"]),
         helper.make_tensor_value_info(probabilities, _DOUBLE, ["n", len(labels)]),
     ]
-    return helper.make_model(
+    proto = helper.make_model(
         helper.make_graph(graph.nodes, model.algorithm, inputs, outputs, graph.constants),
         opset_imports=[helper.make_opsetid(*opset) for opset in _OPSETS],
         ir_version=_IR_VERSION,
         producer_name="gaintree",
         producer_version=version("gaintree"),
     )
+    helper.set_model_props(proto, {"classes": json.dumps(model.schema.target.values)})
+    return proto
 
 
 def _input(attribute: Attribute) -> ValueInfoProto:

@@ -32,6 +32,8 @@ _IMPORTS = {
     "number": "datetime.timedelta math.isnan math.nan numbers.Integral",
     "moment": "datetime.UTC datetime.date datetime.datetime datetime.time datetime.timedelta "
     "math.isnan math.nan",
+    "written_number": "collections.abc.Callable re.fullmatch",
+    "written_date": "collections.abc.Callable re.fullmatch",
 }
 
 
@@ -40,7 +42,7 @@ def python(model: Tree | Forest) -> str:
     columns = [schema.attributes[column] for column in used_columns(model)]
     names = [f"tree_{i}" for i in range(1, len(trees) + 1)] if trees[1:] else ["tree"]
     write = _sharing_tree if shares_blanks(model) else _plain_tree
-    readers = sorted({_reader(attribute) for attribute in columns})
+    readers = sorted({name for attribute in columns for name in _readers(attribute)})
     functions = ["predict", "predict_proba", "is_null", *readers]
     settings = [
         _listing("CLASSES = [", map(repr, schema.target.values), "]"),
@@ -67,12 +69,27 @@ def _imports(functions: list[str]) -> str:
     return "\n".join(f"from {m} import {', '.join(sorted(names[m]))}" for m in sorted(names))
 
 
-def _reader(attribute: Attribute) -> str:
-    return {"nominal": "category", "date": "moment"}.get(attribute.kind, "number")
+def _readers(attribute: Attribute) -> list[str]:
+    """The function that reads a column's cells, and any that it calls."""
+    if attribute.is_nominal:
+        return ["category"]
+    if attribute.kind == "date":
+        return ["written_date", "moment"] if attribute.date_order else ["moment"]
+    return ["written_number", "number"] if attribute.decimal or _unit(attribute) else ["number"]
+
+
+def _unit(attribute: Attribute) -> str:
+    """What a number may lose and keep its value. A suffix may be a multiple, as in 125K."""
+    return "%" if attribute.percent else attribute.currency
 
 
 def _column(attribute: Attribute) -> str:
-    start = f"    {attribute.name!r}: {_reader(attribute)}"
+    reader = _readers(attribute)[0]
+    start = f"    {attribute.name!r}: {reader}"
+    if reader == "written_number":
+        return f"{start}(decimal={attribute.decimal or '.'!r}, unit={_unit(attribute)!r}),"
+    if reader == "written_date":
+        return f"{start}(day_first={attribute.date_order.startswith('d')}),"
     if not attribute.is_nominal:
         return f"{start},"
     codes = [*codes_by_text(attribute).items(), *codes_by_meaning(attribute).items()]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, date, datetime, time, timedelta
 from math import nan
 from numbers import Integral
+from re import fullmatch
 from typing import Any
 
 # Each export has its own values for these.
@@ -28,7 +29,8 @@ def predict_proba(row: Mapping[str, Any]) -> dict[Any, float]:
         try:
             cells[name] = read(row[name])
         except (TypeError, ValueError):
-            raise ValueError(f"Column {name!r} cannot hold {row[name]!r}.") from None
+            wanted = "Write numbers as 1234.5, and dates as 2024-12-31."
+            raise ValueError(f"Column {name!r} cannot hold {row[name]!r}. {wanted}") from None
     total = dict.fromkeys(CLASSES, 0.0)
     # A step is a function to ask, a leaf's probabilities, or a list of steps with their shares.
     steps: list[tuple[float, Any]] = [(1.0, tree) for tree in TREES]
@@ -70,9 +72,35 @@ def moment(cell: Any) -> float:
         when = datetime.fromisoformat(text)
     since = when.replace(tzinfo=when.tzinfo or UTC) - datetime(1970, 1, 1, tzinfo=UTC)
     # datetime stops at microseconds.
-    decimals = text.partition(".")[2]
+    decimals = text.replace(",", ".").partition(".")[2]
     decimals = decimals[: len(decimals) - len(decimals.lstrip("0123456789"))]
     return since // timedelta(seconds=1) * 10**9 + int(decimals[:9].ljust(9, "0"))
+
+
+def written_number(decimal: str, unit: str) -> Callable[[Any], float]:
+    """Also reads text as the training file had it, such as 1.234,5, $12 or 40%."""
+    group = "." if decimal == "," else ","
+    digits = rf"[-+]?(\d+|[1-9]\d{{0,2}}([{group}]\d{{3}})+)([{decimal}]\d+)?"
+
+    def read(cell: Any) -> float:
+        if isinstance(cell, str) and fullmatch(digits, bare := cell.replace(unit, "").strip()):
+            cell = bare.replace(group, "").replace(decimal, ".") + "e-2" * ("%" in cell)
+        return number(cell)
+
+    return read
+
+
+def written_date(day_first: bool) -> Callable[[Any], float]:
+    """Also reads text as the training file had it, such as 31/12/2024."""
+
+    def read(cell: Any) -> float:
+        if found := fullmatch(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})( .*)?", str(cell).strip()):
+            first, second, year, rest = found.groups("")
+            day, month = (first, second) if day_first else (second, first)
+            cell = f"{year}-{month:0>2}-{day:0>2}{rest}"
+        return moment(cell)
+
+    return read
 
 
 def category(values: dict[Any, Any], blanks: set[str]) -> Callable[[Any], Any]:

@@ -5,7 +5,7 @@ from functools import cache
 from gaintree.errors import DataError, UsageError
 from gaintree.export.branches import shares_blanks, trees_of, used_columns
 from gaintree.export.categories import is_of_one_type
-from gaintree.export.sql.dialects import Dialect, dialect_named, grouped
+from gaintree.export.sql.dialects import TESTED, Dialect, dialect_named, grouped
 from gaintree.export.sql.predicates import Predicates, too_long
 from gaintree.export.sql.trees import TreeWriter
 from gaintree.limits import MAX_SQL_CHARACTERS, MAX_SQL_LEAVES, MAX_SQL_SUMS
@@ -36,6 +36,8 @@ def sql(
     if len(text) > MAX_SQL_CHARACTERS:
         raise too_long()
     _say_what_sql_cannot_read(model)
+    if (name := writer.dialect.name) not in TESTED:
+        notice(f"SQL for {name} is not tested in its engine. Compare it with predict on your rows.")
     return text + "\n"
 
 
@@ -111,7 +113,10 @@ class _Writer:
 
 def _say_what_sql_cannot_read(model: Tree | Forest) -> None:
     attributes = [model.schema.attributes[column] for column in used_columns(model)]
-    if names := [a.name for a in attributes if a.decimal or a.percent or a.date_order]:
+    written = (
+        a for a in attributes if a.decimal or a.percent or a.currency or a.suffix or a.date_order
+    )
+    if names := [attribute.name for attribute in written]:
         notice(
             f"The SQL does not read {listing(names)} as the training file wrote them. "
             "The table must hold plain numbers (0.4, not 40%) and dates (2024-12-31)."

@@ -86,7 +86,7 @@ class Dialect:
         """A finite double. Its last bit may be off."""
         if self.double:
             return self.double.format(repr(number))
-        return repr(number) if "e" in repr(number) else f"{number!r}e0"
+        return repr(number) if "e" in repr(number) else f"{repr(number).removesuffix('.0')}e0"
 
     def number(self, number: float) -> str:
         """A double, to the last bit."""
@@ -284,10 +284,13 @@ _DIALECTS = {
             folds_names=False,
             name_bytes=63,
         ),
+        Dialect("athena", "is_nan({})"),
         Dialect("bigquery", "IS_NAN({})"),
+        Dialect("clickhouse", "isNaN({})"),
         Dialect("databricks", "isnan({})"),
         Dialect("mysql", exact="CAST(CONVERT({} USING utf8mb4) AS BINARY)"),
         Dialect("oracle", "{} IS NAN", folds_names=False),
+        Dialect("presto", "is_nan({})"),
         Dialect("redshift", "{} = 'NaN'::FLOAT8", double="{}::FLOAT8"),
         Dialect("snowflake", "{} = 'NaN'::FLOAT", double="{}::FLOAT", folds_names=False),
         Dialect("spark", "isnan({})"),
@@ -297,6 +300,7 @@ _DIALECTS = {
 }
 _ALIASES = {"postgresql": "postgres", "sqlserver": "tsql", "mssql": "tsql", "mariadb": "mysql"}
 DIALECTS = tuple(_DIALECTS)
+TESTED = ("duckdb", "sqlite", "postgres")  # run in their engines; the others are only parsed
 
 
 def dialect_named(name: str) -> Dialect:

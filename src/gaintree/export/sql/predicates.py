@@ -20,9 +20,12 @@ class Predicates:
         self._test = cache(self._new_test)
         self._literals = cache(self._new_literals)
 
-    def holds(self, cells: Cells) -> str:
-        """It may contain OR, so it needs brackets beside an AND."""
-        return self.counted(self._test(cells))
+    def holds(self, cells: Cells, *, past_blanks: bool = False) -> str:
+        """It may contain OR, so it needs brackets beside an AND.
+
+        It can be shorter `past_blanks`, where an earlier test has taken the column's blanks.
+        """
+        return self.counted(self._test(cells, past_blanks))
 
     def counted(self, text: str) -> str:
         """Refuses as soon as the text so far is too long, not after writing all of it."""
@@ -31,7 +34,7 @@ class Predicates:
             raise too_long()
         return text
 
-    def _new_test(self, cells: Cells) -> str:
+    def _new_test(self, cells: Cells, past_blanks: bool) -> str:
         attribute = self.attributes[cells.column]
         if attribute.is_nominal:
             return self._among(cells)
@@ -46,8 +49,8 @@ class Predicates:
         ] or [f"{value} IS NOT NULL"]
         if cells.blank:
             return f"{' AND '.join(tests)} OR {blank}"
-        if is_nan and cells.up_to is None:
-            tests.append(f"NOT ({is_nan})")
+        if is_nan and cells.up_to is None and not past_blanks:
+            tests.append(f"NOT {is_nan}")
         return " AND ".join(tests)
 
     def _among(self, cells: Cells) -> str:

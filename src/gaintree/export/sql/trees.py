@@ -94,6 +94,7 @@ class TreeWriter:
         known = frozenset(range(len(attribute.values)))
         missing = Cells(column, codes=known, listed=not attribute.is_nominal, blank=True)
         blended = sum(cells.share * answer for cells, answer in answers)
-        whens = [(missing, blended), *((replace(c, share=0.0), a) for c, a in answers)]
-        text = " ".join(f"WHEN {holds(c)} THEN {self.real(float(a))}" for c, a in whens)
+        whens = [(holds(missing), blended)]
+        whens += [(holds(replace(c, share=0.0), past_blanks=True), a) for c, a in answers]
+        text = " ".join(f"WHEN {test} THEN {self.real(float(a))}" for test, a in whens)
         return f"CASE {text} ELSE 0 END"
