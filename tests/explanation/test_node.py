@@ -93,6 +93,16 @@ def test_halves_round_up_as_they_do_by_hand():
     assert "= 0.163" in str(gt.explain(TEXTBOOK / "car_type.csv", by="gini", digits=3))
 
 
+def test_counts_are_kept_apart_from_classes_that_are_numbers():
+    assert "3 rows: 2 of class 0, 1 of class 1." in str(gt.explain({"x": [1, 2, 3]}, [0, 0, 1]))
+
+
+def test_counts_of_many_classes_keep_their_order():
+    text = " ".join(str(gt.explain({"x": [1, 1, 1, 2, 2, 2]}, list("BDDACC"))).split())
+    assert "1.5 0 : 1 : 0 : 2 1 : 0 : 2 : 0" in text
+    assert "The counts are A : B : C : D." in text
+
+
 def test_rows_with_short_names_are_listed_in_their_subsets():
     split = split_of(TEXTBOOK / "weather_id_code.csv", attribute="outlook")
     assert split.branches[0].members == ("c", "g", "l", "m")

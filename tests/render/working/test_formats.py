@@ -43,7 +43,7 @@ def awkward(label, **options):
 @pytest.mark.parametrize("label", LABELS)
 def test_awkward_labels_stay_text_and_intact(label, options):
     explanation, shown = awkward(label, **options), printable(label)
-    said = [f"{shown} wins", f"6 {shown}"]
+    said = [f"{shown} wins", f"6 {shown}" if label[0].isalpha() else f"6 of class {shown}"]
     markdown = MarkdownIt("commonmark").enable("table").render(explanation.export("markdown"))
     pages = [
         Page(html) for html in (explanation.export("html"), explanation._repr_html_(), markdown)

@@ -3,24 +3,24 @@
 from collections.abc import Iterator
 
 from gaintree.explanation.working import Check, Slip
-from gaintree.render.working.document import Block, Paragraph, Text, joined, say
+from gaintree.render.working.document import Block, Paragraph, Text, say
 from gaintree.render.working.formulas import Formulas
 from gaintree.render.working.phrases import MEASURES, condition, count, rounded
 
 _SLIPS = {
     "sign": "the sign is wrong",
-    "natural_log": "natural logs (ln) were used in place of base 2: divide by ln 2 = 0.6931",
-    "log10": "base-10 logs were used in place of base 2: divide by log 2 = 0.3010",
+    "natural_log": "natural logs (ln) were used in place of base 2. Divide by ln 2 = 0.6931",
+    "log10": "base-10 logs were used in place of base 2. Divide by log 2 = 0.3010",
     "log_classes": "the logs were taken to the number of classes, in place of base 2",
-    "no_shares": "the weights were left out: each log must be multiplied by its class's share",
-    "no_weights": "the weights were left out: each subset must count by its share of the rows",
-    "equal_weights": "the weights were left out, and the subsets averaged: each must count by its "
+    "no_shares": "the weights were left out. Each log must be multiplied by its class's share",
+    "no_weights": "the weights were left out. Each subset must count by its share of the rows",
+    "equal_weights": "the weights were left out, and the subsets averaged. Each must count by its "
     "share of the rows",
-    "added": "the remainder was added, with the wrong sign: it must be subtracted",
+    "added": "the remainder was added, with the wrong sign. It must be subtracted",
     "remainder": "it is the remainder, the weighted sum, which must still be subtracted from the "
     "whole set's figure",
     "unscaled": "the gain among the known rows was not scaled by their share",
-    "inverted": "the ratio is upside down: the gain goes on top",
+    "inverted": "the ratio is upside down. The gain goes on top",
     "entropy": "it is the entropy of the whole set",
     "gini": "it is the Gini impurity of the whole set",
     "purity": "it is the sum of the squares, which must still be subtracted from 1",
@@ -54,19 +54,18 @@ def verdict(formulas: Formulas, check: Check) -> Iterator[Block]:
         yield Paragraph(say("It comes out so when the steps are rounded to {}.", steps))
     elif check.verdict == "rounded":
         yield Paragraph(say("Cutting digits off, or rounding along the way, moves it that far."))
-    slips = joined((_slip(formulas, slip) for slip in check.slips), ". Or: ")
     if check.slips:
-        lead = (
-            "Likely slip: {}." if check.verdict == "wrong" else "A slip gives this number too: {}."
-        )
-        yield Paragraph(say(lead, slips))
+        first = "Likely slip" if check.verdict == "wrong" else "It also fits a slip"
+        for lead, slip in zip((first, "Or this one"), check.slips, strict=False):
+            yield Paragraph(
+                say(lead + ", which gives {}: {}.", formulas.figure(slip.value), _slip(slip))
+            )
         if formulas.by_gini and any(slip.name.endswith("remainder") for slip in check.slips):
             yield Paragraph(say("If your book asks for the Gini index of a split, that is it."))
     elif check.verdict == "wrong":
         yield Paragraph(say("It fits no common slip. Compare your counts and steps with these."))
 
 
-def _slip(formulas: Formulas, slip: Slip) -> Text:
+def _slip(slip: Slip) -> Text:
     text = say(_SLIPS[slip.name], condition(slip.candidate) if slip.candidate else ())
-    text = say("the sign is wrong, and {}", text) if slip.sign_too else text
-    return say("{} (that gives {})", text, formulas.figure(slip.value))
+    return say("the sign is wrong, and {}", text) if slip.sign_too else text

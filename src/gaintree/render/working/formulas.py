@@ -17,6 +17,7 @@ from gaintree.render.working.document import (
     Term,
     Text,
     joined,
+    plain,
     say,
 )
 from gaintree.render.working.maths import APPLIED, THIN, Maths
@@ -40,7 +41,7 @@ ZERO_LOG_ZERO = m.row(
 
 _MOST_TERMS = 20
 _MOST_NAMED_CLASSES = 3  # in a cell
-_ROOM_FOR_CLASSES = 36  # characters, for a column each
+_ROOM_FOR_CLASSES = 36  # characters of a table's line
 _MOST_WRITTEN_OUT = 48  # terms, in the impurities of all branches together
 _LONGEST_NAME = 20
 _WORD = re.compile(r"[A-Za-z][A-Za-z0-9]{0,9}")
@@ -107,19 +108,26 @@ class Formulas:
             return say("{}, with class counts {}", count(sum(counts)), joined(map(amount, counts)))
         return say("{}: {}", count(sum(counts)), mix(self.working.classes, counts))
 
-    def class_counts(self, counts: Counts, node: Node) -> Text:
-        """Of some of a node's rows, for a cell, where the names of many classes would not fit."""
+    def class_counts(self, counts: Counts, node: Node, room: int = _ROOM_FOR_CLASSES) -> Text:
+        """Of some of a node's rows, for a cell. The classes are named if there is room."""
         if not sum(counts):
             return ()
-        if _in_order(node):
-            return joined(amount(n) for n, whole in zip(counts, node.counts, strict=True) if whole)
+        if order := self._order(node, room):
+            return joined((amount(counts[c]) for c in order), " : ")
         return mix(self.working.classes, counts, _MOST_NAMED_CLASSES)
 
-    def order_of_classes(self, node: Node) -> Iterator[Block]:
+    def order_of_classes(self, node: Node, room: int = _ROOM_FOR_CLASSES) -> Iterator[Block]:
         """To follow a table of `class_counts`."""
-        if _in_order(node):
-            text = say("Class counts follow the order of the classes of {}, above.", S)
-            yield from self.once("order", text)
+        if order := self._order(node, room):
+            names = joined((str(self.working.classes[c]) for c in order), " : ")
+            yield from self.once(f"order {node.node}", say("The counts are {}.", names))
+
+    def _order(self, node: Node, room: int) -> list[int]:
+        """The classes that get a bare count each: none if they can be named, or are too many."""
+        present: list[int] = np.flatnonzero(node.counts).tolist()
+        named = plain(mix(self.working.classes, node.counts))
+        fits = len(present) <= _MOST_NAMED_CLASSES and width(named) <= room
+        return [] if fits or len(present) > MOST_CLASSES else present
 
     def impurities(self, sets: Sequence[tuple[Maths, Counts, float]]) -> Iterator[Block]:
         yield Equations([self._impurity(*one) for one in sets])
@@ -260,11 +268,6 @@ class Formulas:
         quotient = [m.quotient(self.value(gain), self.value(split.split_information))]
         steps = quotient if split.split_information else []
         yield of_column("GainRatio", split), equals(*steps, self.value(split.gain_ratio))
-
-
-def _in_order(node: Node) -> bool:
-    """Whether its classes are too many to name in a cell, and few enough to give a count each."""
-    return _MOST_NAMED_CLASSES < int(np.count_nonzero(node.counts)) <= MOST_CLASSES
 
 
 def _written(counts: Counts) -> list[float]:

@@ -6,6 +6,7 @@ from gaintree.explanation.working import Child, Learner, Node
 from gaintree.model.conditions import condition as condition_of
 from gaintree.model.tree import LEAF, Tree
 from gaintree.render import tree_text
+from gaintree.render.picture.lettering import shortened
 from gaintree.render.terminal import width
 from gaintree.render.working.document import (
     Block,
@@ -106,5 +107,7 @@ def _tree(formulas: Formulas, tree: Tree) -> Iterator[Block]:
         text = "Shown to depth {} of {}. `gaintree train` prints more."
         yield aside(text, str(depth), str(tree.depth))
     if first_leaf := int((tree.test == LEAF).argmax()):
-        example = say("the leaf {}", str(condition_of(tree, first_leaf)))
+        example = say(
+            "the leaf “{}”", shortened(str(condition_of(tree, first_leaf)), _LONGEST_PLACE)
+        )
         yield from shrinking(formulas, tree, first_leaf, example)

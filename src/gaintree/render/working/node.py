@@ -21,6 +21,7 @@ from gaintree.render.working.notation import definitions, notation
 from gaintree.render.working.phrases import count, outcome, path
 
 _WORKED_OF_MANY = 3
+_SIDE_ROOM = 22  # characters, for the class counts on one side of a threshold
 _LEAST_P = 0.001
 _NOTES = {"winner": "best", "tied": "tie"}
 
@@ -110,7 +111,7 @@ def _candidates(
     rows = [
         [
             joined(c.clause.values) if split.test == "threshold" else outcome(c.clause),
-            *(formulas.class_counts(side, node) for side in (c.left, c.right)),
+            *(formulas.class_counts(side, node, _SIDE_ROOM) for side in (c.left, c.right)),
             *((formulas.figure(value),) for value in (c.remainder, c.gain)),
             say("best" if c.best else ""),
         ]
@@ -119,7 +120,7 @@ def _candidates(
     best = next(i for i, candidate in enumerate(split.candidates) if candidate.best)
     head = [*head, "Remainder", formulas.gain_heading, ""]
     yield Table([say(cell) for cell in head], rows, "<<<>><", best)
-    yield from formulas.order_of_classes(node)
+    yield from formulas.order_of_classes(node, _SIDE_ROOM)
 
 
 def _comparison(formulas: Formulas, splits: Sequence[Split]) -> Table:

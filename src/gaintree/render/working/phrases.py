@@ -46,7 +46,9 @@ def mix(classes: Sequence[object], counts: Counts, most: int = MOST_CLASSES) -> 
         shown, rest = shown[: most - 1], shown[most - 1 :]
         weight = amount(sum(counts[c] for c in rest))
         others = [say("and {} in {}", weight, count(len(rest), "other class", "other classes"))]
-    return joined([*(say("{} {}", amount(counts[c]), str(classes[c])) for c in shown), *others])
+    # `5 0, 9 1` could not be read.
+    form = "{} {}" if all(str(classes[c])[:1].isalpha() for c in shown) else "{} of class {}"
+    return joined([*(say(form, amount(counts[c]), str(classes[c])) for c in shown), *others])
 
 
 def outcome(clause: Clause) -> Text:

@@ -39,7 +39,7 @@ def pruning(formulas: Formulas, learner: Learner, steps: dict[int, int]) -> Iter
         yield Paragraph(say("At nodes that are not shown, {}: {}.", decisions, tally), "aside")
     before, after = (count(t.n_leaves, "leaf", "leaves") for t in (learner.grown, learner.tree))
     result = say("Pruning takes the tree from {} to {}.", before, after)
-    yield Paragraph(result if before != after else say("Pruning keeps all {}.", after), "result")
+    yield Paragraph(result if before != after else say("Pruning removes nothing."), "result")
 
 
 def verdicts_in_words(verdicts: Sequence[Verdict]) -> Iterator[Block]:
