@@ -134,6 +134,21 @@ def test_ctrl_c_stops_a_long_fit_and_writes_nothing(tmp_path):
     assert [file.name for file in tmp_path.iterdir()] == ["t.csv"]
 
 
+def test_ctrl_c_is_heard_inside_a_finalizer():
+    program = """
+import gaintree.cli.app
+
+class Module:
+    def __del__(self):
+        raise KeyboardInterrupt
+
+gaintree.cli.app.run = lambda arguments: not Module()
+gaintree.cli.main()
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (-signal.SIGINT, "Interrupted.\n")
+
+
 @pytest.mark.parametrize("terminal", [True, False])
 def test_only_slow_work_on_a_terminal_shows_progress(terminal, capsys, monkeypatch):
     clock = iter([0, 0.1, 0.2, 1, 2, 3])

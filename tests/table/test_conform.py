@@ -87,6 +87,13 @@ def test_kinds_are_not_guessed_again():
         conformed(["1", "2"], ["1", "12O"])
 
 
+def test_a_unit_that_the_name_gives_may_stand_in_the_cells():
+    schema = prepare(file("length_mm,y\n1,P\n2,Q\n")).schema
+    assert cells(conform(file("length_mm,z\n3 mm,1\n"), schema)) == {"length_mm": [3]}
+    with pytest.raises(DataError, match="'3 cm'"):
+        conform(file("length_mm,z\n3 cm,1\n"), schema)
+
+
 def test_what_a_spreadsheet_changes_on_saving_is_known_again():
     assert conformed(["01067", "10115"], ["1067", "10115"]) == ["01067", "10115"]
     assert conformed(["007", "07", "x"], ["7", "07"]) == [None, "07"]

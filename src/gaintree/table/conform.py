@@ -15,7 +15,14 @@ from gaintree.table.categories import BLANK_CELLS, as_label, code_type, folded, 
 from gaintree.table.dates import in_seconds, in_unit
 from gaintree.table.frames import raw_column
 from gaintree.table.kinds import Typist, as_spelled, from_array, number_column
-from gaintree.table.numbers import is_blank_word, is_number, read_numbers, without_suffix
+from gaintree.table.numbers import (
+    MULTIPLES,
+    is_blank_word,
+    is_number,
+    read_numbers,
+    suffixes,
+    without_suffix,
+)
 from gaintree.table.options import AS_FOUND, ReadOptions
 from gaintree.table.raw import Column, RawColumn, RawTable, Spelled, listing, plural
 from gaintree.table.read import open_table
@@ -202,8 +209,10 @@ def _numbers(typist: Typist, attribute: Attribute, column: Spelled) -> Column:
         ]
         column = Spelled(column.codes, spellings)
     bare = Spelled(column.codes, in_seconds(column.spellings))
-    if attribute.suffix:
-        bare = Spelled(column.codes, without_suffix(bare.spellings, attribute.suffix))
+    # A name like length_mm gives the unit too.
+    named = suffixes(column.spellings[:20]).keys() & re.split(r"[\s_()\[\]]+", name)[1:]
+    if suffix := attribute.suffix or min(named - MULTIPLES.keys(), default=""):
+        bare = Spelled(column.codes, without_suffix(bare.spellings, suffix))
     numbers, _ = typist.numbers(name, bare, attribute.decimal)
     _refuse_strays(typist, attribute, column, numbers.stray)
     if numbers.units >= {"", "%"} and np.abs(numbers.cells[numbers.known]).max() > 1:

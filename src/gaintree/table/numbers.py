@@ -57,8 +57,8 @@ _SUFFIXED = re.compile(
     r"|[kcmµ]?[mg]|m[ls²]|lbs?|ft|mph|km/h|k?Hz|[KMGT]B|kWh?|°[CF]?|℃|‰|min|yrs?|[hs]|[kKM]|bn)"
 )
 # Not units but sizes, so that 950, 125K and 1.2M can share a column.
-_MULTIPLES = {"k": "e3", "K": "e3", "M": "e6", "B": "e9", "bn": "e9"}
-_MULTIPLE = re.compile(rf"(?<=[0-9]) ?({'|'.join(_MULTIPLES)})$")
+MULTIPLES = {"k": "e3", "K": "e3", "M": "e6", "B": "e9", "bn": "e9"}
+_MULTIPLE = re.compile(rf"(?<=[0-9]) ?({'|'.join(MULTIPLES)})$")
 _NO_CENTS = re.compile(r"(?<=[0-9])[.,]--?")  # 12,-
 _ZERO = re.compile(rf"({_CURRENCY})? *- *({_CURRENCY})?")  # as Excel's accounting format has it
 _INFINITY = re.compile(r"([-+]?)(?:inf|infinity|∞)", re.IGNORECASE)
@@ -158,8 +158,8 @@ def without_suffix(spellings: Sequence[Any], suffix: str) -> list[Any]:
     unit = re.compile(rf"(?<=[0-9])\s?{re.escape(_singular(suffix))}s?$")
 
     def bare(text: str) -> str:
-        if suffix in _MULTIPLES:
-            return _MULTIPLE.sub(lambda found: _MULTIPLES[found[1]], text)
+        if suffix in MULTIPLES:
+            return _MULTIPLE.sub(lambda found: MULTIPLES[found[1]], text)
         return unit.sub("", text)
 
     return [bare(cell.strip()) if isinstance(cell, str) else cell for cell in spellings]

@@ -10,6 +10,7 @@ import numpy as np
 from gaintree.arrays import Array, Ints
 from gaintree.table.raw import Spelled
 
+_QUOTE = ord('"')
 _WORD = 8
 _LONGEST_COMPARED = 8 * _WORD  # longer cells seldom repeat
 _FIRST_BYTES = np.array([2 ** (8 * n) - 1 for n in range(_WORD + 1)], np.uint64)
@@ -23,17 +24,19 @@ def split_block(block: str, delimiter: str, width: int, longest: int) -> list[Sp
     text = np.frombuffer(data, np.uint8)
     line_ends = text == ord("\n")
     edges = line_ends | (text == ord(delimiter))
-    if has_quotes := '"' in block:
-        edges &= ~np.logical_xor.accumulate(text == ord('"'))
-    ends = np.flatnonzero(edges)
-    if (
-        len(ends) != width * np.count_nonzero(line_ends)
-        or not line_ends[ends[width - 1 :: width]].all()
-    ):
+    ends, n_cells = np.flatnonzero(edges), width * np.count_nonzero(line_ends)
+    n_quotes = np.count_nonzero(text == _QUOTE) if '"' in block else 0
+    if n_quotes and len(ends) != n_cells:
+        ends = np.flatnonzero(edges & ~np.logical_xor.accumulate(text == _QUOTE))
+    if len(ends) != n_cells or not line_ends[ends[width - 1 :: width]].all():
         return None
     lengths = np.diff(ends, prepend=-1) - 1
     if lengths.max() > longest:
         return None
+    if n_quotes:
+        wrapped = (text[ends - lengths] == _QUOTE) & (text[ends - 1] == _QUOTE) & (lengths > 1)
+        if 2 * np.count_nonzero(wrapped) == n_quotes:  # there is none inside a cell
+            ends, lengths, n_quotes = ends - wrapped, lengths - wrapped - wrapped, 0
 
     # The eight bytes from each position on, as one number.
     words = np.ndarray(len(data) - _WORD, "<u8", data, strides=(1,))
@@ -43,7 +46,7 @@ def split_block(block: str, delimiter: str, width: int, longest: int) -> list[Sp
         starts = ends[j::width] - size
         examples, codes = _group(words, starts, size)
         cells = _texts(text, starts[examples], size[examples])
-        if has_quotes and '"' in "".join(cells):
+        if n_quotes and '"' in "".join(cells):
             if not all(_WELL_QUOTED.fullmatch(cell) for cell in cells if '"' in cell):
                 return None
             cells = [cell[1:-1].replace('""', '"') if '"' in cell else cell for cell in cells]

@@ -7,13 +7,17 @@ from gaintree.errors import DataError, UsageError
 from gaintree.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_SHEET_CELLS
 from gaintree.notices import notice
 
+_SAMPLE_BYTES = 200_000
+
 
 def encoding_of(data: bytes) -> str:
     import chardet
 
+    # The first accent may come late, so all of a file counts, unless it has none.
+    sample = data[:_SAMPLE_BYTES] if data.isascii() else data
     found = chardet.detect(
-        data,
-        max_bytes=max(len(data), 1),
+        sample,
+        max_bytes=max(len(sample), 1),
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         prefer_superset=True,
     )["encoding"]
