@@ -148,6 +148,12 @@ def test_a_tie_in_a_leaf_is_settled_as_the_model_settles_it():
         )
 
 
+@needs_corpus
+def test_leaves_that_agree_are_merged_with_that_reason():
+    text = words(gt.explain(corpus_file("glass"), tree=True, all=True))
+    assert "a leaf: its leaves all predict one class." in text
+
+
 @pytest.mark.parametrize(
     ("options", "said"),
     [
