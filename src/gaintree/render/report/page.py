@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
+from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,6 @@ import numpy as np
 from jinja2 import Environment, StrictUndefined, Template
 from msgspec import structs
 
-import gaintree
 from gaintree.evaluation import Evaluation
 from gaintree.learn.fit import Growth
 from gaintree.model.tree import Forest, Tree
@@ -72,7 +72,7 @@ def page(findings: Findings) -> str:
         n_features=n_features,
         n_columns=n_columns,
         least_rows=LEAST_ROWS if table.pools_rare else None,
-        version=gaintree.__version__,
+        version=version("gaintree"),
         style=_asset("page.css") + STYLE,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
