@@ -16,6 +16,12 @@ def notice(message: str) -> None:
     logger.warning("%s", message)
 
 
+def plural(count: float, noun: str, nouns: str | None = None) -> str:
+    """`1 row`, `1,200 rows`, `5 leaves`."""
+    number = f"{count:,.2f}".rstrip("0").rstrip(".")
+    return f"{number} {noun if count == 1 else nouns or noun + 's'}"
+
+
 def progress(work: str, done: float) -> None:
     if listener := _listener.get():
         listener(work, done)

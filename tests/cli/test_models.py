@@ -58,6 +58,11 @@ def test_train_passes_its_options_on():
     assert (model.algorithm, model.n_leaves) == ("cart", 2)
 
 
+def test_algorithms_may_be_named_as_books_do():
+    assert gaintree("train", "example:play_tennis", "-a", "C4.5").out.startswith("C4.5 for")
+    assert gaintree("evaluate", "example:play_tennis", "-a", "ID3").out.startswith("ID3 for")
+
+
 def test_names_with_commas_can_be_given():
     write_csv("t.csv", [["a, b", "c,d", "e", "y"], [1, 2, 3, "P"], [4, 5, 6, "Q"]])
     gaintree("train", "t.csv", "--ignore", r"a, b,c\,d", "-o", "new.json")
@@ -202,6 +207,9 @@ def test_evaluate_on_a_test_file_with_many_classes():
         ("predict tennis.csv model.json", 1, "not a gaintree model"),
         ("predict nothing.json tennis.csv", 1, "nothing.json"),
         ("predict model.json example:penguins", 1, "'Outlook'"),
+        ("train https://example.org/t.csv", 1, "Download it first"),
+        ("evaluate tennis.csv --test ragged.csv", 1, "test table cannot be used. Line 3"),
+        ("train tennis.csv -a c50", 2, "c45"),
         ("train", 2, "FILE"),
         ("trian tennis.csv", 2, "train"),
         ("train tennis.csv --max-depth deep", 2, "deep"),

@@ -1,7 +1,7 @@
 """`evaluate`, and its results."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from html import escape
@@ -180,20 +180,33 @@ def _hold_out(
 ) -> list[evaluation.Evaluation]:
     data, labels = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
     schema, names = learned.schema, [attribute.name for attribute in learned.schema.attributes]
-    with opened(data, memory, None, reading, names, n_jobs) as table:
+    with ExitStack() as stack:
+        with _blamed_on_test_table():
+            table = stack.enter_context(opened(data, memory, None, reading, names, n_jobs))
         if isinstance(table, Source):
             if labels is not None:
                 raise UsageError("A streamed test table has its classes in one of its columns.")
-            conform(table.heading, schema)
+            with _blamed_on_test_table():
+                conform(table.heading, schema)
             test_on = partial(_test_on_stream, table, weights)
         else:
-            rows = _test_rows(open_rows(table, schema, reading), labels, schema, weights)
+            with _blamed_on_test_table():
+                rows = _test_rows(open_rows(table, schema, reading), labels, schema, weights)
             if not rows.n_rows:
                 raise DataError("The test table has no row with a class.")
             if rows.weights is not None:
                 rows = replace(rows, weights=scaled(rows.weights))
             test_on = partial(evaluation.hold_out, rows)
         return [test_on(Predictor(model, n_jobs), learned.class_counts) for model in learned.models]
+
+
+@contextmanager
+def _blamed_on_test_table() -> Iterator[None]:
+    """With two tables, a line or a column alone does not say where to look."""
+    try:
+        yield
+    except DataError as error:
+        raise DataError(f"The test table cannot be used. {error}") from None
 
 
 def _test_on_stream(

@@ -17,10 +17,12 @@ from gaintree.cli.options import (
     Output,
     Reading,
     Scale,
+    algorithm_name,
     keywords,
 )
 from gaintree.cli.output import destination, emit, format_of, show
 from gaintree.errors import UsageError
+from gaintree.notices import notice
 from gaintree.render import evaluation as render
 
 Format = Literal["text", "json"]
@@ -57,7 +59,10 @@ def evaluate(
     path = destination(output, file, test)
     if file == test == "-":
         raise UsageError("Standard input can give one table, not both.")
-    settings: dict[str, Any] = {"algorithm": algorithm, **keywords(columns, learning, scale)}
+    if file == test:
+        notice("The test rows are the training rows, so this overstates accuracy on new ones.")
+    settings: dict[str, Any] = keywords(columns, learning, scale)
+    settings["algorithm"] = tuple(map(algorithm_name, algorithm))
     results: Any = api.evaluate(file, folds=folds, test=test, reading=reading.options(), **settings)
     if (format or format_of(path, get_args(Format), "text")) == "json":
         emit(render.json(results), path)

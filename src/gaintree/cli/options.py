@@ -8,7 +8,7 @@ as `**keywords(columns)`. It checks `-o` with `output.destination`, writes with 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from cyclopts import Group, Parameter, Token
 
@@ -23,6 +23,18 @@ def split_list(_: object, tokens: Sequence[Token]) -> tuple[str, ...]:
     r"""`a,b` is two names. `a, b` and `a\,b` are each one name with a comma in it."""
     parts = (part for token in tokens for part in re.split(r"(?<!\\),(?! )", token.value))
     return tuple(part.replace("\\,", ",") for part in parts)
+
+
+def _algorithm(_: object, tokens: Sequence[Token]) -> str:
+    name = algorithm_name(tokens[0].value)
+    if name not in get_args(AlgorithmName):
+        raise ValueError(f"Choose from {', '.join(get_args(AlgorithmName))}.")
+    return name
+
+
+def algorithm_name(typed: str) -> str:
+    """Books write ID3 and C4.5."""
+    return typed.lower().replace(".", "")
 
 
 def _number_or_rule(_: object, tokens: Sequence[Token]) -> int | float | str:
@@ -41,7 +53,9 @@ Output = Annotated[
     str | None,
     Parameter(name=["--output", "-o"], metavar="FILE", help="Write to this file."),
 ]
-Algorithm = Annotated[AlgorithmName, Parameter(name=["--algorithm", "-a"], help="The learner.")]
+Algorithm = Annotated[
+    AlgorithmName, Parameter(name=["--algorithm", "-a"], converter=_algorithm, help="The learner.")
+]
 Names = Annotated[
     tuple[str, ...], Parameter(converter=split_list, show_default=False, metavar="NAMES")
 ]

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from gaintree.notices import plural as plural
+
 # C0 and C1 controls, line separators, the marks that reorder a line, and lone surrogates.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -35,12 +37,6 @@ def table(rows: Sequence[Sequence[object]], align: str = "") -> str:
     sides = align.ljust(n_columns, align[-1:] or "<")
     lines = ("  ".join(map(_pad, row, widths, sides)).rstrip() for row in cells)
     return "\n".join(lines)
-
-
-def plural(count: float, noun: str, nouns: str | None = None) -> str:
-    """`1 row`, `1,200 rows`, `5 leaves`."""
-    number = f"{count:,.2f}".rstrip("0").rstrip(".")
-    return f"{number} {noun if count == 1 else nouns or noun + 's'}"
 
 
 def _pad(text: str, cells: int, side: str) -> str:

@@ -12,6 +12,7 @@ import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.errors import DataError, suggest
+from gaintree.notices import plural as plural
 from gaintree.table.options import AS_FOUND, ReadOptions
 from gaintree.table.schema import Attribute
 from gaintree.table.table import SparseColumns, is_blank
@@ -139,7 +140,3 @@ def quoted(cell: object) -> str:
 def listing(cells: Sequence[object], most: int = 5) -> str:
     shown = ", ".join(quoted(cell) for cell in cells[:most])
     return shown if len(cells) <= most else f"{shown} and {len(cells) - most:,} more"
-
-
-def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -17,6 +17,8 @@ from typing import Any
 
 from gaintree import limits
 from gaintree.errors import DataError, UsageError, suggest
+from gaintree.files import expanded
+from gaintree.notices import notice
 from gaintree.table.formats import c45
 from gaintree.table.formats.arff import is_arff, read_arff
 from gaintree.table.formats.code import coded_rows
@@ -48,7 +50,7 @@ _CHUNK = 2**24
 def locate(source: str | os.PathLike[str]) -> Path:
     """The file that a path or `example:NAME` stands for."""
     if not (isinstance(source, str) and source.startswith("example:")):
-        return Path(os.path.expanduser(source))  # noqa: PTH111, as Path's own can raise
+        return expanded(source)
     known = {f"example:{path.stem}": path for path in sorted(EXAMPLES.glob("*.csv"))}
     if source not in known:
         raise DataError(f"There is no {source}. The examples are {listing(list(known))}.")
@@ -60,6 +62,9 @@ def read_file(source: Any, options: ReadOptions, expected: Collection[str]) -> R
     if source == "-":
         if sys.stdin is None:
             raise DataError("Standard input is closed.")
+        if sys.stdin.isatty():
+            end = "Ctrl-Z and Enter" if os.name == "nt" else "Ctrl-D"
+            notice(f"Paste the table, then press {end} on a new line.")
         source = getattr(sys.stdin, "buffer", sys.stdin)
     if not isinstance(source, str | os.PathLike):
         if isinstance(source, io.TextIOBase):
@@ -67,6 +72,8 @@ def read_file(source: Any, options: ReadOptions, expected: Collection[str]) -> R
         return _read_bytes(_read_all(source, limits.MAX_UNPACKED_BYTES), options, expected)
     if isinstance(source, str) and "\n" in source:
         raise UsageError("A text is taken as a path. Wrap a pasted table in io.StringIO.")
+    if isinstance(source, str) and re.match(r"\w{2,}://", source):
+        raise DataError(f"{source!r} is an address, not a file. Download it first.")
 
     path = locate(source)
     if path.suffix.lower() in (".names", ".data", ".test") and (table := _read_c45(path, options)):
