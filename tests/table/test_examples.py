@@ -123,8 +123,9 @@ SCATTERED, RUNNING = [7, 3, 40, 12, 9, 21], [1, 2, 3, 4, 5, 6]
         ],
         *[
             (name, SCATTERED, False)
-            for name in ("age", "humid", "day", "no_of_rooms", "price index")
+            for name in ("age", "humid", "day", "no_of_rooms", "price index", "atomic_number")
         ],
+        ("account_number", SCATTERED, True),
         ("Day", RUNNING, True),
         ("x0", RUNNING, False),
         ("id", [1, 2, 3, 4, 5, 5], False),

@@ -14,7 +14,7 @@ from gaintree.table.frames import length, raw_column
 from gaintree.table.identifiers import find_identifiers
 from gaintree.table.kinds import Typist
 from gaintree.table.options import AS_FOUND, ReadOptions
-from gaintree.table.raw import Column, RawColumn, RawTable, listing, plural
+from gaintree.table.raw import Column, RawColumn, RawTable, listing, plural, quoted
 from gaintree.table.read import open_table, typed_table
 from gaintree.table.table import Examples, SparseColumns, Table, is_blank
 from gaintree.table.target import check_classes, choose_target
@@ -51,10 +51,11 @@ def prepare(
     labels, target_index = _labels(typist, target, left_out)
     indices = [j for j in range(len(raw.names)) if j not in left_out and j != target_index]
     if not indices:
-        only = (
-            f"The only column is {raw.names[0]!r}" if len(raw.names) == 1 else "No column is left"
-        )
-        raise DataError(f"{only}: there must be a class and a column to learn it from.")
+        need = "there must be a class and a column to learn it from."
+        if len(raw.names) > 1:
+            raise DataError(f"No column is left: {need}")
+        hint = " If its name holds several, pass --delimiter." * raw.hand_typed
+        raise DataError(f"The only column is {quoted(raw.names[0])}: {need}{hint}")
 
     features = typed_table(typist, indices)
     if features.weights is not None:

@@ -19,7 +19,8 @@ _LAST = {"index", "idx", "no", "nr", "instance", "#", "№"}
 _WHOLE = re.compile(
     r"(row|record|case|serial|example|instance|sample|obs|observation)(number|num|names?)?"
     r"|unnamed|number|num|key|sno|rid|tid|pid"
-    r"|(row|user|customer|patient|passenger|student|employee|order|item|record|case)id"
+    r"|(row|user|customer|client|member|patient|passenger|student|employee|order|item|record|case"
+    r"|account|invoice|transaction|ticket|policy|loan|roll)(id|number|num|key)|[a-z]*nummer"
 )
 _MAY_SAY_SO = re.compile(
     r"id|index|no|nr|num|instance|row|record|case|serial|ample|obs|unnamed|key|day|column1$|#|№",

@@ -35,6 +35,8 @@ SAVED = {
     "semicolons": lambda rows: text_of(rows, ";"),
     "tabs": lambda rows: text_of(rows, "\t"),
     "bars": lambda rows: text_of(rows, "|"),
+    "full-width commas": lambda rows: text_of(rows, "，"),
+    "full-width spaces": lambda rows: text_of(rows, "\u3000"),
     "crlf": lambda rows: text_of(rows, end="\r\n"),
     "cr": lambda rows: text_of(rows, end="\r"),
     "crcrlf": lambda rows: text_of(rows, end="\r\r\n"),

@@ -28,6 +28,7 @@ FOOTERS = {
     "many notes": ["", *(f"({n}) Siehe Anhang {n}" for n in range(8))],
     "a legend": ["", "Legende", "j;gekündigt", "n;aktiv"],
     "a smaller table": ["", "Region;Anzahl", "N;4", "S;4", "W;4"],
+    "another report": ["", "Tag;Datum", "1;13.03.2024", "2;14.03.2024"],
     "a total and notes": ["", "Summe;;78.006,00 €", "", "Stand: April"],
 }
 
@@ -95,10 +96,15 @@ BODY = "".join(f"{'NS'[n % 2]},{20 + n},{3 * n},{5 * n},{'yn'[n % 3 > 0]}\n" for
         ("a,b,c,d,e\nd,c,c,c,d\n,,,,class", "a,b,c,d,e"),
         ("a,b,c,d,e\n<chr>,<int>,<dbl>,<dbl>,<fct>", "a,b,c,d,e"),
         ("a b c d e", "a,b,c,d,e"),
+        ("Sales, costs, returns, losses, and churn\na,b,c,d,e", "a,b,c,d,e"),
     ],
 )
 def test_a_header_of_several_lines(header, names):
     assert read(f"{header}\n{BODY}") == read(f"{names}\n{BODY}")
+
+
+def test_a_remark_above_rows_with_no_names_is_not_their_header():
+    assert read(f"|1x3 made for a test\n{BODY}") == read(BODY)
 
 
 def test_notes_beside_a_table_are_not_the_target():

@@ -23,7 +23,7 @@ from gaintree.table.options import AS_FOUND, ReadOptions
 from gaintree.table.raw import RawTable
 
 # Of two that fit equally well, the first is less likely to be part of the text.
-_DELIMITERS = "\t;|,"
+_DELIMITERS = "\t;|,，"
 _NO_DELIMITER = "\x1f"
 _HEAD_CHARACTERS = 2_000_000
 _BLOCK_CHARACTERS = 500_000  # its arrays stay in the processor's cache
@@ -59,7 +59,7 @@ def find_dialect(
     head = "".join(lines)
     if delimiter := options.delimiter or ((said := _SEP_LINE.match(head)) and said[1]):
         return _dialect(head, delimiter)
-    if " " not in head and not any(delimiter in head for delimiter in _DELIMITERS):
+    if not any(mark in head for mark in _DELIMITERS + " \u3000"):
         return Dialect(_NO_DELIMITER)
     if len(expected) == 1 and folded(lines[0]) in map(folded, expected):
         return Dialect(_NO_DELIMITER)

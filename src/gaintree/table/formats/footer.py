@@ -89,7 +89,12 @@ class _Body:
 
     def is_aside(self, block: Sequence[Row]) -> bool:
         """Whether rows after a gap are notes, a legend or a smaller table."""
-        return self._is_foreign(block[0]) and all(
+        if not self._is_foreign(block[0]):
+            return False
+        widths = {len(row.cells) for row in block}
+        if self.can_tell and len(block) > 1 == len(widths) and max(widths) < len(self.values):
+            return True
+        return all(
             self._is_slight(row)
             or self.is_remark(row)
             or (row.line in self.misfit_lines and self.can_tell and self._is_foreign(row))

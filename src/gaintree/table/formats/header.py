@@ -68,6 +68,7 @@ def find_header(head: Sequence[Row], header: bool | None, expected: Collection[s
         header = body.has_names(top)
         if not header and top and body.may_be_names(top - 1):
             top, header = top - 1, True
+            _say_taken_as_names(rows[top].line)
         elif not header:
             notice(
                 f"Line {rows[top].line} looks like data, so the columns are named column1, "
@@ -90,6 +91,10 @@ def find_header(head: Sequence[Row], header: bool | None, expected: Collection[s
         notice(f"Skipped line {rows[last].line} as units or notes: {row_text(rows[last].cells)}.")
         last += 1
     return Header(names, True, rows[last - 1].line)
+
+
+def _say_taken_as_names(line: int) -> None:
+    notice(f"Line {line} is taken as the column names. If it is data, pass --no-header.")
 
 
 class _Evidence(NamedTuple):
@@ -146,9 +151,7 @@ class _Body:
         filled = self._filled(position)
         if len(row.cells) == self.length and self.known >= {folded(str(c)) for c in row.cells}:
             return False
-        # In a table of spaces, a caption is cut into words, and may have any number of them.
-        words = " ".join(map(str, row.cells))
-        is_cut = len(row.cells) == len(words.split()) and _CAPTION.fullmatch(words)
+        is_cut = _is_sentence(row.cells, below.cells)
         if is_cut and self._names_follow(position, weakly=len(row.cells) != self.length):
             return True
         if filled == 1 and len(row.cells) < self.length - 1 and self.width > 1:
@@ -222,14 +225,17 @@ class _Body:
         corner = not labels[0] and len(set(labels)) == len(labels) > 3
         if as_data > 2 * (seen.lone + seen.words) and not (counted or alone or corner):
             return False
-        notice(f"Line {line} is taken as the column names. If it is data, pass --no-header.")
+        _say_taken_as_names(line)
         return True
 
     def may_be_names(self, position: int) -> bool:
         """Whether a row that passed for a title has few names, or has spaces between them."""
         (line, cells), below = self.rows[position : position + 2]
         if len(cells) == 1:
-            return len(str(cells[0]).split()) == self.length > 2 and below.line == line + 1
+            words = str(cells[0]).split()
+            return (
+                len(words) == self.length > 2 and words[0][0].isalpha() and below.line == line + 1
+            )
         return len(cells) == self.length and extent(cells) > 1 and below.line == line + 1
 
     def is_two_rows(self, position: int) -> bool:
@@ -279,6 +285,15 @@ class _Body:
         if len(names) == self.length - 1 and _has_row_names(data):
             return ["", *names]
         return names
+
+
+def _is_sentence(cells: list[Any], below: list[Any]) -> bool:
+    """Whether a caption was cut at its spaces or commas. It may have the table's width."""
+    texts = list(map(str, cells))
+    if len(texts) > 1 and all(text.startswith(" ") for text in texts[1:]):
+        return not any(str(cell).startswith(" ") for cell in below)
+    words = " ".join(texts)
+    return len(texts) == len(words.split()) and _CAPTION.fullmatch(words) is not None
 
 
 def _joined(upper: list[str], lower: list[str]) -> list[str]:
