@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -91,8 +92,8 @@ def one_machine(scratch: Path, n_rows: int) -> None:
     print(f"\nWith ten times the rows: {', and '.join(ratios)}.\n")
 
 
-def family_cpu() -> float:
-    """Seconds used by this process and all that descend from it, alive or ended."""
+def family_cpu() -> Counter:
+    """Seconds used by this process and by each that descends from it."""
     parents, ticks = {}, {}
     for path in Path("/proc").glob("[0-9]*/stat"):
         try:
@@ -100,11 +101,11 @@ def family_cpu() -> float:
         except OSError:
             continue
         pid = int(path.parent.name)
-        parents[pid], ticks[pid] = int(fields[1]), sum(map(int, fields[11:15]))
+        parents[pid], ticks[pid] = int(fields[1]), sum(map(int, fields[11:13]))
     family = {os.getpid()}
     while born := {pid for pid, parent in parents.items() if parent in family} - family:
         family |= born
-    return sum(ticks[pid] for pid in family) / os.sysconf("SC_CLK_TCK")
+    return Counter({pid: ticks[pid] / os.sysconf("SC_CLK_TCK") for pid in family})
 
 
 def mllib_tree(frame, depth: int):
@@ -139,6 +140,7 @@ def cluster(scratch: Path, n_rows: int, depths: list[int]) -> None:
 
     settings = {
         "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.log.level": "ERROR",
@@ -166,7 +168,8 @@ def cluster(scratch: Path, n_rows: int, depths: list[int]) -> None:
             moved, cpu, started = bytes_moved(spark), family_cpu(), time.perf_counter()
             model = learn(frame, depth)
             walls.append(time.perf_counter() - started)
-            cpu, (shuffled, collected) = family_cpu() - cpu, (bytes_moved(spark) - moved) / 1e6
+            cpu = (family_cpu() - cpu).total()
+            shuffled, collected = (bytes_moved(spark) - moved) / 1e6
             answers = model.transform(test.fillna(-1.0)) if name == "MLlib" else model.predict(test)
             right = 100 * answers.where("prediction = y").count() / len(labels)
             print(

@@ -14,6 +14,7 @@ from gaintree.errors import DataError, UsageError
 from gaintree.scale import budget, source
 from gaintree.scale.bags import Bag
 from gaintree.scale.blocks import Block
+from gaintree.scale.kernels import hash_texts
 from gaintree.scale.survey import scrambled
 from tests.learn.tables import random_examples
 from tests.scale.tables import (
@@ -165,6 +166,15 @@ def test_cuts_do_not_depend_on_order_or_files(saved, tmp_path, monkeypatch):
         saved(shuffled[rows], f"parts/{i}.parquet")
     parts = gt.train(f"{tmp_path}/parts/*.parquet", memory="300kB", n_jobs=2)
     assert_same_model(parts, gt.train(saved(frame), memory=TINY))
+
+
+def test_texts_hash_alike_compiled_or_not():
+    characters = np.random.default_rng(0).integers(0, 256, 5000, np.uint8)
+    bounds, (plain, compiled) = np.cumsum(np.arange(100)), np.empty((2, 99), np.uint64)
+    hash_texts.plain(characters, bounds, plain)
+    hash_texts.compiled(characters, bounds, compiled)
+    assert list(plain) == list(compiled)
+    assert len(set(plain)) == 99
 
 
 def test_many_categories_stay_exact_while_they_fit(saved):

@@ -60,6 +60,10 @@ class Budget:
     def room(self) -> int:
         return max(self.memory, _LEAST_ROOM)
 
+    @property
+    def for_duckdb(self) -> int:
+        return max(self.memory // 2, _LEAST_ROOM)
+
     def categories(self, n_classes: int) -> int:
         """How many the columns with very many may keep between them."""
         return self.room // max(_CATEGORY_BYTES, 64 * n_classes)

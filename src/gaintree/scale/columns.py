@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from gaintree.arrays import Array, Bools, Ints
@@ -15,7 +16,7 @@ from gaintree.errors import DataError
 from gaintree.notices import notice
 from gaintree.scale.hushed import hushed
 from gaintree.scale.source import Batch, Excerpt, Source
-from gaintree.scale.survey import MOST_SPELLINGS, Spellings, Survey, plain
+from gaintree.scale.survey import MOST_SPELLINGS, Findings, Spellings, plain, spelled
 from gaintree.table.categories import without_unused
 from gaintree.table.conform import conform
 from gaintree.table.frames import raw_column
@@ -66,10 +67,13 @@ class StreamedColumn:
 
     def positions(self, cells: Any) -> Ints:
         """Each cell's place among the spellings, or -1."""
-        found = pc.index_in(plain(cells), value_set=self.spellings.cells)
-        if found.null_count and self.extent == "all":
+        cells, places = spelled(cells) if pa.types.is_dictionary(cells.type) else (cells, None)
+        found = np.asarray(pc.index_in(plain(cells), value_set=self.spellings.cells).fill_null(-1))
+        if places is not None:
+            found = found.take(places)
+        if self.extent == "all" and found.min(initial=0) < 0:
             raise DataError(f"Column {self.attribute.name!r} changed while it was being read.")
-        return np.asarray(found.fill_null(-1))
+        return found
 
     def read(self, heading: RawTable, batch: Batch) -> Array:
         """A batch of this column alone, as a Table would hold it."""
@@ -82,7 +86,7 @@ class StreamedColumn:
         """Likewise as codes, with -1 for a blank."""
         if self.extent == "sample":
             return self._coded(self.read(heading, batch))
-        return self._code_of_spelling[self.positions(batch.columns[0])]
+        return self._code_of_spelling.take(self.positions(batch.columns[0]))
 
     def among(self, rows: Ints) -> StreamedColumn:
         """As if only some rows were there: this many for each spelling."""
@@ -108,16 +112,13 @@ class StreamTypist:
     def __init__(
         self,
         source: Source,
-        surveys: dict[int, Survey],
+        surveys: dict[int, Findings],
         nominal: Iterable[str],
         numeric: Iterable[str],
     ) -> None:
         self.source, self.surveys = source, surveys
         self.n_rows = next(iter(surveys.values())).n_rows
-        self._seen = {
-            j: (found.spellings[0] or Spellings.of(found.sample[0])).sorted()
-            for j, found in surveys.items()
-        }
+        self._seen = {j: found.spellings for j, found in surveys.items()}
 
         def column(j: int) -> RawColumn:
             return self._raw(j, self._seen[j]) if j in surveys else np.empty(0)
@@ -126,7 +127,7 @@ class StreamTypist:
         self.typist = Typist(stand_in, nominal, numeric)
 
     def has_many_categories(self, j: int) -> bool:
-        if self.surveys[j].spellings[0] is not None:
+        if self.surveys[j].complete:
             return False
         with hushed():
             return self._typed(j, "sample", self._seen[j], None).attribute.is_nominal
@@ -134,7 +135,7 @@ class StreamTypist:
     def column(
         self, j: int, most_categories: int = MOST_SPELLINGS, wish: Wish = None
     ) -> StreamedColumn:
-        if self.surveys[j].spellings[0] is not None:
+        if self.surveys[j].complete:
             return self._typed(j, "all", self._seen[j], wish)
         if wish == "numeric" or not (wish == "nominal" or self.has_many_categories(j)):
             with hushed() as said:  # its counts would be the sample's
@@ -180,7 +181,7 @@ class StreamTypist:
         column = raw_column(spellings.cells)
         if not isinstance(column, Spelled):
             return column
-        categorical = self.surveys[j].categorical[0]
+        categorical = j in self.source.categorical
         return _Counted(column.codes, column.spellings, categorical, rows=spellings.rows)
 
 

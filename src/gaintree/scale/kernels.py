@@ -1,4 +1,4 @@
-"""The loops that route and count coded rows, on this machine and on Spark's executors."""
+"""The loops that hash, route and count rows, on this machine and on Spark's executors."""
 
 import math
 
@@ -7,6 +7,8 @@ import numpy as np
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.jit import Entry
 from gaintree.model.kernels import Routes, step
+
+_PRIME = 2**54 - 33
 
 
 @Entry
@@ -37,3 +39,13 @@ def add_rows(
         for i in range(len(rows)):
             code = np.int64(column[np.uint64(rows[i])])
             sums[np.uint64(places[i] + width * (first + code))] += weights[i]
+
+
+@Entry
+def hash_texts(characters: Array, bounds: Ints, hashes: Array) -> None:
+    """Text i is characters[bounds[i] : bounds[i + 1]]. No step overflows 63 bits."""
+    for i in range(len(hashes)):
+        mixed = 0
+        for character in characters[bounds[i] : bounds[i + 1]]:
+            mixed = (mixed * 257 + int(character) + 1) % _PRIME
+        hashes[i] = mixed

@@ -32,12 +32,11 @@ class LocalSource(Source):
         self.folder, self.budget, self.n_rows = Path(self._scratch.name), budget, 0
         self._settings: dict[str, Any] = {
             "autoinstall_known_extensions": False,
-            "memory_limit": f"{max(budget.memory // 2, budget.room)}B",
+            "memory_limit": f"{budget.for_duckdb}B",
             "temp_directory": str(self.folder / "spill"),
             "threads": budget.n_workers,
         }
         self._connection = _quiet(duckdb.connect(config=self._settings))
-        self._categorical: Collection[int] = ()  # a copy loses this of an ENUM
 
     def close(self) -> None:
         self._connection.close()
@@ -69,7 +68,7 @@ class LocalSource(Source):
         with _explained("The query failed."):
             relation.write_parquet(str(copy := self.folder / "table.parquet"))
         self.open_parquet([copy])
-        self._categorical = {j for j, kind in enumerate(relation.types) if kind.id == "enum"}
+        self.categorical = {j for j, kind in enumerate(relation.types) if kind.id == "enum"}
 
     def copy_query(self, database: Path, query: str | None) -> None:
         with _explained("The query failed."), duckdb.connect(config=self._settings) as connection:
@@ -143,7 +142,7 @@ class LocalSource(Source):
             chosen = self._rows.project(", ".join(f"#{self._own[j] + 1}" for j in columns))
             for batch in chosen.arrow(batch_rows(len(columns))):
                 arrays = [
-                    cells.dictionary_encode() if j in self._categorical else cells
+                    cells.dictionary_encode() if j in self.categorical else cells
                     for j, cells in zip(columns, batch.columns, strict=True)
                 ]
                 keys = np.arange(first_row, first_row + len(batch)) if keyed else None

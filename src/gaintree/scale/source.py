@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -28,7 +28,7 @@ _LEAST_BATCH, _LARGEST_BATCH = 1 << 7, 1 << 17
 class Batch:
     """Some rows of a source."""
 
-    columns: Sequence[Any]  # Arrow arrays
+    columns: Sequence[Any]  # Arrow arrays, of which any may be dictionary-encoded
     first_row: int | None = None  # from 0, where the source's rows have an order
     keys: Ints | None = None  # a different number for each row, however the rows are partitioned
 
@@ -70,6 +70,7 @@ class Source(ABC):
 
     heading: RawTable  # the names, and how the cells are written
     budget: Budget
+    categorical: Collection[int] = ()  # the columns whose type says that they hold categories
 
     @abstractmethod
     def batches(self, columns: Sequence[int], keyed: bool = False) -> Parts[Batch]: ...

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import gc
 import pickle
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
@@ -25,6 +27,7 @@ from gaintree.arrays import Ints
 from gaintree.errors import DataError, GainTreeError, UsageError
 from gaintree.scale.budget import Budget
 from gaintree.scale.source import Batch, Parts, Result, Source, Value, batch_rows, heading_of
+from gaintree.scale.survey import compact
 from gaintree.table.raw import unique_names
 
 Item = TypeVar("Item")
@@ -41,16 +44,38 @@ class SparkSource(Source):
         self.heading = heading_of(unique_names(frame.columns))
         # Names may repeat, or hold dots.
         self.frame = frame.toDF(*(f"c{j}" for j in range(len(frame.columns))))
-        context = getattr(frame.sparkSession, "_sc", None)  # Spark Connect has none
-        self.budget = Budget(memory, n_workers=context.defaultParallelism if context else 1)
-        self.most_reducers = int(frame.sparkSession.conf.get("spark.sql.shuffle.partitions"))
+        self.budget = Budget(memory, n_workers=self.n_cores())
         self.cached: list[Any] = []
+        self._held: tuple[list[int], SparkParts[Batch]] | None = None
+
+    def n_cores(self) -> int:
+        """For now: executors may come and go."""
+        session = self.frame.sparkSession
+        if context := getattr(session, "_sc", None):  # Spark Connect has none
+            return int(context.defaultParallelism)
+        return int(session.conf.get("spark.sql.shuffle.partitions"))
 
     def close(self) -> None:
         for frame in self.cached:
             frame.unpersist()
 
     def batches(self, columns: Sequence[int], keyed: bool = False) -> SparkParts[Batch]:
+        """The first call names every column that a later one will."""
+        if keyed:
+            return self._read(columns, keyed)
+        # Spark takes longer to hand cells to Python than we take to count them, so it does so once.
+        if self._held is None:
+            self._held = list(columns), self._read(columns, keyed).stored("", _compact)
+        held, parts = self._held
+        places, items = (
+            list(map({j: i for i, j in enumerate(held)}.__getitem__, columns)),
+            parts.items,
+        )
+        return replace(
+            parts, items=lambda raw: (Batch([b.columns[i] for i in places]) for b in items(raw))
+        )
+
+    def _read(self, columns: Sequence[int], keyed: bool) -> SparkParts[Batch]:
         names = [f"c{j}" for j in columns]
         frame = self.frame.select(*names)
         if keyed:
@@ -80,14 +105,18 @@ class SparkParts(Parts[Item]):
         reduce: Callable[[int, Iterator[Value]], Result],
         n_keys: int,
     ) -> dict[int, Result]:
-        items, n_reducers = self.items, min(int(n_keys), self.source.most_reducers)
+        items, n_reducers = self.items, min(int(n_keys), self.source.n_cores())
 
         def reduced(batches: Iterator[Any]) -> Pairs:
             for key, pairs in groupby(_unpacked(batches), itemgetter(0)):
                 yield key, reduce(key, (value for _, value in pairs))
 
         mapped = _stage(self.frame, lambda batches: emit(items(batches)))
-        shuffled = mapped.repartition(n_reducers, "key").sortWithinPartitions("key")
+        if hasattr(mapped, "repartitionById"):  # from Spark 4.1; hashes deal few keys unevenly
+            shuffled = mapped.repartitionById(n_reducers, sql.col("key").cast("int"))
+        else:
+            shuffled = mapped.repartition(n_reducers, "key")
+        shuffled = shuffled.sortWithinPartitions("key")
         with _explained():
             return dict(_unpacked(_stage(shuffled, reduced).toArrow().to_batches()))
 
@@ -115,6 +144,10 @@ def _stage(frame: Any, function: Callable[[Iterator[Any]], Iterable[tuple[int, A
     """Bad data is a result and not a failure, which Spark would retry and wrap in a stack trace."""
 
     def packed(batches: Iterator[Any]) -> Iterator[Any]:
+        # Spark collects garbage after every task, and would spend longer on Numba's objects
+        # than a pass takes. It has just done so, which leaves no garbage to freeze.
+        if "numba" in sys.modules and not gc.get_freeze_count():
+            gc.freeze()
         keys: list[int] = []
         values: list[bytes] = []
         size = 0
@@ -150,6 +183,10 @@ def _batches(keyed: bool, batches: Iterator[Any]) -> Iterator[Batch]:
     for batch in _rebatched(batches):
         columns = batch.columns
         yield Batch(columns[:-1], None, np.asarray(columns[-1])) if keyed else Batch(columns)
+
+
+def _compact(batch: Batch) -> Batch:
+    return Batch(list(map(compact, batch.columns)))
 
 
 def _rebatched(batches: Iterable[Any]) -> Iterator[Any]:

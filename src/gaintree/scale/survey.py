@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Any, NamedTuple
-from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +17,7 @@ import pyarrow.compute as pc
 
 from gaintree.arrays import Array, Ints
 from gaintree.errors import DataError
+from gaintree.scale.kernels import hash_texts
 from gaintree.scale.source import Batch, Source
 
 # Room for 1,024 numbers that are each written in several ways.
@@ -34,8 +34,8 @@ class Spellings(NamedTuple):
 
     @classmethod
     def of(cls, cells: Any, rows: Ints | None = None) -> Spellings:
-        coded = pc.dictionary_encode(cells, null_encoding="encode")
-        return cls(coded.dictionary, np.bincount(coded.indices, rows).astype(np.int64))
+        different, places = spelled(cells)
+        return cls(different, np.bincount(places, rows).astype(np.int64))
 
     def sorted(self) -> Spellings:
         order = np.asarray(pc.sort_indices(self.cells))
@@ -48,24 +48,25 @@ class Survey:
     spellings: Sequence[Spellings | None]  # for each column; None past MOST_SPELLINGS
     sample: Sequence[Any]  # for each column, an Arrow array
     hashes: Array  # of the sample's rows, ascending
-    categorical: Sequence[bool]  # the source's type says so
 
     def column(self, j: int) -> Survey:
         one = slice(j, j + 1)
-        return Survey(
-            self.n_rows, self.spellings[one], self.sample[one], self.hashes, self.categorical[one]
-        )
+        return Survey(self.n_rows, self.spellings[one], self.sample[one], self.hashes)
 
 
-def survey(source: Source, columns: Sequence[int]) -> dict[int, Survey]:
-    """A survey of each of these columns."""
+class Findings(NamedTuple):
+    """Of one column."""
+
+    n_rows: int
+    spellings: Spellings  # in order
+    complete: bool  # or else they are the sample's
+
+
+def survey(source: Source, columns: Sequence[int]) -> dict[int, Findings]:
     size = min(max(_SAMPLE_CELLS // len(columns), _LEAST_SAMPLE), _LARGEST_SAMPLE)
     emit = partial(_survey_partition, [source.heading.names[j] for j in columns], size)
     found = source.batches(columns).map_reduce(
-        "Reading the table",
-        emit,
-        lambda _, parts: reduce(partial(_merged, size), parts),
-        len(columns),
+        "Reading the table", emit, partial(_findings, size), len(columns)
     )
     if not found:
         raise DataError("The table has no rows.")
@@ -81,6 +82,25 @@ def plain(cells: Any) -> Any:
     if isinstance(cells, pa.ExtensionArray):
         return cells.storage
     return cells.cast(pa.float64()) if pa.types.is_null(cells.type) else cells
+
+
+def spelled(cells: Any) -> tuple[Any, Ints]:
+    """Different cells, null included, and each row's place among them."""
+    if not pa.types.is_dictionary(cells.type) or cells.null_count:
+        cells = pc.dictionary_encode(plain(cells), null_encoding="encode")
+    return cells.dictionary, np.asarray(cells.indices)
+
+
+def compact(cells: Any) -> Any:
+    """As a dictionary with narrow indices, if cells repeat enough for that to be smaller."""
+    if pa.types.is_nested(cells.type):
+        return cells
+    head = plain(cells[:MOST_SPELLINGS])
+    if 2 * len(pc.unique(head)) > len(head):
+        return cells
+    different, places = spelled(cells)
+    places = places.astype(np.min_scalar_type(-len(different)))
+    return pa.DictionaryArray.from_arrays(places, different)
 
 
 def scrambled(keys: Array) -> Array:
@@ -102,43 +122,56 @@ def _survey_partition(
         yield from ((j, so_far.column(j)) for j in range(len(names)))
 
 
+def _findings(size: int, _: int, parts: Iterator[Survey]) -> Findings:
+    whole = reduce(partial(_merged, size), parts)
+    spellings = whole.spellings[0] or Spellings.of(whole.sample[0])
+    return Findings(whole.n_rows, spellings.sorted(), whole.spellings[0] is not None)
+
+
 def _survey_batch(names: Sequence[str], size: int, batch: Batch, so_far: Survey | None) -> Survey:
-    columns = [plain(cells) for cells in batch.columns]
-    hashes, spellings = np.zeros(len(columns[0]), np.uint64), []
-    for j, cells in enumerate(columns):
+    hashes, spellings = np.zeros(len(batch.columns[0]), np.uint64), []
+    for j, cells in enumerate(batch.columns):
         if pa.types.is_nested(cells.type):
             raise DataError(
                 f"Column {names[j]!r} holds lists or records. Leave it out with --ignore."
             )
-        numbers = pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type)
         tallied, own = so_far is None or so_far.spellings[j] is not None, None
-        if tallied or not numbers:
-            coded = pc.dictionary_encode(cells, null_encoding="encode")
-        if tallied and len(coded.dictionary) <= MOST_SPELLINGS:
-            own = Spellings(coded.dictionary, np.bincount(coded.indices))
-        spellings.append(own)
-        if numbers:
-            bits = np.asarray(cells.cast(pa.float64(), safe=False)).view(np.uint64)
+        if tallied or not _is_number(cells):
+            different, places = spelled(cells)
+            if tallied and len(different) <= MOST_SPELLINGS:
+                own = Spellings(different, np.bincount(places))
+            hashes ^= _hashes(different).take(places)
         else:
-            bits = _text_hashes(coded.dictionary)[np.asarray(coded.indices)]
-        hashes = (hashes ^ bits) * 0x9E3779B97F4A7C15
+            hashes ^= _hashes(cells)
+        spellings.append(own)
+        hashes *= 0x9E3779B97F4A7C15
         hashes ^= hashes >> 32
     hashes = scrambled(hashes)
     rows = np.arange(len(hashes))
     if so_far is not None and len(so_far.hashes) == size:
         rows = np.flatnonzero(hashes < so_far.hashes[-1])
     rows = rows[_lowest(hashes[rows], size)]
-    categorical = [pa.types.is_dictionary(cells.type) for cells in batch.columns]
-    return Survey(
-        len(hashes), spellings, [c.take(rows) for c in columns], hashes[rows], categorical
-    )
+    sample = [plain(cells.take(rows)) for cells in batch.columns]
+    return Survey(len(hashes), spellings, sample, hashes[rows])
 
 
-def _text_hashes(cells: Any) -> Array:
+def _is_number(cells: Any) -> bool:
+    return bool(pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type))
+
+
+def _hashes(cells: Any) -> Array:
+    if _is_number(cells):
+        return np.asarray(cells.cast(pa.float64(), safe=False)).view(np.uint64)
     if pa.types.is_timestamp(cells.type):  # engines differ in unit and zone, but not in instant
-        cells = cells.cast(pa.timestamp("us"), safe=False).cast(pa.int64())
-    texts = (str(cell).encode() for cell in cells.to_pylist())
-    return np.fromiter(map(crc32, texts), np.uint64, len(cells))
+        return _hashes(cells.cast(pa.timestamp("us"), safe=False).cast(pa.int64()))
+    if not (pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)):
+        cells = pa.array(map(str, cells.to_pylist()), pa.string())
+    texts = cells.cast(pa.large_binary()).fill_null(b"")
+    _, ends, characters = texts.buffers()
+    bounds = np.frombuffer(ends, np.int64)[texts.offset :][: len(texts) + 1].copy()
+    hashes = np.empty(len(texts), np.uint64)
+    hash_texts.sized(characters.size)(np.frombuffer(characters, np.uint8).copy(), bounds, hashes)
+    return hashes
 
 
 def _lowest(hashes: Array, size: int) -> Ints:
@@ -154,7 +187,6 @@ def _merged(size: int, first: Survey, second: Survey) -> Survey:
         list(map(_joined, first.spellings, second.spellings)),
         [pa.concat_arrays(pair).take(rows) for pair in pairs],
         hashes[rows],
-        first.categorical,
     )
 
 
