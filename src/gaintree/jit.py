@@ -16,6 +16,7 @@ from typing import Any, Generic, ParamSpec, TypeVar
 import numpy as np
 from platformdirs import user_cache_path
 
+from gaintree.arrays import Array
 from gaintree.notices import notice
 
 P = ParamSpec("P")
@@ -41,6 +42,10 @@ def inlined(function: Callable[P, R]) -> Callable[P, R]:
     """A kernel in an inner loop, where passing its arrays would cost more than its work."""
     _unregistered.append((function, True))
     return function
+
+
+def prefetch(row: Array) -> None:
+    """A hint that both ends of a short array will soon be read."""
 
 
 class Entry(Generic[P, R]):
@@ -88,6 +93,7 @@ def _dispatcher(function: Callable[P, R]) -> Callable[P, R]:
     import numba
     from numba.extending import register_jitable
 
+    _compile_prefetch()
     while _unregistered:
         callee, inline = _unregistered.pop()
         register_jitable(forceinline=inline, **_OPTIONS)(callee)
@@ -101,6 +107,26 @@ def _dispatcher(function: Callable[P, R]) -> Callable[P, R]:
             numba.config.CACHE_DIR = theirs
     compiled: Callable[P, R] = dispatcher
     return compiled
+
+
+@cache
+def _compile_prefetch() -> None:
+    from llvmlite import ir
+    from numba import types
+    from numba.extending import lower_builtin, type_callable
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        row = context.make_array(signature.args[0])(context, builder, arguments[0])
+        pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", fnty=shape)
+        last = builder.gep(row.data, [builder.sub(row.nitems, row.nitems.type(1))])
+        for end in (row.data, last):  # to read, to keep close, and as data
+            builder.call(hint, [builder.bitcast(end, pointer), number(0), number(3), number(1)])
+        return context.get_dummy_value()
+
+    type_callable(prefetch)(lambda context: lambda row: types.none)
+    lower_builtin(prefetch, types.Array)(emit)
 
 
 @cache

@@ -4,16 +4,19 @@ import threading
 
 import numpy as np
 
-from gaintree.arrays import Array, Floats, Ints
+from gaintree.arrays import Floats, Ints
 from gaintree.jit import Entry
 from gaintree.measures.ties import TIE
 from gaintree.model.kernels import Routes, step
-from gaintree.model.predict import Walker
+from gaintree.model.predict import Predictor, Walker
 from gaintree.model.tree import Tree, most_probable
 from gaintree.table.table import Examples
 
 # Votes are summed as whole numbers, so the order in which trees finish cannot change them.
 _VOTE = 2**36
+# Importances take up to this many rows over all trees: their sampling error is about 0.001.
+_MOST_SHUFFLED = 200_000
+_LEAST_PART = 256
 _MOST_CELLS = 1 << 18
 
 
@@ -21,7 +24,7 @@ class OutOfBag:
     def __init__(self, examples: Examples, n_trees: int) -> None:
         self.examples = examples
         self.weights = np.ones(examples.n_rows) if examples.weights is None else examples.weights
-        self.votes = np.zeros((examples.n_rows, examples.n_classes), np.int64)
+        self.votes = np.zeros((examples.n_classes, examples.n_rows), np.int64)
         # For each tree: the columns that it tests, and the accuracy lost when each is shuffled.
         self.losses: list[tuple[Ints, Floats] | None] = [None] * n_trees
         self.lock = threading.Lock()
@@ -29,35 +32,40 @@ class OutOfBag:
     def add(self, index: int, tree: Tree, rows: Ints, random: np.random.Generator) -> None:
         if len(rows) == 0:
             return
-        walker, labels = Walker([tree]), self.examples.labels
-        lost, ends = np.zeros(len(walker.used)), np.empty(len(rows), np.int64)
-        # The rows are in random order, so a row's neighbour is a random donor of values.
-        rows = random.permutation(rows)
-        n_parts = min(len(rows) * len(lost) // _MOST_CELLS, len(rows) // 256) + 1
-        for part, reached in zip(
-            np.array_split(rows, n_parts), np.array_split(ends, n_parts), strict=True
-        ):
+        predictor = Predictor(tree)
+        ends = predictor.ends(self.examples.features, rows)
+        votes = np.rint(tree.probabilities.T * _VOTE).astype(np.int64).take(ends, axis=1)
+        with self.lock:
+            for total, own in zip(self.votes, votes, strict=True):
+                total[rows] += own
+        size = min(len(rows), max(_MOST_SHUFFLED // len(self.losses), _LEAST_PART))
+        drawn = random.choice(len(rows), size, replace=False)
+        lost = self._accuracy_lost(predictor.walker, tree.prediction, rows[drawn], ends[drawn])
+        self.losses[index] = predictor.used, lost
+
+    def _accuracy_lost(self, walker: Walker, prediction: Ints, rows: Ints, ends: Ints) -> Floats:
+        """The rows are in random order, so a row's neighbour is a random donor of values."""
+        lost = np.zeros(len(walker.used))
+        size = max(_MOST_CELLS // max(len(lost), 1), _LEAST_PART)
+        for part in np.array_split(np.arange(len(rows)), max(len(rows) // size, 1)):
             _shuffle_columns.sized(len(part) * 20)(
                 walker.routes,
-                tree.prediction,
-                walker.cells(self.examples.features, part),
-                labels[part].astype(np.int64),
-                self.weights[part],
+                prediction,
+                walker.cells(self.examples.features, rows[part]),
+                self.examples.labels[rows[part]].astype(np.int64),
+                self.weights[rows[part]],
+                ends[part],
                 np.full(len(lost), -1),
-                reached,
                 lost,
             )
-        self.losses[index] = walker.used, lost / self.weights[rows].sum()
-        votes = np.rint(tree.probabilities * _VOTE).astype(np.int64)[ends]
-        with self.lock:
-            self.votes[rows] += votes
+        return lost / float(self.weights[rows].sum())
 
     def accuracy(self) -> float | None:
-        n_votes = self.votes.sum(axis=1)
+        n_votes = self.votes.sum(axis=0)
         voted = n_votes > 0
         if not voted.any():
             return None
-        predicted = most_probable(self.votes[voted] / n_votes[voted, None], TIE)
+        predicted = most_probable((self.votes[:, voted] / n_votes[voted]).T, TIE)
         right = predicted == self.examples.labels[voted]
         return float(np.average(right, weights=self.weights[voted]))
 
@@ -78,8 +86,8 @@ def _shuffle_columns(
     cells: Floats,
     labels: Ints,
     weights: Floats,
+    ends: Ints,
     last_seen: Ints,
-    ends: Array,
     lost: Floats,
 ) -> None:
     """Add to `lost` the weight that turns wrong when a column's value is another row's.
@@ -88,12 +96,7 @@ def _shuffle_columns(
     """
     nodes, n_rows = routes.nodes, len(labels)
     for row in range(n_rows):
-        at = 0
-        while nodes[at]["column"] >= 0:
-            at = step(routes, at, cells[nodes[at]["column"], row])
-        ends[row], right = at, int(prediction[at] == labels[row])
-
-        at, donor = 0, (row + 1) % n_rows
+        at, donor, right = 0, (row + 1) % n_rows, int(prediction[ends[row]] == labels[row])
         while nodes[at]["column"] >= 0:
             column = nodes[at]["column"]
             onward = step(routes, at, cells[column, row])

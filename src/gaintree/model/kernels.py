@@ -1,7 +1,7 @@
 """Walking rows down trees.
 
-Cells are float64, column by row: a number, or a category's code. NaN is a blank, and -1 is
-a category at which the row stops.
+Cells are float64, column by row: a number, or a category's code. NaN is a blank, and a
+negative code is a category at which the row stops.
 """
 
 import math
@@ -11,20 +11,20 @@ import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.jit import Entry, inlined, kernel
-from gaintree.model.tree import MULTIWAY, SUBSET
+from gaintree.model.tree import MULTIWAY
 
 MASK_BITS = 63  # a subset of this many values or fewer is a bit mask
 LONG_SUBSET = 5  # beside the tests of Tree
 
 ROUTE = np.dtype(
     [
+        # A value takes the second branch if it is above the threshold or in the mask.
         ("threshold", "f8"),
-        # The values that take the second branch or, in a long subset, the node's list.
         ("mask", "i8"),
         ("test", "i4"),
         ("column", "i4"),  # among the cells; -1 at a leaf
-        ("child", "i4"),
-        ("on_blank", "i4"),  # the node itself, where a blank has no branch
+        ("child", "u4"),
+        ("on_blank", "u4"),  # the node itself, where a blank has no branch
     ]
 )
 
@@ -43,35 +43,38 @@ def step(routes: Routes, at: int, cell: float) -> int:
     node = routes.nodes[at]
     if math.isnan(cell):
         return int(node["on_blank"])
-    if node["test"] == SUBSET:
-        return int(node["child"] + ((node["mask"] >> int(cell)) & 1))
+    if node["test"] < MULTIWAY:
+        # Thresholds and masks in one, with no jump to mispredict. Adding 2**52 leaves a code
+        # in a double's lowest bits, and is safe for any number.
+        code = np.float64(cell + 2.0**52).view(np.int64) & MASK_BITS
+        return int(node["child"] + ((cell > node["threshold"]) | (node["mask"] >> code) & 1))
     if node["test"] == MULTIWAY:
         return int(node["child"] + int(cell)) if cell >= 0 else at
-    if node["test"] == LONG_SUBSET:
-        low, high = routes.subset_start[at], routes.subset_start[at + 1]
-        while high - low > 1:
-            middle = (low + high) // 2
-            low, high = (middle, high) if routes.subsets[middle] >> 1 <= cell else (low, middle)
-        if routes.subsets[low] >> 1 == cell:
-            return int(node["child"] + (routes.subsets[low] & 1))
-        return int(node["on_blank"])
-    return int(node["child"] + (cell > node["threshold"]))
+    low, high = routes.subset_start[at], routes.subset_start[at + 1]
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if routes.subsets[middle] >> 1 <= cell else (low, middle)
+    if routes.subsets[low] >> 1 == cell:
+        return int(node["child"] + (routes.subsets[low] & 1))
+    return int(node["on_blank"])
 
 
 @kernel
-def _walk(routes: Routes, root: int, cells: Floats, first: int, ends: Ints, moving: Ints) -> None:
-    """Rows step in turn, so that none waits for memory or for a mispredicted jump."""
-    n_moving = len(ends) if routes.nodes[root]["column"] >= 0 else 0
-    for row in range(len(ends)):
-        ends[row], moving[row] = root, row
+def _walk(routes: Routes, root: int, cells: Floats, rows: range, ends: Array, moving: Array) -> None:
+    """Rows step in turn, so that none waits for memory. Unsigned indices need no sign test."""
+    nodes = routes.nodes
+    for i, row in enumerate(rows):
+        ends[row], moving[i] = root, row
+    n_moving = len(rows) if nodes[root]["column"] >= 0 else 0
     while n_moving:
-        n_left = 0
-        for row in moving[:n_moving]:
+        n_left = np.uint64(0)
+        for i in range(n_moving):
+            row = moving[i]
             at = ends[row]
-            ends[row] = onward = step(routes, at, cells[routes.nodes[at]["column"], first + row])
-            moving[n_left] = row
-            n_left += int((onward != at) & (routes.nodes[onward]["column"] >= 0))
-        n_moving = n_left
+            onward = np.uint32(step(routes, at, cells[np.uint32(nodes[at]["column"]), row]))
+            ends[row], moving[n_left] = onward, row
+            n_left += np.uint64((onward != at) & (nodes[onward]["column"] >= 0))
+        n_moving = int(np.int64(n_left))
 
 
 @Entry
@@ -80,14 +83,15 @@ def sum_answers(
     roots: Ints,
     answers: Floats,
     cells: Floats,
-    ends: Ints,
-    moving: Ints,
+    ends: Array,
+    moving: Array,
     sums: Floats,
 ) -> None:
     """Add each tree's answer to `sums`, if it has any columns. `ends` are the last tree's."""
     for root in roots:
         for first in range(0, len(ends), len(moving)):
-            _walk(routes, root, cells, first, ends[first : first + len(moving)], moving)
+            rows = range(first, min(first + len(moving), len(ends)))
+            _walk(routes, root, cells, rows, ends, moving)
         for row in range(len(ends)):
             for c in range(sums.shape[1]):
                 sums[row, c] += answers[ends[row], c]
@@ -100,7 +104,7 @@ def blend(
     shares: Floats,
     answers: Floats,
     cells: Floats,
-    ends: Ints,
+    ends: Array,
     stack: Ints,
     stack_shares: Floats,
     sums: Floats,
@@ -125,6 +129,6 @@ def blend(
                 stack[height] = onward
                 height += 1
                 continue
-            for child in range(node["child"], node["child"] + n_children[at]):
+            for child in range(int(node["child"]), node["child"] + n_children[at]):
                 stack[height], stack_shares[height] = child, share * shares[child]
                 height += int(shares[child] > 0)

@@ -14,6 +14,8 @@ from gaintree.threads import thread_count, thread_map
 
 # Rows are predicted in parts of about this many cells, which stay in the processor's cache.
 _PART_CELLS = 1 << 16
+# A forest's parts are larger, since each has to bring every tree into that cache.
+_FOREST_PARTS = 8
 _LEAST_PART = 256
 _ROWS_IN_STEP = 256
 
@@ -33,11 +35,11 @@ class Walker:
         self.used: Ints = np.flatnonzero(is_used)
 
         nodes = np.zeros(len(test), ROUTE)
-        nodes["test"] = test
+        nodes["test"] = np.where(test == MISSING, THRESHOLD, test)
         nodes["column"] = np.append(np.cumsum(is_used) - 1, -1)[column]
         nodes["child"] = child = joined("first_child") + np.repeat(self.roots, sizes)
         nodes["on_blank"] = np.where(blank_branch >= 0, child + blank_branch, np.arange(len(test)))
-        nodes["threshold"] = np.where(test == MISSING, np.inf, joined("threshold"))
+        nodes["threshold"] = np.where(test == THRESHOLD, joined("threshold"), np.inf)
 
         # float64 cannot hold these columns, so a value becomes its place among the thresholds.
         self.whole_thresholds: dict[int, Ints] = {}
@@ -71,15 +73,13 @@ class Walker:
         n_rows = len(range(table.n_rows)[rows] if isinstance(rows, slice) else rows)
         cells = np.empty((len(self.used), n_rows))
         for place, j in enumerate(self.used.tolist()):
-            values = table.columns[j][rows]
+            cells[place] = values = table.columns[j][rows]
             if j in self.whole_thresholds:
-                ranks = np.searchsorted(self.whole_thresholds[j], values)
-                values = np.where(values == BLANK_INT, np.nan, ranks)
-            elif self.attributes[j].is_nominal and self.unseen_stops:
-                values = np.where(values == BLANK_CODE, np.nan, np.maximum(values, -1))
+                cells[place] = np.searchsorted(self.whole_thresholds[j], values)
+                cells[place][values == BLANK_INT] = np.nan
             elif self.attributes[j].is_nominal:
-                values = np.where(values < 0, np.nan, values)
-            cells[place] = values
+                blank = values == BLANK_CODE if self.unseen_stops else values < 0
+                cells[place][blank.nonzero()] = np.nan
         return cells
 
 
@@ -89,16 +89,16 @@ class Predictor:
     def __init__(self, model: Tree | Forest, n_jobs: int | None = None) -> None:
         self.model, self.n_threads = model, thread_count(n_jobs)
         self._trees = model.trees if isinstance(model, Forest) else (model,)
-        self._walker = Walker(self._trees)
+        self.walker = Walker(self._trees)
         self._shares_blanks = bool((self._trees[0].blank_branch == SHARED).any())
-        self.used = self._walker.used
+        self.used = self.walker.used
 
     @cached_property
     def _answers(self) -> Floats:
         return np.concatenate([tree.probabilities for tree in self._trees])
 
     def probabilities(self, rows: Table) -> Floats:
-        return self._run(lambda part: self._walker.cells(rows, part), rows.n_rows, True)[1]
+        return self._run(lambda part: self.walker.cells(rows, part), rows.n_rows, True)[1]
 
     def probabilities_of_numbers(self, x: Floats) -> Floats:
         """For (rows, columns) of float64, where every column of the schema is numeric."""
@@ -109,22 +109,28 @@ class Predictor:
             return most_probable(self.probabilities(rows), self.model.tie)
         return self.model.prediction[self.ends(rows)]
 
-    def ends(self, rows: Table) -> Ints:
+    def ends(self, table: Table, rows: Ints | None = None) -> Ints:
         """In a single tree: each row's leaf, or the node where a blank stopped or was shared."""
-        return self._run(lambda part: self._walker.cells(rows, part), rows.n_rows, False)[0]
+
+        def cells(part: slice) -> Floats:
+            return self.walker.cells(table, part if rows is None else rows[part])
+
+        ends, _ = self._run(cells, table.n_rows if rows is None else len(rows), False)
+        return ends.astype(np.int64)
 
     def _run(
         self, cells_of: Callable[[slice], Floats], n_rows: int, answer: bool
-    ) -> tuple[Ints, Floats]:
-        routes, roots, answers = self._walker.routes, self._walker.roots, self._answers
-        ends, sums = np.empty(n_rows, np.int64), np.zeros((n_rows, answers.shape[1] * answer))
-        size = max(_PART_CELLS // max(len(self.used), 1), _LEAST_PART)
+    ) -> tuple[Array, Floats]:
+        routes, roots, answers = self.walker.routes, self.walker.roots, self._answers
+        ends, sums = np.empty(n_rows, np.uint32), np.zeros((n_rows, answers.shape[1] * answer))
+        n_cells = _PART_CELLS * min(len(roots), _FOREST_PARTS)
+        size = max(min(n_cells // max(len(self.used), 1), -(-n_rows // self.n_threads)), _LEAST_PART)
         work = n_rows * len(roots) * 4
         kernel = sum_answers.sized(work)
 
         def run_part(index: int) -> None:
             part = slice(index * size, (index + 1) * size)
-            cells, moving = cells_of(part), np.empty(_ROWS_IN_STEP, np.int64)
+            cells, moving = cells_of(part), np.empty(_ROWS_IN_STEP, np.uint32)
             kernel(routes, roots, answers, cells, ends[part], moving, sums[part])
             if answer and self._shares_blanks:
                 self._blend(cells, ends[part], sums[part])
@@ -135,8 +141,8 @@ class Predictor:
             thread_map(run_part, -(-n_rows // size), self.n_threads)
         return ends, sums / len(roots) if len(roots) > 1 else sums
 
-    def _blend(self, cells: Floats, ends: Ints, sums: Floats) -> None:
-        tree, routes = self._trees[0], self._walker.routes
+    def _blend(self, cells: Floats, ends: Array, sums: Floats) -> None:
+        tree, routes = self._trees[0], self.walker.routes
         if n_held := np.count_nonzero(tree.n_children[ends]):
             stack, shares = np.empty(tree.n_nodes, np.int64), np.empty(tree.n_nodes)
             n_children = tree.n_children.astype(np.int64)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -92,7 +92,7 @@ class Tree:
 
     @cached_property
     def weight(self) -> Floats:
-        weight: Floats = self.counts.sum(axis=1)
+        weight: Floats = np.einsum("nc->n", self.counts)
         return weight
 
     @cached_property
@@ -171,6 +171,15 @@ class Forest:
 
 def most_probable(probabilities: Floats, tie: float) -> Ints:
     """For each row, the first class within `tie` of the highest probability."""
-    highest = probabilities.max(axis=1, keepdims=True)
-    first: Ints = (probabilities >= highest - tie).argmax(axis=1)
+    n_rows, n_classes = probabilities.shape
+    if n_rows < 100 * n_classes:
+        highest = probabilities.max(axis=1, keepdims=True)
+        first: Ints = (probabilities >= highest - tie).argmax(axis=1)
+        return first
+    # NumPy is slow along short rows, so many of them go class by class.
+    least = reduce(np.maximum, probabilities.T) - tie
+    first, passed = np.zeros(n_rows, np.int64), np.ones(n_rows, bool)
+    for column in probabilities.T[:-1]:
+        passed &= column < least
+        first += passed
     return first

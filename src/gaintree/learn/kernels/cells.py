@@ -10,6 +10,7 @@ RANK_SHIFT = 37
 ROW_MASK = (1 << CLASS_SHIFT) - 1
 CLASS_MASK = (1 << (RANK_SHIFT - CLASS_SHIFT)) - 1
 MAX_RANK = (1 << (63 - RANK_SHIFT)) - 1
+AHEAD = 24  # how many rows early a loop asks for a row of the table
 
 Packed = TypeVar("Packed", int, Ints)
 

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree.arrays import Floats, Ints
-from gaintree.jit import kernel
+from gaintree.jit import kernel, prefetch
 from gaintree.learn.kernels.cells import (
+    AHEAD,
     class_of,
     clear,
     copy,
@@ -76,7 +77,8 @@ def fill_histogram(
             n_counted += 1
     if n_counted:
         stride = np.uint32(n_classes)
-        for cell in rows:
+        for at, cell in enumerate(rows):
+            prefetch(data.codes[row_of(rows[min(at + AHEAD, len(rows) - 1)])])
             codes, weight = data.codes[row_of(cell)], weight_of(cell, weights)
             of_class = histogram[class_of(cell) :]
             for i in range(n_counted):

@@ -1,0 +1,120 @@
+"""Trees and forests beside scikit-learn, ydf and LightGBM: time, memory, accuracy and leaves.
+
+    python benchmarks/trees.py [numeric] [nominal] [mixed] [wide] [text] [forests]
+
+Each learner runs in a process of its own, after a warm-up on a few rows. Times are by the clock,
+the best of up to three runs. Ours start from the pandas frame; a peer's start from the form that
+suits it best. Memory is the peak beyond the input, and is measured on Linux only.
+"""
+
+import ctypes
+import gc
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from importlib.util import find_spec
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+import workloads
+from learners import LEARNERS
+
+FRESH_ROWS = {"wide": 10_000}
+TREES = ["GainTree", "C4.5", "CART", "scikit-learn", "LightGBM", "ydf"]
+FORESTS = ["forest", "scikit-learn forest", "ydf forest"]
+# For each name on the command line: workload, rows (None for its own number) and learners.
+WORK = {
+    "numeric": [("numeric", None, TREES)],
+    "nominal": [("nominal", None, TREES)],
+    "mixed": [("mixed", None, TREES)],
+    "wide": [("wide", None, TREES)],
+    # ydf takes no sparse matrix, and C4.5 is not meant for one.
+    "text": [("text", None, ["GainTree", "CART", "scikit-learn", "LightGBM"])],
+    "forests": [("numeric", 50_000, FORESTS), ("mixed", 100_000, FORESTS)],
+}
+
+
+@dataclass(frozen=True)
+class Result:
+    fit: float
+    predict: float
+    megabytes: float
+    accuracy: float
+    leaves: int
+
+
+def best_time(job, patience=10.0):
+    times = []
+    while len(times) < 3 and sum(times) < patience:
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def peak_megabytes(job):
+    status = Path("/proc/self/status")
+
+    def megabytes(field):
+        return int(status.read_text().split(f"{field}:")[1].split()[0]) / 1024
+
+    if not status.exists():
+        job()
+        return np.nan
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)  # or memory that was freed would hide what the job takes
+    Path("/proc/self/clear_refs").write_text("5")
+    before = megabytes("VmRSS")
+    job()
+    return megabytes("VmHWM") - before
+
+
+def table(workload, rows=None, seed=0):
+    return getattr(workloads, workload)(*([rows] if rows else []), seed=seed)
+
+
+def measure(name, workload, rows):
+    learner = LEARNERS[name](workload)
+    few, few_labels = table(workload, 200 if workload == "wide" else 5_000)
+    learner.fit(learner.convert(few), few_labels)
+    learner.predict(learner.convert(few))
+
+    features, labels = table(workload, rows)
+    features, start = learner.convert(features), time.perf_counter()
+    megabytes = peak_megabytes(lambda: learner.fit(features, labels))
+    fit = time.perf_counter() - start
+    if fit < 10:
+        fit = min(fit, best_time(lambda: learner.fit(features, labels)))
+
+    fresh, truth = table(workload, FRESH_ROWS.get(workload, 100_000), seed=1)
+    fresh = learner.convert(fresh)
+    accuracy = float(np.mean(learner.predict(fresh) == truth))
+    predict = best_time(lambda: learner.predict(fresh))
+    return Result(fit, predict, megabytes, accuracy, learner.leaves())
+
+
+def apart(job, *arguments):
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(job, *arguments).result()
+
+
+def main(names):
+    print("| Workload | Learner | Fit (s) | Predict (s) | Memory (MB) | Accuracy | Leaves |")
+    print("|---|---|--:|--:|--:|--:|--:|")
+    for workload, rows, learners in (work for name in names or WORK for work in WORK[name]):
+        title = f"`{workload}`" + (f", {rows:,} rows" if rows else "")
+        for name in learners:
+            if find_spec(LEARNERS[name].package):
+                result = apart(measure, name, workload, rows)
+                print(
+                    f"| {title} | {name} | {result.fit:.2f} | {result.predict:.3f} "
+                    f"| {result.megabytes:,.0f} | {result.accuracy:.2%} | {result.leaves:,} |",
+                    flush=True,
+                )
+                title = ""
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
