@@ -9,7 +9,7 @@ from gaintree.jit import Entry
 from gaintree.measures.ties import TIE
 from gaintree.model.kernels import Routes, step
 from gaintree.model.predict import Predictor, Walker
-from gaintree.model.tree import Tree, most_probable
+from gaintree.model.tree import LEAF, Tree, most_probable
 from gaintree.table.table import Examples
 
 # Votes are summed as whole numbers, so the order in which trees finish cannot change them.
@@ -97,14 +97,14 @@ def _shuffle_columns(
     nodes, n_rows = routes.nodes, len(labels)
     for row in range(n_rows):
         at, donor, right = 0, (row + 1) % n_rows, int(prediction[ends[row]] == labels[row])
-        while nodes[at]["column"] >= 0:
+        while nodes[at]["test"] != LEAF:
             column = nodes[at]["column"]
             onward = step(routes, at, cells[column, row])
             if last_seen[column] != row:
                 other = step(routes, at, cells[column, donor])
                 if other != onward:
                     last_seen[column] = row
-                    while nodes[other]["column"] >= 0:
+                    while nodes[other]["test"] != LEAF:
                         tested = nodes[other]["column"]
                         other = step(
                             routes, other, cells[tested, donor if tested == column else row]

@@ -11,10 +11,11 @@ import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.jit import Entry, inlined, kernel
-from gaintree.model.tree import MULTIWAY
+from gaintree.model.tree import LEAF, MULTIWAY
 
 MASK_BITS = 63  # a subset of this many values or fewer is a bit mask
 LONG_SUBSET = 5  # beside the tests of Tree
+_STRIDE = 4  # steps between two looks at which rows have arrived
 
 ROUTE = np.dtype(
     [
@@ -22,8 +23,8 @@ ROUTE = np.dtype(
         ("threshold", "f8"),
         ("mask", "i8"),
         ("test", "i4"),
-        ("column", "i4"),  # among the cells; -1 at a leaf
-        ("child", "u4"),
+        ("column", "u4"),  # among the cells
+        ("child", "u4"),  # a leaf is its own
         ("on_blank", "u4"),  # the node itself, where a blank has no branch
     ]
 )
@@ -60,21 +61,24 @@ def step(routes: Routes, at: int, cell: float) -> int:
 
 
 @kernel
-def _walk(routes: Routes, root: int, cells: Floats, rows: range, ends: Array, moving: Array) -> None:
+def _walk(routes: Routes, root: int, cells: Floats, rows: range, ends: Array, room: Array) -> None:
     """Rows step in turn, so that none waits for memory. Unsigned indices need no sign test."""
-    nodes = routes.nodes
+    nodes, moving, moved = routes.nodes, room[0], room[1]
     for i, row in enumerate(rows):
         ends[row], moving[i] = root, row
-    n_moving = len(rows) if nodes[root]["column"] >= 0 else 0
+    n_moving = len(rows) if nodes[root]["test"] != LEAF else 0
     while n_moving:
-        n_left = np.uint64(0)
+        for _ in range(_STRIDE):
+            for i in range(n_moving):
+                row = moving[i]
+                at = ends[row]
+                ends[row] = onward = step(routes, at, cells[nodes[at]["column"], row])
+                moved[i] = onward != at
+        n_left = 0
         for i in range(n_moving):
-            row = moving[i]
-            at = ends[row]
-            onward = np.uint32(step(routes, at, cells[np.uint32(nodes[at]["column"]), row]))
-            ends[row], moving[n_left] = onward, row
-            n_left += np.uint64((onward != at) & (nodes[onward]["column"] >= 0))
-        n_moving = int(np.int64(n_left))
+            moving[n_left] = row = moving[i]
+            n_left += int(moved[i] & (nodes[ends[row]]["test"] != LEAF))
+        n_moving = n_left
 
 
 @Entry
@@ -84,14 +88,14 @@ def sum_answers(
     answers: Floats,
     cells: Floats,
     ends: Array,
-    moving: Array,
+    room: Array,
     sums: Floats,
 ) -> None:
     """Add each tree's answer to `sums`, if it has any columns. `ends` are the last tree's."""
     for root in roots:
-        for first in range(0, len(ends), len(moving)):
-            rows = range(first, min(first + len(moving), len(ends)))
-            _walk(routes, root, cells, rows, ends, moving)
+        for first in range(0, len(ends), room.shape[1]):
+            rows = range(first, min(first + room.shape[1], len(ends)))
+            _walk(routes, root, cells, rows, ends, room)
         for row in range(len(ends)):
             for c in range(sums.shape[1]):
                 sums[row, c] += answers[ends[row], c]

@@ -7,7 +7,7 @@ import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.model.kernels import LONG_SUBSET, MASK_BITS, ROUTE, Routes, blend, sum_answers
-from gaintree.model.tree import MISSING, SHARED, SUBSET, THRESHOLD, Forest, Tree, most_probable
+from gaintree.model.tree import LEAF, MISSING, SHARED, SUBSET, THRESHOLD, Forest, Tree, most_probable
 from gaintree.table.schema import BLANK_CODE, BLANK_INT
 from gaintree.table.table import SparseColumns, Table
 from gaintree.threads import thread_count, thread_map
@@ -36,9 +36,10 @@ class Walker:
 
         nodes = np.zeros(len(test), ROUTE)
         nodes["test"] = np.where(test == MISSING, THRESHOLD, test)
-        nodes["column"] = np.append(np.cumsum(is_used) - 1, -1)[column]
-        nodes["child"] = child = joined("first_child") + np.repeat(self.roots, sizes)
-        nodes["on_blank"] = np.where(blank_branch >= 0, child + blank_branch, np.arange(len(test)))
+        nodes["column"] = np.append(np.cumsum(is_used) - 1, 0)[column]
+        own, child = np.arange(len(test)), joined("first_child") + np.repeat(self.roots, sizes)
+        nodes["child"] = np.where(test == LEAF, own, child)
+        nodes["on_blank"] = np.where(blank_branch >= 0, child + blank_branch, own)
         nodes["threshold"] = np.where(test == THRESHOLD, joined("threshold"), np.inf)
 
         # float64 cannot hold these columns, so a value becomes its place among the thresholds.
@@ -130,8 +131,8 @@ class Predictor:
 
         def run_part(index: int) -> None:
             part = slice(index * size, (index + 1) * size)
-            cells, moving = cells_of(part), np.empty(_ROWS_IN_STEP, np.uint32)
-            kernel(routes, roots, answers, cells, ends[part], moving, sums[part])
+            cells, room = cells_of(part), np.empty((2, _ROWS_IN_STEP), np.uint32)
+            kernel(routes, roots, answers, cells, ends[part], room, sums[part])
             if answer and self._shares_blanks:
                 self._blend(cells, ends[part], sums[part])
 

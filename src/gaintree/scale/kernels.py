@@ -7,6 +7,7 @@ import numpy as np
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.jit import Entry
 from gaintree.model.kernels import Routes, step
+from gaintree.model.tree import LEAF
 
 _PRIME = 2**54 - 33
 
@@ -17,7 +18,7 @@ def descend(routes: Routes, used: Ints, codes: Array, nodes: Ints, moving: Array
     n_moving = 0
     for row in range(len(nodes)):
         moving[n_moving] = row
-        n_moving += int(routes.nodes[nodes[row]]["column"] >= 0)
+        n_moving += int(routes.nodes[nodes[row]]["test"] != LEAF)
     while n_moving:
         n_left = 0
         for row in moving[:n_moving]:
@@ -25,7 +26,7 @@ def descend(routes: Routes, used: Ints, codes: Array, nodes: Ints, moving: Array
             code = codes[used[routes.nodes[at]["column"]], row]
             nodes[row] = onward = step(routes, at, math.nan if code < 0 else float(code))
             moving[n_left] = row
-            n_left += int((onward != at) & (routes.nodes[onward]["column"] >= 0))
+            n_left += int((onward != at) & (routes.nodes[onward]["test"] != LEAF))
         n_moving = n_left
 
 
