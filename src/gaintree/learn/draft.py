@@ -57,7 +57,8 @@ class Draft:
             # With both ends on that value, it is its own midpoint.
             high[at] = low[at]
 
-    def tree(self, schema: Schema, algorithm: str, values: Values, shrinkage: float = 0.0) -> Tree:
+    def tree(self, schema: Schema, algorithm: str, values: Values | None, shrinkage: float = 0.0) -> Tree:
+        """Without `values`, which cost a sort of each column, every threshold is 0."""
         order = self.reachable()
         nodes = self.nodes.take(order)
         threshold, whole_threshold = _thresholds(nodes, values)
@@ -92,8 +93,10 @@ def _thresholds_by_column(nodes: Array) -> list[tuple[int, Ints]]:
     return [(j, at[ends[j] - sizes[j] : ends[j]]) for j in np.flatnonzero(sizes).tolist()]
 
 
-def _thresholds(nodes: Array, values: Values) -> tuple[Floats, Ints]:
+def _thresholds(nodes: Array, values: Values | None) -> tuple[Floats, Ints]:
     (below, above), whole = np.zeros((2, len(nodes))), np.zeros(len(nodes), np.int64)
+    if values is None:
+        return below, whole
     low, high = nodes["low"] - 1, nodes["high"] - 1
     for column, at in _thresholds_by_column(nodes):
         distinct = values(column)

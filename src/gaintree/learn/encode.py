@@ -9,6 +9,7 @@ from gaintree.arrays import Array, Ints
 from gaintree.errors import DataError
 from gaintree.learn.kernels.cells import MAX_RANK, pack, rank_of
 from gaintree.learn.kernels.records import COLUMN, Encoded
+from gaintree.learn.ranks import few_ranks, list_cells, sort_keys
 from gaintree.limits import MAX_TREE_COUNTS
 from gaintree.table.schema import Attribute
 from gaintree.table.table import Examples, SparseColumns, Table, is_blank
@@ -16,6 +17,8 @@ from gaintree.threads import thread_map
 
 # A column is counted if its codes fit a byte and its histogram is this small.
 _MOST_BINS = 768
+_ROWS_A_BIN = 4  # numbers are counted only if there are this many rows for each bin
+_PIECE = 1 << 13
 # C4.5 calls a column many-valued from this many values a row.
 _MANY_VALUED = 0.3
 
@@ -74,6 +77,7 @@ def encode(examples: Examples, weight: float, n_threads: int) -> Encoding:
 def _encode_dense(examples: Examples, rows: Ints, weight: float, n_threads: int) -> Encoding:
     table, n_rows = examples.features, examples.n_rows
     most_counted = min(_MOST_BINS // examples.n_classes, 256) - 1
+    most_numbers = min(most_counted, n_rows // (_ROWS_A_BIN * examples.n_classes) - 1)
     sortable = [not a.is_nominal or len(a.values) > most_counted for a in table.attributes]
     place = np.cumsum(sortable, dtype=np.int64) - 1
     lists = np.empty((sum(sortable), n_rows), np.int64)
@@ -86,49 +90,38 @@ def _encode_dense(examples: Examples, rows: Ints, weight: float, n_threads: int)
         if attribute.is_nominal:
             lists[place[j]] = np.sort(pack(cells.astype(np.int64) + 1, np.zeros(1, np.int64), rows))
             return len(attribute.values), None
-        order, ranks = _sorted_ranks(attribute, cells)
-        if ranks[-1] <= most_counted and (ranks[-1] + 1) * examples.n_classes * 4 <= n_rows:
-            codes = np.empty(n_rows, np.uint8)
-            codes[order] = ranks
-            return int(ranks[-1]), codes
-        lists[place[j]] = pack(ranks, np.zeros(1, np.int64), rows[order])
-        return int(ranks[-1]), None
+        keys = sort_keys(cells)
+        few = few_ranks(keys, most_numbers) if most_numbers > 0 else None
+        return few or (list_cells(keys, rows, lists[place[j]]), None)
 
     encoded = thread_map(encode_column, len(sortable), n_threads)
     n_values = [n for n, _ in encoded]
     columns = describe_columns(table.attributes, n_values, examples.n_classes, weight)
     counted = [j for j, (_, codes) in enumerate(encoded) if codes is not None]
     listed = [j for j, (_, codes) in enumerate(encoded) if codes is None]
-    codes = np.empty((n_rows, len(counted)), np.uint8)
+    codes = np.empty((len(counted), n_rows), np.uint8)
     first_rank = 0
     for slot, j in enumerate(counted):
-        codes[:, slot] = encoded[j][1]
+        codes[slot], encoded[j] = encoded[j][1], (0, None)
         columns[j]["counted"], columns[j]["slot"], columns[j]["first_rank"] = True, slot, first_rank
         first_rank += n_values[j] + 1
     columns["slot"][listed] = np.arange(len(listed))
     for slot, j in enumerate(listed):
         if slot != place[j]:
             lists[slot] = lists[place[j]]
-    data = Encoded(columns, codes, np.empty(0, np.int32), np.empty(0, np.int64))
+    data = Encoded(columns, _by_row(codes), codes, np.empty(0, np.int32), np.empty(0, np.int64))
     lists = lists[: len(listed)]
     has_blanks = not (codes.all() and rank_of(lists[:, 0]).all())
     return Encoding(data, rows, lists.reshape(-1), has_blanks)
 
 
-def _sorted_ranks(attribute: Attribute, cells: Array) -> tuple[Ints, Ints]:
-    """The rows in order of value, blanks first, and the rank at each place."""
-    blank = is_blank(attribute, cells)
-    n_blank = np.count_nonzero(blank)
-    if n_blank:
-        known = np.flatnonzero(~blank)
-        order = np.concatenate((np.flatnonzero(blank), known[np.argsort(cells[known])]))
-    else:
-        order = np.argsort(cells)
-    values = cells[order[n_blank:]]
-    rises = np.zeros(len(cells), np.int64)
-    rises[n_blank : n_blank + 1] = 1
-    rises[n_blank + 1 :] = values[1:] != values[:-1]
-    return order, np.cumsum(rises)
+def _by_row(codes: Array) -> Array:
+    """Transposed, in pieces that stay in the processor's cache."""
+    by_row = np.empty(codes.shape[::-1], np.uint8)
+    for start in range(0, len(by_row), _PIECE):
+        for slot, column in enumerate(codes[:, start : start + _PIECE]):
+            by_row[start : start + _PIECE, slot] = column
+    return by_row
 
 
 def _encode_sparse(examples: Examples, rows: Ints, weight: float) -> Encoding:
@@ -158,6 +151,7 @@ def _encode_sparse(examples: Examples, rows: Ints, weight: float) -> Encoding:
     data = Encoded(
         columns,
         np.empty((len(rows), 0), np.uint8),
+        np.empty((0, len(rows)), np.uint8),
         np.repeat(np.arange(n_columns, dtype=np.int32), sizes),
         np.bincount(matrix.indices, minlength=len(rows)),
     )

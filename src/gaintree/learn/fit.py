@@ -125,7 +125,6 @@ def _finish_gaintree(
     if options.max_leaf_nodes:
         costs = prune.error_estimates(draft, confidence)
         prune.keep_cheapest(draft, options.max_leaf_nodes, costs, log)
-    tree = draft.tree(schema, "gaintree", values, SHRINKAGE)
-    if options.prune and prune.merge_agreeing_leaves(draft, tree, log):
-        return draft.tree(schema, "gaintree", values, SHRINKAGE)
-    return tree
+    if options.prune:
+        prune.merge_agreeing_leaves(draft, draft.tree(schema, "gaintree", None, SHRINKAGE), log)
+    return draft.tree(schema, "gaintree", values, SHRINKAGE)

@@ -12,7 +12,7 @@ from gaintree.learn.draft import Draft
 from gaintree.learn.encode import Encoding
 from gaintree.learn.kernels.cells import rank_of, row_of
 from gaintree.learn.kernels.prune import estimate_errors, measure_impurity, prune_by_cost
-from gaintree.learn.kernels.raising import SLACK, VERDICT, VISIT, Pruner, prune_and_raise
+from gaintree.learn.kernels.raising import SLACK, VERDICT, VISIT, Pruner, prune_and_raise, prune_twigs
 from gaintree.learn.kernels.records import Encoded
 from gaintree.measures.ties import TIE
 from gaintree.model.tree import Tree
@@ -136,8 +136,8 @@ def _cut(draft: Draft, nodes: Ints, basis: Literal["agreement", "size"], log: Lo
     draft.make_leaves(nodes)
 
 
-def merge_agreeing_leaves(draft: Draft, tree: Tree, log: Log) -> bool:
-    """In a binary tree, remove the splits between two leaves of one class, if there are any."""
+def merge_agreeing_leaves(draft: Draft, tree: Tree, log: Log) -> None:
+    """In a binary tree, remove the splits between two leaves of one class."""
     answer = np.where(tree.n_children == 0, tree.prediction, -1 - np.arange(tree.n_nodes))
     merged = []
     while len(agreeing := tree.parent[1::2][answer[1::2] == answer[2::2]]):
@@ -146,7 +146,6 @@ def merge_agreeing_leaves(draft: Draft, tree: Tree, log: Log) -> bool:
         answer[tree.first_child[agreeing]] = -1 - tree.first_child[agreeing]
     if merged:
         _cut(draft, draft.reachable()[np.concatenate(merged)], "agreement", log)
-    return bool(merged)
 
 
 def keep_best_first(draft: Draft, n_leaves: int, gini: bool, log: Log) -> None:
@@ -224,6 +223,9 @@ def prune_with_raising(
     confidence: float,
     log: Log,
 ) -> Draft:
+    if log is None:  # a shortcut, which would put the verdicts out of their order
+        prune_twigs.sized(len(draft.nodes))(draft.nodes, draft.counts, *_limit(confidence))
+        draft = draft.ordered()
     n_rows, n_nodes = len(table.rows), len(draft.nodes)
     kernel = prune_and_raise.sized(n_rows * min(n_nodes, 20))
     room, n_logged = 3 * n_rows, 0 if log is None else 2 * n_nodes

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree.arrays import Floats, Ints
-from gaintree.jit import kernel, prefetch
+from gaintree.jit import inlined, kernel, prefetch
 from gaintree.learn.kernels.cells import (
     AHEAD,
     class_of,
@@ -85,7 +85,7 @@ def fill_histogram(
                 of_class[bins[i] + codes[slots[i]] * stride] += weight
 
 
-@kernel
+@inlined
 def cells_of_histogram(column: Any, n_classes: int, counter: Counter) -> int:
     """Fill `counter.cells` and `.weights`, and return how many there are."""
     at, n_cells = column["first_rank"] * n_classes, 0

@@ -7,7 +7,7 @@ that one of them could be the best, so the result is that of scoring them all.
 import math
 
 from gaintree.arrays import Floats, Ints
-from gaintree.jit import inlined, kernel
+from gaintree.jit import inlined
 from gaintree.learn.kernels.cells import (
     class_of,
     clear,
@@ -32,7 +32,7 @@ _SMALLEST_BLOCK = 8
 _NEAR = 16
 
 
-@kernel
+@inlined
 def count_cuts(cells: Ints, weights: Floats, min_side: float) -> int:
     """The places between two values that leave at least `min_side` on each side."""
     first, weight = 1, weight_of(cells[0], weights)
@@ -49,7 +49,7 @@ def count_cuts(cells: Ints, weights: Floats, min_side: float) -> int:
     return n_cuts
 
 
-@kernel
+@inlined
 def mark_blocks(cells: Ints, weights: Floats, search: Search) -> int:
     """Cut the cells into blocks of whole values, and return their number."""
     # A bound loosens as size**2 / cells, so this size keeps it equally tight in every node.
@@ -67,7 +67,7 @@ def mark_blocks(cells: Ints, weights: Floats, search: Search) -> int:
     return block
 
 
-@kernel
+@inlined
 def best_cut(
     cells: Ints,
     weights: Floats,

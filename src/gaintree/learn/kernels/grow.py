@@ -8,7 +8,7 @@ it did, as they do when C4.5 shares blanks.
 from typing import Any, NamedTuple
 
 from gaintree.arrays import Array, Floats, Ints
-from gaintree.jit import Entry, kernel
+from gaintree.jit import Entry, inlined, kernel
 from gaintree.learn.kernels.cells import class_of, clear, row_of, tally
 from gaintree.learn.kernels.count import (
     Counter,
@@ -126,12 +126,12 @@ def _find_split(
     return winner
 
 
-@kernel
+@inlined
 def _is_two_way(test: Any, n_filled: int) -> bool:
     return n_filled == 2 and not (test["blank_branch"] == SHARED and test["saw_blanks"])
 
 
-@kernel
+@inlined
 def _has_room(top: Any, test: Any, n_filled: int, branch: Branch, router: Router) -> bool:
     used, needed, n_rows, n_listed = branch.used, branch.needed, 0, 0
     for b in router.order[:n_filled]:
@@ -155,7 +155,7 @@ def _has_room(top: Any, test: Any, n_filled: int, branch: Branch, router: Router
     )
 
 
-@kernel
+@inlined
 def _record(test: Any, subset: Ints, node: Any, branch: Branch) -> None:
     """Give the node its test, and children that are empty leaves."""
     used = branch.used
@@ -224,7 +224,7 @@ def _open_children(
         split_in_many(branch.listed[lo:], hi - lo, router.n_listed, n_filled, router)
 
 
-@kernel
+@inlined
 def _weigh_child(
     rows: Ints, weights: Floats, share: float, router: Router, own: Floats, counts: Floats
 ) -> None:

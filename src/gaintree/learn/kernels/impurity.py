@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gaintree.arrays import Floats
-from gaintree.jit import inlined, kernel
+from gaintree.jit import inlined
 from gaintree.measures.ties import C45_TIE
 
 _TABLED = 1 << 15
@@ -32,7 +32,7 @@ def _from_terms(weight: float, terms: float, gini: bool) -> float:
     return n_log_n(weight) - terms
 
 
-@kernel
+@inlined
 def impurity(counts: Floats, gini: bool) -> float:
     weight = terms = 0.0
     for count in counts:
@@ -46,7 +46,7 @@ def impurity_of_two(first: float, second: float, gini: bool) -> float:
     return _from_terms(first + second, _term(first, gini) + _term(second, gini), gini)
 
 
-@kernel
+@inlined
 def impurity_of_rest(counts: Floats, total: Floats, gini: bool) -> float:
     """The impurity of what `counts` leaves of `total`."""
     weight = terms = 0.0

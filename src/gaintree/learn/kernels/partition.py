@@ -45,7 +45,7 @@ def branch_for(rank: int, node: Any, branch_of_rank: Ints) -> int:
     return 0 if node["test"] == MISSING else int(branch_of_rank[rank])
 
 
-@kernel
+@inlined
 def route(
     rows: Ints, own_list: Ints, test: Any, subset: Ints, data: Encoded, router: Router
 ) -> None:
@@ -55,9 +55,9 @@ def route(
         for listed in subset:
             lookup[(listed >> 1) + 1] = listed & 1
     if column["counted"]:
-        slot = column["slot"]
+        codes = data.codes_by_column[column["slot"]]
         for cell in rows:
-            branch[row_of(cell)] = branch_for(int(data.codes[row_of(cell), slot]), test, lookup)
+            branch[row_of(cell)] = branch_for(int(codes[row_of(cell)]), test, lookup)
         return
     if len(own_list) < len(rows):
         of_zero = branch_for(column["zero_rank"], test, lookup)
@@ -68,7 +68,7 @@ def route(
         branch[row_of(cell)] = branch_for(rank_of(cell) - first_rank, test, lookup)
 
 
-@kernel
+@inlined
 def measure_children(
     rows: Ints, weights: Floats, test: Any, tie: float, data: Encoded, router: Router
 ) -> int:
@@ -111,7 +111,8 @@ def measure_children(
 def split_in_two(cells: Ints, moves: Array, spill: Ints) -> None:
     """Put the cells of the rows that move behind the others, with no jump to mispredict."""
     n_kept = n_moved = np.uint64(0)
-    for cell in cells:
+    for i in range(len(cells)):
+        cell = cells[i]
         moved = np.uint64(moves[row_of(cell)])
         cells[n_kept] = spill[n_moved] = cell
         n_moved += moved
@@ -121,22 +122,26 @@ def split_in_two(cells: Ints, moves: Array, spill: Ints) -> None:
         behind[i] = spill[i]
 
 
-@kernel
+@inlined
+def _put(cell: int, b: np.uint32, cursor: Ints, spill: Ints) -> None:
+    at = cursor[b]
+    spill[np.uint64(at)], cursor[b] = cell, at + 1
+
+
+@inlined
 def split_in_many(store: Ints, n_cells: int, sizes: Ints, n_filled: int, router: Router) -> None:
     """Group store[:n_cells] by branch. Shared blanks make the groups reach further than that."""
     order, cursor, spill, n_after = router.order[:n_filled], router.cursor, router.spill, 0
     for b in order:
         cursor[b] = n_after
         n_after += sizes[b]
-    for cell in store[:n_cells]:
-        b = router.branch[row_of(cell)]
-        if b != SHARED:
-            spill[cursor[b]] = cell
-            cursor[b] += 1
+    for i in range(n_cells):
+        cell = store[i]
+        if router.branch[row_of(cell)] != SHARED:
+            _put(cell, np.uint32(router.branch[row_of(cell)]), cursor, spill)
             continue
         for b in order:
             if router.share[b]:
-                spill[cursor[b]] = cell
-                cursor[b] += 1
+                _put(cell, np.uint32(b), cursor, spill)
     for i in range(n_after):
         store[i] = spill[i]

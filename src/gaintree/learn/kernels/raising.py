@@ -56,17 +56,36 @@ class Pruner(NamedTuple):
 
 
 @Entry
+def prune_twigs(nodes: Array, counts: Floats, confidence: float, z: float) -> None:
+    """A node whose children are all leaves has nothing to raise, and is judged without rows."""
+    for i in range(len(nodes) - 1, -1, -1):
+        children = range(nodes[i]["first_child"], nodes[i]["first_child"] + nodes[i]["n_children"])
+        as_subtree = 0.0
+        for child in children:
+            is_leaf = nodes[child]["n_children"] == 0
+            as_subtree += estimated_errors(counts[child], confidence, z) if is_leaf else -np.inf
+        if len(children) and _is_no_worse(estimated_errors(counts[i], confidence, z), as_subtree):
+            make_leaf(nodes[i])
+
+
+@kernel
+def _is_no_worse(simpler: float, other: float) -> bool:
+    return simpler - (other + SLACK) < C45_TIE
+
+
+@Entry
 def prune_and_raise(data: Encoded, n_rows: int, pruner: Pruner) -> int:
     """Returns the number of verdicts, or -1 if the rows need more room."""
     nodes, visits, path = pruner.nodes, pruner.visits, pruner.path
     _arrive(visits[0], 0, n_rows, n_rows)
-    path[0], height, n_verdicts = 0, 1, 0
+    path[0], height, n_verdicts, raised_at = 0, 1, 0, len(path)
     while height:
         i = path[height - 1]
         visit = visits[i]
         if visit["next_branch"] < 0:
-            clear(pruner.counts[i])
-            _tally(visit["start"], visit["stop"], pruner.counts[i], pruner)
+            if height > raised_at:  # the rows are not those that it was grown on
+                clear(pruner.counts[i])
+                _tally(visit["start"], visit["stop"], pruner.counts[i], pruner)
             if nodes[i]["n_children"] == 0:
                 visit["estimate"] = estimated_errors(pruner.counts[i], pruner.confidence, pruner.z)
                 visit["shares_blanks"] = False
@@ -84,8 +103,9 @@ def prune_and_raise(data: Encoded, n_rows: int, pruner: Pruner) -> int:
             return -1
         n_verdicts += 1
         if outcome == RAISED:
-            visit["next_branch"] = -1
+            visit["next_branch"], raised_at = -1, min(raised_at, height)
         else:
+            raised_at = len(path) if height == raised_at else raised_at
             height -= 1
     return n_verdicts
 
@@ -108,10 +128,10 @@ def _judge(i: int, height: int, n_verdicts: int, data: Encoded, pruner: Pruner) 
         return -1
 
     outcome, visit["estimate"] = KEPT, as_subtree
-    if as_leaf - (min(as_subtree, as_branch) + SLACK) < C45_TIE:
+    if _is_no_worse(as_leaf, min(as_subtree, as_branch)):
         outcome, visit["estimate"], visit["shares_blanks"] = PRUNED, as_leaf, False
         make_leaf(node)
-    elif as_branch - (as_subtree + SLACK) < C45_TIE:
+    elif _is_no_worse(as_branch, as_subtree):
         outcome, pruner.nodes[i] = RAISED, pruner.nodes[largest]
     if n_verdicts < len(pruner.verdicts):
         verdict = pruner.verdicts[n_verdicts]
@@ -162,7 +182,7 @@ def _estimate_raised(i: int, largest: int, height: int, data: Encoded, pruner: P
     return float(estimate)
 
 
-@kernel
+@inlined
 def _arrive(visit: Array, start: int, stop: int, top: int) -> None:
     visit["start"], visit["stop"], visit["top"], visit["next_branch"] = start, stop, top, -1
 
@@ -180,16 +200,19 @@ def _group(i: int, kept: float, data: Encoded, pruner: Pruner) -> bool:
         children[b]["share"] = kept * total_of(pruner.counts[node["first_child"] + b])
 
     # The copies carry their branch in place of a rank; blanks come after the last.
-    column = data.columns[node["column"]]
-    for at in range(start, stop):
-        rank = _rank_at(row_of(rows[at]), column, data, pruner)
-        b = int(n_children)
+    own, own_weights = rows[start:stop], weights[start:stop]
+    copies, copied_weights = rows[top:][: len(own)], weights[top:]
+    _look_up(own, data.columns[node["column"]], data, pruner, copies)
+    is_threshold, low = node["test"] == THRESHOLD, node["low"]
+    for at in range(len(own)):
+        rank, b = copies[at], int(n_children)
         if rank:
-            b = int(rank > node["low"]) if node["test"] == THRESHOLD else rank - 1
-            children[b]["group_stop"] += 1
-            children[b]["share"] += weights[at]
-        rows[top + at - start] = pack(b, class_of(rows[at]), row_of(rows[at]))
-        weights[top + at - start] = weights[at]
+            b = int(rank > low) if is_threshold else rank - 1
+            child = children[np.uint32(b)]
+            child["group_stop"] += 1
+            child["share"] += own_weights[at]
+        copies[at] = pack(b, class_of(own[at]), row_of(own[at]))
+        copied_weights[at] = own_weights[at]
 
     known, blanks = 0.0, start
     for child in children:
@@ -202,18 +225,18 @@ def _group(i: int, kept: float, data: Encoded, pruner: Pruner) -> bool:
         child["share"] = share if share > C45_TIE else 0.0
     visit["blanks"], visit["next_branch"] = blanks, 0
 
-    for at in range(top, top + stop - start):
-        b = rank_of(rows[at])
-        if b < n_children:
-            place = children[b]["group_stop"]
-            children[b]["group_stop"] += 1
+    for at in range(len(copies)):
+        if rank_of(copies[at]) < n_children:
+            child = children[np.uint32(rank_of(copies[at]))]
+            place = child["group_stop"]
+            child["group_stop"] += 1
         else:
             place, blanks = blanks, blanks + 1
-        rows[place], weights[place] = rows[at], weights[at]
+        rows[np.uint64(place)], weights[np.uint64(place)] = copies[at], copied_weights[at]
     return True
 
 
-@kernel
+@inlined
 def _descend(i: int, pruner: Pruner) -> int:
     """Give the next child its rows, and return it. `_group` has checked the room."""
     visit = pruner.visits[i]
@@ -229,27 +252,36 @@ def _descend(i: int, pruner: Pruner) -> int:
     return child
 
 
-@kernel
+@inlined
 def _copy(start: int, stop: int, share: float, top: int, pruner: Pruner) -> int:
-    for at in range(start, stop):
-        pruner.rows[top], pruner.weights[top] = pruner.rows[at], pruner.weights[at] * share
-        top += 1
-    return top
-
-
-@kernel
-def _tally(start: int, stop: int, counts: Floats, pruner: Pruner) -> None:
-    for at in range(start, stop):
-        counts[class_of(pruner.rows[at])] += pruner.weights[at]
+    rows, weights = pruner.rows[start:stop], pruner.weights[start:stop]
+    copies, copied_weights = pruner.rows[top:], pruner.weights[top:]
+    for at in range(len(rows)):
+        copies[at], copied_weights[at] = rows[at], weights[at] * share
+    return top + len(rows)
 
 
 @inlined
-def _rank_at(row: int, column: Array, data: Encoded, pruner: Pruner) -> int:
+def _tally(start: int, stop: int, counts: Floats, pruner: Pruner) -> None:
+    rows, weights = pruner.rows[start:stop], pruner.weights[start:stop]
+    for at in range(len(rows)):
+        counts[class_of(rows[at])] += weights[at]
+
+
+@inlined
+def _look_up(rows: Ints, column: Array, data: Encoded, pruner: Pruner, ranks: Ints) -> None:
+    """Fill `ranks`, in a loop of its own so that many rows are fetched at once."""
     if column["counted"]:
-        return int(data.codes[row, column["slot"]])
-    if len(pruner.row_start) == 0:
-        return int(pruner.ranks[column["slot"] * len(data.codes) + row])
-    for stored in pruner.ranks[pruner.row_start[row] : pruner.row_start[row + 1]]:
-        if column["first_rank"] <= stored <= column["first_rank"] + column["n_values"]:
-            return int(stored - column["first_rank"])
-    return int(column["zero_rank"])
+        codes = data.codes_by_column[column["slot"]]
+        for at in range(len(rows)):
+            ranks[at] = codes[row_of(rows[at])]
+    elif len(pruner.row_start) == 0:
+        listed = pruner.ranks[column["slot"] * len(data.codes) :]
+        for at in range(len(rows)):
+            ranks[at] = listed[row_of(rows[at])]
+    else:
+        for at in range(len(rows)):
+            row, ranks[at] = row_of(rows[at]), column["zero_rank"]
+            for stored in pruner.ranks[pruner.row_start[row] : pruner.row_start[row + 1]]:
+                if 0 <= stored - column["first_rank"] <= column["n_values"]:
+                    ranks[at] = stored - column["first_rank"]

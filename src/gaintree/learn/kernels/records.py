@@ -129,6 +129,7 @@ class Encoded(NamedTuple):
 
     columns: Array  # (columns,) COLUMN
     codes: Array  # (rows, counted columns) uint8 ranks
+    codes_by_column: Array  # the same, transposed, for loops that read one column
     # A sparse table lists its stored cells only, in one run of ranks through all columns.
     column_of_rank: Ints  # empty for a dense table
     n_stored: Ints  # (rows,) cells listed for each row of a sparse table

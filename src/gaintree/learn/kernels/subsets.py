@@ -3,7 +3,7 @@
 import math
 
 from gaintree.arrays import Floats, Ints
-from gaintree.jit import kernel
+from gaintree.jit import inlined, kernel
 from gaintree.learn.kernels.cells import clear, total_of
 from gaintree.learn.kernels.impurity import remainder
 from gaintree.learn.kernels.records import Search
@@ -11,7 +11,7 @@ from gaintree.learn.kernels.records import Search
 MOST_TRIED_WHOLE = 10  # up to this many values, every subset is tried
 
 
-@kernel
+@inlined
 def best_subset(
     table: Floats, total: Floats, min_side: float, tolerance: float, gini: bool, search: Search
 ) -> float:
@@ -61,7 +61,7 @@ def _try_all(
     return best
 
 
-@kernel
+@inlined
 def _try_order(
     table: Floats,
     total: Floats,
@@ -88,7 +88,7 @@ def _try_order(
     return best, unbounded
 
 
-@kernel
+@inlined
 def _order_by_share(table: Floats, label: int, share: Floats, order: Ints) -> None:
     """Shell sort by the class's share of each value, and then by value."""
     for value in range(len(table)):
