@@ -58,6 +58,7 @@ class Entry(Generic[P, R]):
         self.plain = function
         self._compiled: Callable[P, R] | None = None
         self._work_done = 0.0
+        self.is_large = False
 
     def sized(self, work: float) -> Callable[P, R]:
         """The function to call for a job of about this many inner steps."""
@@ -65,7 +66,8 @@ class Entry(Generic[P, R]):
             self._work_done += work
             if self._work_done <= _WORK_TO_LOAD:
                 return self.plain
-            if self._work_done <= _WORK_TO_COMPILE and not self._is_cached():
+            is_cheap = not self.is_large and "numba" in sys.modules
+            if self._work_done <= _WORK_TO_COMPILE and not (is_cheap or self._is_cached()):
                 return self.plain
         return self.compiled
 
@@ -73,7 +75,7 @@ class Entry(Generic[P, R]):
     def compiled(self) -> Callable[P, R]:
         with _lock:
             if self._compiled is None:
-                if not self._is_cached():
+                if self.is_large and not self._is_cached():
                     _announce()
                 self._compiled = _dispatcher(self.plain)
             return self._compiled
@@ -81,6 +83,13 @@ class Entry(Generic[P, R]):
     def _is_cached(self) -> bool:
         folder = _cache_folder()
         return folder is not None and any(folder.glob(f"*/*.{self.plain.__name__}-*.nbi"))
+
+
+def large_entry(function: Callable[P, R]) -> Entry[P, R]:
+    """An entry that takes many seconds to compile, which users are told."""
+    entry = Entry(function)
+    entry.is_large = True
+    return entry
 
 
 @cache

@@ -8,8 +8,8 @@ it did, as they do when C4.5 shares blanks.
 from typing import Any, NamedTuple
 
 from gaintree.arrays import Array, Floats, Ints
-from gaintree.jit import Entry, inlined, kernel
-from gaintree.learn.kernels.cells import class_of, clear, row_of, tally
+from gaintree.jit import inlined, kernel, large_entry
+from gaintree.learn.kernels.cells import clear, row_of, tally
 from gaintree.learn.kernels.count import (
     Counter,
     cells_of_histogram,
@@ -18,11 +18,16 @@ from gaintree.learn.kernels.count import (
     find_columns,
 )
 from gaintree.learn.kernels.draws import draw, mix
-from gaintree.learn.kernels.offers import SPLITS, choose, make_offer, reason_to_stop
+from gaintree.learn.kernels.offers import SPLITS, choose, make_offer, price, reason_to_stop
 from gaintree.learn.kernels.partition import (
     Router,
-    measure_children,
+    is_two_way,
+    measure_many,
+    measure_two,
+    order_children,
     route,
+    share_blanks,
+    shares_blanks,
     split_in_many,
     split_in_two,
 )
@@ -47,7 +52,7 @@ class Branch(NamedTuple):
     needed: Ints  # the room that the last split asked for
 
 
-@Entry
+@large_entry
 def grow_nodes(
     data: Encoded,
     weights: Floats,
@@ -64,9 +69,9 @@ def grow_nodes(
         top = branch.stack[used[STACK] - 1]
         rows, listed = branch.rows[top["start"] : top["stop"]], branch.listed[top["lo"] : top["hi"]]
         budget -= len(rows) * (data.codes.shape[1] + 4) + len(listed) + 64 * len(data.columns)
-        if len(branch.shared_weights):
-            for i in range(len(rows)):
-                weights[row_of(rows[i])] = branch.shared_weights[top["start"] + i]
+        shared = branch.shared_weights[top["start"] : top["stop"]]
+        for i in range(len(shared)):
+            weights[row_of(rows[i])] = shared[i]
 
         total = branch.counts[top["node"]]
         winner = _find_split(rows, listed, weights, total, top["key"], data, rules, counter, search)
@@ -75,11 +80,21 @@ def grow_nodes(
             continue
         test = search.offers[winner]
         j = test["column"]
+        branch.needed[NODES] = used[NODES] + test["n_children"] + 1
+        if branch.needed[NODES] > len(branch.nodes):
+            return False
         subset = search.subsets[data.columns[j]["subset_start"] :][: test["n_listed"]]
-        route(
-            rows, listed[counter.list_start[j] : counter.list_stop[j]], test, subset, data, router
-        )
-        n_filled = measure_children(rows, weights, test, rules.tie, data, router)
+        own_list = listed[counter.list_start[j] : counter.list_stop[j]]
+        if is_two_way(test):
+            route(rows, own_list, test, subset, data, router.branch_of_rank, router.side)
+            measure_two(rows, data, router)
+        else:
+            route(rows, own_list, test, subset, data, router.branch_of_rank, router.branch)
+            measure_many(rows, test["n_children"], data, router)
+        if shares_blanks(test):
+            counts = branch.counts[used[NODES] : branch.needed[NODES]]
+            share_blanks(rows, shared, counts, top["depth"] + 1, rules, router)
+        n_filled = order_children(test["n_children"], data, router)
         if not _has_room(top, test, n_filled, branch, router):
             return False
         _record(test, subset, branch.nodes[top["node"]], branch)
@@ -107,7 +122,7 @@ def _find_split(
         if rules.n_drawn:
             draw(live, start, stop, key)
         fill_histogram(rows, weights, live[start:stop], len(total), data, counter)
-        rival = 0.0
+        rival = rules.near_best * price(total, rules)
         for i in range(stop - start):
             j, offer = live[start + i], search.offers[i]
             column, offer["column"] = data.columns[j], j
@@ -127,27 +142,20 @@ def _find_split(
 
 
 @inlined
-def _is_two_way(test: Any, n_filled: int) -> bool:
-    return n_filled == 2 and not (test["blank_branch"] == SHARED and test["saw_blanks"])
-
-
-@inlined
 def _has_room(top: Any, test: Any, n_filled: int, branch: Branch, router: Router) -> bool:
     used, needed, n_rows, n_listed = branch.used, branch.needed, 0, 0
     for b in router.order[:n_filled]:
         n_rows += router.n_rows[b]
         n_listed += router.n_listed[b]
-    needed[NODES] = used[NODES] + test["n_children"]
     needed[SUBSETS] = used[SUBSETS] + test["n_listed"]
     needed[STACK] = used[STACK] + n_filled
     needed[ROWS] = top["start"] + n_rows
     needed[LISTED] = top["lo"] + n_listed
-    if _is_two_way(test, n_filled):
+    if is_two_way(test):
         n_rows, n_listed = router.n_rows[router.order[1]], router.n_listed[router.order[1]]
     needed[SPILL] = max(n_rows, n_listed) + 1
     return bool(
-        needed[NODES] <= len(branch.nodes)
-        and needed[SUBSETS] <= len(branch.subsets)
+        needed[SUBSETS] <= len(branch.subsets)
         and needed[STACK] <= len(branch.stack)
         and needed[ROWS] <= len(branch.rows)
         and needed[LISTED] <= len(branch.listed)
@@ -168,7 +176,8 @@ def _record(test: Any, subset: Ints, node: Any, branch: Branch) -> None:
         branch.subsets[used[SUBSETS] + i] = subset[i]
     for child in range(used[NODES], used[NODES] + test["n_children"]):
         make_leaf(branch.nodes[child])
-        clear(branch.counts[child])
+        if not shares_blanks(test):
+            clear(branch.counts[child])
     used[SUBSETS] += len(subset)
     used[NODES] += test["n_children"]
 
@@ -192,11 +201,9 @@ def _open_children(
     """Divide the top node's rows, and put those children that may split in its place."""
     start, stop, lo, hi = top["start"], top["stop"], top["lo"], top["hi"]
     first_child, depth, key = branch.nodes[top["node"]]["first_child"], top["depth"], top["key"]
-    two_way = _is_two_way(test, n_filled)
-    if two_way:
-        for cell in branch.rows[start:stop]:
-            router.moves[row_of(cell)] = router.branch[row_of(cell)] == router.order[1]
-        split_in_two(branch.rows[start:stop], router.moves, router.spill)
+    larger = router.order[0]
+    if is_two_way(test):
+        split_in_two(branch.rows[start:stop], router.side, larger, router.spill)
     else:
         split_in_many(branch.rows[start:], stop - start, router.n_rows, n_filled, router)
 
@@ -204,31 +211,29 @@ def _open_children(
     child_lo = lo
     for b in router.order[:n_filled]:
         stop, counts = start + router.n_rows[b], branch.counts[first_child + b]
-        if len(branch.shared_weights):
-            own = branch.shared_weights[start:stop]
-            _weigh_child(branch.rows[start:stop], weights, router.share[b], router, own, counts)
-        else:
-            tally(branch.rows[start:stop], weights, counts)
+        rows = branch.rows[start:stop]
+        if not shares_blanks(test):
+            tally(rows, weights, counts)
         if reason_to_stop(counts, depth + 1, rules) == SPLITS:
             child = branch.stack[n_open]
             child["node"], child["depth"], child["key"] = first_child + b, depth + 1, mix(key, b)
             child["start"], child["stop"] = start, stop
             child["lo"], child["hi"] = child_lo, child_lo + router.n_listed[b]
             n_open += 1
+            share = router.share[b] if shares_blanks(test) else 1.0
+            _weigh(rows, weights, router.branch, share, branch.shared_weights[start:stop])
         start, child_lo = stop, child_lo + router.n_listed[b]
     branch.used[STACK] = n_open
 
-    if n_open > height and two_way:
-        split_in_two(branch.listed[lo:hi], router.moves, router.spill)
+    if n_open > height and is_two_way(test):
+        split_in_two(branch.listed[lo:hi], router.side, larger, router.spill)
     elif n_open > height:
         split_in_many(branch.listed[lo:], hi - lo, router.n_listed, n_filled, router)
 
 
 @inlined
-def _weigh_child(
-    rows: Ints, weights: Floats, share: float, router: Router, own: Floats, counts: Floats
-) -> None:
-    for i in range(len(rows)):
+def _weigh(rows: Ints, weights: Floats, branch: Ints, share: float, own: Floats) -> None:
+    """Fill a child's `own` weights, if rows have such."""
+    for i in range(len(own)):
         row = row_of(rows[i])
-        own[i] = weights[row] * (share if router.branch[row] == SHARED else 1.0)
-        counts[class_of(rows[i])] += own[i]
+        own[i] = weights[row] * (share if branch[row] == SHARED else 1.0)

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from gaintree.arrays import Array, Floats, Ints
-from gaintree.jit import Entry, inlined, kernel
+from gaintree.jit import inlined, kernel, large_entry
 from gaintree.learn.kernels.cells import clear, end_of_rank, rank_of, tally, total_of
 from gaintree.learn.kernels.cuts import best_cut, count_cuts, mark_blocks
 from gaintree.learn.kernels.impurity import impurity, impurity_of_two, n_log_n
@@ -297,7 +297,7 @@ def choose(offers: Array, columns: Array, total: Floats, rules: Rules) -> int:
     return winner
 
 
-@Entry
+@large_entry
 def score_counts(
     cells: Ints,
     weights: Floats,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
-from gaintree.jit import Entry, inlined, kernel
+from gaintree.jit import Entry, inlined, kernel, large_entry
 from gaintree.learn.kernels.cells import class_of, clear, pack, rank_of, row_of, total_of
 from gaintree.learn.kernels.grow import make_leaf
 from gaintree.learn.kernels.prune import estimated_errors, majority_weight
@@ -73,7 +73,7 @@ def _is_no_worse(simpler: float, other: float) -> bool:
     return simpler - (other + SLACK) < C45_TIE
 
 
-@Entry
+@large_entry
 def prune_and_raise(data: Encoded, n_rows: int, pruner: Pruner) -> int:
     """Returns the number of verdicts, or -1 if the rows need more room."""
     nodes, visits, path = pruner.nodes, pruner.visits, pruner.path
