@@ -66,6 +66,7 @@ _LOOKALIKES = str.maketrans("−–’", "--'")
 _JSON_NUMBERS = msgspec.json.Decoder(list[float | None])
 _JSON_BLANKS: dict[Any, Any] = dict.fromkeys([None, "", "?", " ?", "NA", "NaN", "nan"], "null")
 _LONGEST = 400
+_BATCH = 8_192  # spellings whose text and numbers stay in the processor's cache
 
 
 class Written(NamedTuple):
@@ -222,15 +223,18 @@ def read_numbers(spellings: Sequence[Any], decimal: str = ".") -> Numbers:
 
 
 def _read_plain(spellings: Sequence[Any]) -> Numbers | None:
-    """The usual column: bare numbers and empty cells. As JSON it is parsed in one call."""
-    try:
-        texts: list[Any] = list(map(_JSON_BLANKS.get, spellings, spellings))
-        listed = ",".join(texts)
-        cells = np.array(_JSON_NUMBERS.decode(f"[{listed}]"), np.float64)
-    except (TypeError, ValueError, msgspec.MsgspecError):
-        return None
-    if len(cells) != len(spellings):  # one held a comma
-        return None
+    """The usual column: bare numbers and empty cells. It is parsed as JSON, many cells a call."""
+    cells = np.empty(len(spellings))
+    for start in range(0, len(spellings), _BATCH):
+        batch = spellings[start : start + _BATCH]
+        try:
+            texts: Iterable[Any] = map(_JSON_BLANKS.get, batch, batch)
+            numbers = _JSON_NUMBERS.decode(f"[{','.join(texts)}]")
+        except (TypeError, ValueError, msgspec.MsgspecError):
+            return None
+        if len(numbers) != len(batch):  # one held a comma
+            return None
+        cells[start : start + _BATCH] = numbers
     if (np.abs(cells) >= EXACT_WHOLE).any():
         return None
     known = ~np.isnan(cells)
