@@ -77,7 +77,8 @@ def _files_read(source: str) -> Iterator[os.stat_result]:
             yield os.fstat(0)
         return
     source = str(expanded(source))
-    names = [source, *glob.glob(source, recursive=True)]  # noqa: PTH207 (it may be absolute)
+    pattern = f"{glob.escape(source)}/**/*.parquet" if os.path.isdir(source) else source  # noqa: PTH112
+    names = [source, *glob.glob(pattern, recursive=True)]  # noqa: PTH207 (it may be absolute)
     if (suffix := Path(source).suffix).lower() in _C45_SUFFIXES:
         stem = source.removesuffix(suffix)
         names += [stem + (end.upper() if suffix.isupper() else end) for end in _C45_SUFFIXES]

@@ -106,6 +106,21 @@ def test_a_folder_of_partitions_has_their_column():
     assert_same_ranking(gt.rank("staff", memory=TINY), gt.rank(census()))
 
 
+@pytest.mark.parametrize("name", ["staff", "staff/*.parquet"])
+def test_no_file_of_a_table_is_overwritten(folder, name):
+    (folder / "staff").mkdir()
+    census(50).to_parquet("staff/a.parquet")
+    gaintree("train", name, "-o", "model.json")
+    refused = gaintree("predict", "model.json", name, "-o", "staff/a.parquet", status=2)
+    assert "is an input" in refused.error
+
+
+def test_a_pattern_that_the_shell_expanded():
+    for name in ("a.csv", "b.csv"):
+        census(50).to_csv(name, index=False)
+    assert "quote a pattern" in gaintree("rank", "a.csv", "b.csv", status=2).error
+
+
 @pytest.mark.parametrize("memory", [TINY, None])
 def test_a_query_and_a_relation(memory):
     frame = census().astype({"job": "category"})

@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Sequence
+from os.path import isfile
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 import gaintree
 from gaintree.cli.console import console
@@ -37,6 +38,9 @@ def run(arguments: Sequence[str]) -> int:
             sys.stdout.flush()
         except (CycloptsError, UsageError) as error:
             status, message = BAD_USAGE, str(error)
+            unused = error.unused_tokens if isinstance(error, UnusedCliTokensError) else None
+            if unused and all(map(isfile, unused)):
+                message = "FILE is one table. For several files, quote a pattern: 'parts/*.csv'."
         except GainTreeError as error:
             status, message = BAD_DATA, str(error)
         except MemoryError:
