@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import tracemalloc
 from collections import Counter
 from pathlib import Path
 
@@ -132,6 +133,23 @@ def bytes_moved(spark) -> np.ndarray:
     return np.array([sum(s.shuffleWriteBytes() for s in each), sum(s.resultSize() for s in each)])
 
 
+def cluster_costs(spark, frame, depth: int) -> None:
+    """Of a tree that is not pruned, so that all the nodes that reached the driver can be seen."""
+    import gaintree as gt
+    from gaintree.notices import watching
+
+    passes, moved = [], bytes_moved(spark)
+    tracemalloc.start()
+    with watching(lambda work, _: passes.append(work)):
+        tree = gt.train(frame, "y", algorithm="cart", max_depth=depth).fitted
+    peak, (shuffled, collected) = tracemalloc.get_traced_memory()[1], bytes_moved(spark) - moved
+    print(
+        f"\nCART to depth {depth}: {len(passes)} passes, {len(tree.column):,} nodes, "
+        f"{shuffled / 1e6:.1f} MB shuffled, {collected / 1e6:.1f} MB to the driver, "
+        f"and a peak of {peak / 1e6:.1f} MB in its Python objects."
+    )
+
+
 def cluster(scratch: Path, n_rows: int, depths: list[int]) -> None:
     import gaintree as gt
 
@@ -160,24 +178,23 @@ def cluster(scratch: Path, n_rows: int, depths: list[int]) -> None:
     learners = {"MLlib": mllib_tree, "GainTree": ours("gaintree"), "CART": ours("cart")}
     for learn in learners.values():  # warms the JVMs, the Python workers and the kernels
         learn(frame.sample(0.15, seed=0), 5)
-    print("| Learner | Depth | Wall | CPU | Against MLlib | Shuffled | To the driver | Accuracy |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    print("| Learner | Depth | Wall | CPU | Against MLlib | Accuracy |")
+    print("|---|--:|--:|--:|--:|--:|")
     for depth in depths:
         walls = []
         for name, learn in learners.items():
-            moved, cpu, started = bytes_moved(spark), family_cpu(), time.perf_counter()
+            cpu, started = family_cpu(), time.perf_counter()
             model = learn(frame, depth)
             walls.append(time.perf_counter() - started)
             cpu = (family_cpu() - cpu).total()
-            shuffled, collected = (bytes_moved(spark) - moved) / 1e6
             answers = model.transform(test.fillna(-1.0)) if name == "MLlib" else model.predict(test)
             right = 100 * answers.where("prediction = y").count() / len(labels)
             print(
                 f"| {name} | {depth} | {walls[-1]:.1f} s | {cpu:.1f} s | "
-                f"{walls[0] / walls[-1]:.1f}x | {shuffled:.1f} MB | {collected:.1f} MB | "
-                f"{right:.2f}% |",
+                f"{walls[0] / walls[-1]:.1f}x | {right:.2f}% |",
                 flush=True,
             )
+    cluster_costs(spark, frame, max(depths))
     spark.stop()
 
 

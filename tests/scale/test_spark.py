@@ -48,7 +48,7 @@ def spread(spark, tmp_path):
     return read
 
 
-@pytest.mark.parametrize(("algorithm", "n_parts"), [("gaintree", 3), ("id3", 1), ("cart", 2)])
+@pytest.mark.parametrize(("algorithm", "n_parts"), [("gaintree", 7), ("id3", 1), ("cart", 2)])
 def test_the_tree_is_that_of_memory(spark, spread, algorithm, n_parts):
     frame = census().rename(columns={"rate": "a.b `c`"})
     model = gt.train(spread(frame).repartition(n_parts), algorithm=algorithm, memory=MEMORY)
@@ -124,5 +124,8 @@ def test_refusals_are_one_line(spread):
     rows = spread(census().assign(w=-1.0))
     with pytest.raises(UsageError, match=r"C4\.5 needs the table in memory"):
         gt.train(rows, "label", algorithm="c45")
+    for whole in (gt.explain, gt.report, gt.evaluate, gt.train(census()).why):
+        with pytest.raises(UsageError, match="a Spark DataFrame is never collected"):
+            whole(rows)
     with pytest.raises(DataError, match=r"^Column 'w': the weight in one of its rows is negative"):
         gt.rank(rows, "label", weights="w")

@@ -48,7 +48,7 @@ class Counts(NamedTuple):
     """The places of one node's histogram that are not 0."""
 
     places: Ints
-    sums: Floats
+    sums: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +113,7 @@ class Layout:
                 kernel(block.codes, rows, places + self.n_classes, ones, *shape)
         for slot, own in enumerate(sums.reshape(n_slots, -1)):
             if len(places := np.flatnonzero(own)):
-                yield slot, Counts(places.astype(np.uint32), own[places])
+                yield slot, Counts(_narrow(places), _narrow(own[places]))
 
     def histograms(self, parts: Iterable[Counts]) -> list[Floats]:
         """For each column, (blank and codes, width): the sum of the partitions' counts."""
@@ -121,3 +121,11 @@ class Layout:
         for part in parts:
             sums[part.places] += part.sums
         return np.split(sums.reshape(-1, self.width), self.starts[1:-1])
+
+
+def _narrow(numbers: Array) -> Array:
+    """In as few bytes as hold them exactly, since counts are what travels. None is negative."""
+    if (most := numbers.max()) >= 2**32:
+        return numbers
+    whole = numbers.astype(np.min_scalar_type(int(most)))
+    return whole if (whole == numbers).all() else numbers

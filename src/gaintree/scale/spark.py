@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
@@ -25,6 +25,7 @@ from pyspark.sql.types import StructField, StructType
 
 from gaintree.arrays import Ints
 from gaintree.errors import DataError, GainTreeError, UsageError
+from gaintree.notices import progress
 from gaintree.scale.budget import Budget
 from gaintree.scale.source import Batch, Parts, Result, Source, Value, batch_rows, heading_of
 from gaintree.scale.survey import compact
@@ -35,6 +36,7 @@ Pairs = Iterator[tuple[int, Any]]
 
 _PAIR = "key long, value binary"
 _MESSAGE_BYTES = 1 << 22  # small values go to the JVM together
+_TASKS_PER_CORE = 2
 
 
 class SparkSource(Source):
@@ -46,7 +48,7 @@ class SparkSource(Source):
         self.frame = frame.toDF(*(f"c{j}" for j in range(len(frame.columns))))
         self.budget = Budget(memory, n_workers=self.n_cores())
         self.cached: list[Any] = []
-        self._held: tuple[list[int], SparkParts[Batch]] | None = None
+        self._held: tuple[dict[int, int], SparkParts[Batch]] | None = None
 
     def n_cores(self) -> int:
         """For now: executors may come and go."""
@@ -65,14 +67,16 @@ class SparkSource(Source):
             return self._read(columns, keyed)
         # Spark takes longer to hand cells to Python than we take to count them, so it does so once.
         if self._held is None:
-            self._held = list(columns), self._read(columns, keyed).stored("", _compact)
-        held, parts = self._held
-        places, items = (
-            list(map({j: i for i, j in enumerate(held)}.__getitem__, columns)),
-            parts.items,
-        )
-        return replace(
-            parts, items=lambda raw: (Batch([b.columns[i] for i in places]) for b in items(raw))
+            parts = self._read(columns, keyed).stored("Reading the table", _compact)
+            self._held = {j: place for place, j in enumerate(columns)}, parts
+            return parts
+        place_of, parts = self._held
+        places, items = [place_of[j] for j in columns], parts.items
+        # Each partition sends its own counts, so few are better than many.
+        return SparkParts(
+            self,
+            parts.frame.coalesce(_TASKS_PER_CORE * self.n_cores()),
+            lambda held: (Batch([batch.columns[i] for i in places]) for batch in items(held)),
         )
 
     def _read(self, columns: Sequence[int], keyed: bool) -> SparkParts[Batch]:
@@ -118,7 +122,9 @@ class SparkParts(Parts[Item]):
             shuffled = mapped.repartition(n_reducers, "key")
         shuffled = shuffled.sortWithinPartitions("key")
         with _explained():
-            return dict(_unpacked(_stage(shuffled, reduced).toArrow().to_batches()))
+            results = dict(_unpacked(_stage(shuffled, reduced).toArrow().to_batches()))
+        progress(work, 1.0)
+        return results
 
     def stored(self, work: str, convert: Callable[[Item], Value]) -> SparkParts[Value]:
         items = self.items
