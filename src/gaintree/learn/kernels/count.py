@@ -78,7 +78,9 @@ def fill_histogram(
     if n_counted:
         stride = np.uint32(n_classes)
         for at, cell in enumerate(rows):
-            prefetch(data.codes[row_of(rows[min(at + AHEAD, len(rows) - 1)])])
+            if at + AHEAD < len(rows):
+                prefetch(data.codes[row_of(rows[at + AHEAD])])
+                prefetch(weights[row_of(rows[at + AHEAD]) :][:1])
             codes, weight = data.codes[row_of(cell)], weight_of(cell, weights)
             of_class = histogram[class_of(cell) :]
             for i in range(n_counted):

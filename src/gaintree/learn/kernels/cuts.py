@@ -30,6 +30,7 @@ _SMALLEST_BLOCK = 8
 # Cuts this many tolerances from the best are still scored, since a run of near ties decides
 # which of them stands.
 _NEAR = 16
+_LN_2 = math.log(2)
 
 
 @inlined
@@ -85,18 +86,23 @@ def best_cut(
     Cuts with a remainder above `ceiling` may be passed over. Returns the position of the first
     cell on the right (0 for no cut), the remainder and the weight on the left.
     """
-    starts, lefts, edges = search.block_start, search.block_left, search.block_remainder
-    max_side = total_of(total) - min_side
-    for block in range(n_blocks + 1):
-        edges[block] = remainder(lefts[block], total, gini)
-        if 0 < block < n_blocks and min_side <= total_of(lefts[block]) <= max_side:
-            ceiling = min(ceiling, edges[block])
+    starts, lefts, bounds = search.block_start, search.block_left, search.block_bound
+    before, max_side = impurity(total, gini), total_of(total) - min_side
+    ceiling, edge = min(ceiling, to_beat), -1.0
+    for block in range(n_blocks):
+        first, last = lefts[block], lefts[block + 1]
+        if _gains_less(first, last, total, min_side, before - ceiling - _NEAR * tolerance, gini):
+            bounds[block], edge = math.inf, -1.0
+            continue
+        bound = remainder(first, total, gini) if edge < 0 else edge
+        edge = remainder(last, total, gini)
+        bounds[block] = min(bound, edge, _least_remainder(first, last, total, gini))
+        if block + 1 < n_blocks and min_side <= total_of(last) <= max_side:
+            ceiling = min(ceiling, edge)
 
     best, best_weight, left = 0, 0.0, search.left
     for block in range(n_blocks):
-        bound = _least_remainder(lefts[block], lefts[block + 1], total, gini)
-        bound = min(bound, edges[block], edges[block + 1])
-        if bound > min(to_beat, ceiling + _NEAR * tolerance):
+        if bounds[block] > min(to_beat, ceiling + _NEAR * tolerance):
             continue
         copy(lefts[block], left)
         weight = total_of(left)
@@ -109,6 +115,27 @@ def best_cut(
                 if here < to_beat - tolerance:
                     best, to_beat, best_weight = i + 1, here, weight
     return best, to_beat, best_weight
+
+
+@inlined
+def _gains_less(
+    first: Floats, last: Floats, total: Floats, min_side: float, needed: float, gini: bool
+) -> bool:
+    """A test without logarithms, for left counts from `first` to `last`.
+
+    A cut removes at most its chi-square of entropy, in nats, and Gini has the same form.
+    """
+    weight, lightest, heaviest = total_of(total), total_of(first), total_of(last)
+    squares, per_weight = 0.0, 1 / weight
+    for c in range(len(total)):
+        share = total[c] * per_weight
+        surplus = last[c] - share * (lightest - first[c] + last[c])
+        deficit = share * (heaviest - last[c] + first[c]) - first[c]
+        if share > 0:
+            squares += max(surplus, deficit) ** 2 / (1.0 if gini else share * _LN_2)
+    light, heavy = max(lightest, min_side), min(heaviest, weight - min_side)
+    sides = min(light * (weight - light), heavy * (weight - heavy))
+    return bool(needed > 0 and squares * weight < needed * sides)
 
 
 @inlined

@@ -126,6 +126,8 @@ def _offer_threshold(
     tolerance = rules.tie * weight
     best = before if rules.needs_gain else math.inf
     ceiling = _ceiling(before, offer, rival, weight, rules)
+    if ceiling < -tolerance and rules.blanks == SPREAD:
+        return
     n_blocks = mark_blocks(cells, weights, search)
     at, left, blank_branch = 0, 0.0, 1
     for route in range(2 if routed else 1):

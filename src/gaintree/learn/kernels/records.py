@@ -89,7 +89,7 @@ class Search(NamedTuple):
     left: Floats
     block_start: Ints  # (blocks + 1,)
     block_left: Floats  # (blocks + 1, classes) counts before each block
-    block_remainder: Floats
+    block_bound: Floats  # no cut in the block has a lower remainder
     table: Floats  # (values, classes) for one nominal column
     value_rank: Ints  # (values,)
     value_share: Floats
