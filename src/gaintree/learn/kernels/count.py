@@ -1,5 +1,6 @@
 """The counter for rows in memory: from a node's rows to each column's cells."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from gaintree.learn.kernels.cells import (
     pack,
     rank_of,
     row_of,
+    tally,
     weight_of,
 )
 from gaintree.learn.kernels.records import Encoded
@@ -31,16 +33,18 @@ class Counter(NamedTuple):
     histogram: Floats  # column, then rank, then class
     cells: Ints  # one column's cells, where they are not a slice of the list
     weights: Floats
+    by_class: Floats  # (2, classes)
 
 
 def new_counter(data: Encoded, n_classes: int) -> Counter:
     columns = data.columns
     n_bins = int((columns["n_values"][columns["counted"]] + 1).sum()) * n_classes
-    n_cells = n_bins + (len(data.n_stored) + n_classes if len(data.column_of_rank) else 0)
+    n_cells = n_bins + (len(data.n_stored) + n_classes + 1 if len(data.column_of_rank) else 0)
     live, list_start, list_stop = np.empty((3, len(columns)), np.int64)
     slots, bins = np.empty((2, data.codes.shape[1]), np.uint32)
     cells, weights = np.empty(n_cells, np.int64), np.empty(n_cells)
-    return Counter(live, list_start, list_stop, slots, bins, np.empty(n_bins), cells, weights)
+    histogram, by_class = np.empty(n_bins), np.empty((2, n_classes))
+    return Counter(live, list_start, list_stop, slots, bins, histogram, cells, weights, by_class)
 
 
 @kernel
@@ -93,36 +97,71 @@ def cells_of_histogram(column: Any, n_classes: int, counter: Counter) -> int:
     at, n_cells = column["first_rank"] * n_classes, 0
     for rank in range(column["n_values"] + 1):
         for label in range(n_classes):
-            counter.cells[n_cells] = pack(rank, label, n_cells)
-            counter.weights[n_cells] = counter.histogram[at]
-            n_cells += counter.histogram[at] > 0
+            n_cells = _put(rank, label, counter.histogram[at], n_cells, counter)
             at += 1
     return n_cells
 
 
+@inlined
+def most_gained(stored: Ints, weights: Floats, surprise: float) -> float:
+    """No cut of a sparse column removes more impurity, since one side has only stored cells.
+
+    Each of those saves at most the `surprise` of the rarest class, and log2(e) on the other side.
+    """
+    moved = float(len(stored))
+    if len(weights):
+        moved = 0.0
+        for cell in stored:
+            moved += weights[row_of(cell)]
+    return moved * (surprise + math.log2(math.e))
+
+
 @kernel
 def cells_with_zeros(
-    stored: Ints, weights: Floats, column: Any, total: Floats, zeros: Floats, counter: Counter
+    stored: Ints, weights: Floats, column: Any, total: Floats, counter: Counter
 ) -> int:
     """Likewise for a sparse column: the stored ones and, in their place, the zeros by class."""
+    first_rank, zeros = column["first_rank"], counter.by_class[0]
+    n_below = end_of_rank(stored, 0, first_rank + column["zero_rank"])
+    n_cells = _append(stored[:n_below], weights, first_rank, 0, counter)
+    above = n_cells + len(total)
+    n_above = _append(stored[n_below:], weights, first_rank, above, counter) - above
     copy(total, zeros)
-    for cell in stored:
-        zeros[class_of(cell)] -= weight_of(cell, weights)
-    n_below = end_of_rank(stored, 0, column["first_rank"] + column["zero_rank"])
-    n_cells = _append(stored[:n_below], weights, column["first_rank"], 0, counter)
+    for i in range(n_cells + n_above):
+        at = i if i < n_cells else i + len(total)
+        zeros[class_of(counter.cells[at])] -= counter.weights[at]
     for label in range(len(total)):
         # What subtraction leaves of a class that has no zeros is dust.
         if zeros[label] > 1e-11 * total[label]:
-            counter.cells[n_cells] = pack(column["zero_rank"], label, n_cells)
-            counter.weights[n_cells] = zeros[label]
-            n_cells += 1
-    return _append(stored[n_below:], weights, column["first_rank"], n_cells, counter)
+            n_cells = _put(column["zero_rank"], label, zeros[label], n_cells, counter)
+    for at in range(above, above + n_above):
+        cell = counter.cells[at]
+        n_cells = _put(rank_of(cell), class_of(cell), counter.weights[at], n_cells, counter)
+    return n_cells
 
 
 @kernel
 def _append(stored: Ints, weights: Floats, first_rank: int, n_cells: int, counter: Counter) -> int:
-    for cell in stored:
-        counter.cells[n_cells] = pack(rank_of(cell) - first_rank, class_of(cell), n_cells)
-        counter.weights[n_cells] = weight_of(cell, weights)
-        n_cells += 1
+    """A value with many rows, as a word's 1 has, becomes a cell for each class."""
+    start, counts = 0, counter.by_class[1]
+    while start < len(stored):
+        rank = rank_of(stored[start])
+        stop = end_of_rank(stored, start + 1, rank)
+        if stop - start > len(counts):
+            clear(counts)
+            tally(stored[start:stop], weights, counts)
+            for label in range(len(counts)):
+                n_cells = _put(rank - first_rank, label, counts[label], n_cells, counter)
+        else:
+            for cell in stored[start:stop]:
+                weight = weight_of(cell, weights)
+                n_cells = _put(rank - first_rank, class_of(cell), weight, n_cells, counter)
+        start = stop
     return n_cells
+
+
+@inlined
+def _put(rank: int, label: int, weight: float, n_cells: int, counter: Counter) -> int:
+    """Add a cell, if it weighs anything, and return their number."""
+    counter.cells[n_cells], counter.weights[n_cells] = pack(rank, label, n_cells), weight
+    return n_cells + int(weight > 0)

@@ -9,15 +9,17 @@ from typing import Any, NamedTuple
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.jit import inlined, kernel, large_entry
-from gaintree.learn.kernels.cells import clear, row_of, tally
+from gaintree.learn.kernels.cells import clear, row_of, tally, total_of
 from gaintree.learn.kernels.count import (
     Counter,
     cells_of_histogram,
     cells_with_zeros,
     fill_histogram,
     find_columns,
+    most_gained,
 )
 from gaintree.learn.kernels.draws import draw, mix
+from gaintree.learn.kernels.impurity import greatest_surprise
 from gaintree.learn.kernels.offers import SPLITS, choose, make_offer, price, reason_to_stop
 from gaintree.learn.kernels.partition import (
     Router,
@@ -116,7 +118,8 @@ def _find_split(
 ) -> int:
     """The winner among `search.offers`, or -1. A forest draws again if a draw has none."""
     live = counter.live[: find_columns(listed, len(rows), data, counter)]
-    start, winner = 0, -1
+    start, winner, weight = 0, -1, total_of(total)
+    surprise = greatest_surprise(total) if len(data.n_stored) else 0.0
     while winner < 0 and start < len(live):
         stop = min(start + rules.n_drawn, len(live)) if rules.n_drawn else len(live)
         if rules.n_drawn:
@@ -131,7 +134,10 @@ def _find_split(
                 n_cells = cells_of_histogram(column, len(total), counter)
                 cells, cell_weights = counter.cells[:n_cells], counter.weights
             elif len(data.n_stored):
-                n_cells = cells_with_zeros(cells, weights, column, total, search.left, counter)
+                offer["valid"] = False
+                if most_gained(cells, weights, surprise) < (rival - rules.tie) * weight:
+                    continue
+                n_cells = cells_with_zeros(cells, weights, column, total, counter)
                 cells, cell_weights = counter.cells[:n_cells], counter.weights
             make_offer(cells, cell_weights, total, column, rival, rules, search, offer)
             if offer["valid"]:

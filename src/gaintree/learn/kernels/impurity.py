@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gaintree.arrays import Floats
-from gaintree.jit import inlined
+from gaintree.jit import inlined, kernel
 from gaintree.measures.ties import C45_TIE
 
 _TABLED = 1 << 15
@@ -68,3 +68,13 @@ def remainder(left: Floats, total: Floats, gini: bool) -> float:
     if len(left) == 2:
         return remainder_of_two(left[0], left[1], total, gini)
     return impurity(left, gini) + impurity_of_rest(left, total, gini)
+
+
+@kernel
+def greatest_surprise(counts: Floats) -> float:
+    """In bits, of the rarest class that is there."""
+    weight, rarest = 0.0, math.inf
+    for count in counts:
+        weight += count
+        rarest = min(rarest, count) if count > 0 else rarest
+    return math.log2(weight / rarest)

@@ -1,0 +1,87 @@
+"""How a tree's fit grows with rows and threads, and what the smallest jobs cost.
+
+    python benchmarks/scaling.py [growth] [small] [start]
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import timeit
+
+from learners import LEARNERS
+from trees import apart, best_time, peak_megabytes, table
+
+SIZES = {"numeric": 200_000, "nominal": 1_000_000, "mixed": 500_000}
+
+
+def fit_cost(name, workload, rows):
+    """Seconds on one thread and on two, and the peak memory on one as a multiple of the table."""
+    model = LEARNERS[name](workload).new()
+    features, labels = table(workload, 20_000)
+    model.fit(features, labels).fit(features, labels)
+    features, labels = table(workload, rows)
+    megabytes = peak_megabytes(lambda: model.fit(features, labels))
+    one = best_time(lambda: model.fit(features, labels))
+    two = best_time(lambda: model.set_params(n_jobs=2).fit(features, labels))
+    return one, two, megabytes, features.size * 8 / 2**20
+
+
+def growth():
+    print("| Workload | Learner | Two threads | Time, 10x rows | Memory, 10x rows | Memory / table |")
+    print("|---|---|--:|--:|--:|--:|")
+    for workload, rows in SIZES.items():
+        for name in ("GainTree", "C4.5", "CART"):
+            one, _, megabytes, as_float64 = apart(fit_cost, name, workload, rows)
+            large, two, more_megabytes, _ = apart(fit_cost, name, workload, 10 * rows)
+            print(
+                f"| `{workload}` | {name} | {large / two:.2f}x | {large / one:.1f}x "
+                f"| {more_megabytes / megabytes:.1f}x | {megabytes / as_float64:.2f} |",
+                flush=True,
+            )
+
+
+def small():
+    from sklearn.datasets import load_iris
+
+    def microseconds(job):
+        return min(timeit.repeat(job, number=50, repeat=20)) / 50 * 1e6
+
+    features, labels = load_iris(return_X_y=True)
+    print("| Learner | Fit on iris (µs) | Predict one row (µs) |\n|---|--:|--:|")
+    for name in ("GainTree", "C4.5", "CART", "scikit-learn"):
+        model = LEARNERS[name]("iris").new()
+        fit = microseconds(lambda model=model: model.fit(features, labels))
+        predict = microseconds(lambda model=model: model.predict(features[:1]))
+        print(f"| {name} | {fit:.0f} | {predict:.0f} |", flush=True)
+
+
+def start():
+    """Each command in a new process, first with nothing compiled and then again."""
+    print("| Command | First run (s) | Later runs (s) |\n|---|--:|--:|")
+    with tempfile.TemporaryDirectory() as folder:
+        features, labels = table("mixed", 20_000)
+        features.assign(label=labels).to_csv(f"{folder}/mixed.csv", index=False)
+        commands = ["rank example:play_tennis", "train example:play_tennis"]
+        commands += ["train mixed.csv", "train mixed.csv --algorithm c45"]
+        for number, command in enumerate(commands):
+            times = []
+            for _ in range(2):
+                began = time.perf_counter()
+                subprocess.run(
+                    [sys.executable, "-m", "gaintree", *command.split()],
+                    env=os.environ | {"NUMBA_CACHE_DIR": f"{folder}/{number}"},
+                    cwd=folder,
+                    capture_output=True,
+                    check=True,
+                )
+                times.append(time.perf_counter() - began)
+            print(f"| `{command}` | {times[0]:.1f} | {times[1]:.1f} |", flush=True)
+
+
+if __name__ == "__main__":
+    for part in (growth, small, start):
+        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            part()
+            print()
