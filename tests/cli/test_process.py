@@ -97,8 +97,7 @@ def test_nothing_needs_a_writable_folder(tmp_path, model):
     (table := tmp_path / "t.csv").write_text(header + "".join(rows * 2000))
     environment = os.environ | {"NUMBA_CACHE_DIR": str(model / "cache")}
     outcome = gaintree_process("predict", model, table, env=environment)
-    assert outcome.status == 0
-    assert "no writable folder" in outcome.err
+    assert (outcome.status, outcome.err) == (0, "")
     assert outcome.out.count("Yes,Yes\n") == 9 * 2000
 
 

@@ -6,7 +6,6 @@ from os.path import isfile
 
 from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
-import gaintree
 from gaintree.cli.console import console
 from gaintree.cli.output import abandon_standard_output
 from gaintree.errors import GainTreeError, UsageError
@@ -58,12 +57,19 @@ def run(arguments: Sequence[str]) -> int:
     return status
 
 
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("gaintree")
+
+
 def _app(arguments: Sequence[str]) -> App:
     app = App(
         name="gaintree",
-        help=f"{gaintree.__doc__}\n\nTry: gaintree train example:play_tennis --algorithm id3",
+        help="Information gain and the trees built on it.\n\n"
+        "Try: gaintree train example:play_tennis --algorithm id3",
         help_format="plaintext",
-        version=lambda: gaintree.__version__,
+        version=_version,
         default_parameter=Parameter(negative=(), json_list=False, json_dict=False),
         print_error=False,
         exit_on_error=False,

@@ -29,6 +29,7 @@ _HEAD_CHARACTERS = 2_000_000
 _BLOCK_CHARACTERS = 500_000  # its arrays stay in the processor's cache
 _BLOCK_ROWS = 400  # in a wide table, enough to repay the work for each column
 _SMALL_BLOCK = 20_000
+_SCRATCH_BYTES = 16_000_000
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
 _WRAPPED = re.compile(r'"(?=.*[,;\t|])(?:[^"\n]|"")*+"$', re.MULTILINE)
 
@@ -111,6 +112,9 @@ def read_body(text: str, start: int, line: int, dialect: Dialect, header: Header
     row_size = 100_000 // (text.count("\n", start, start + 100_000) + 1)
     blocks = _blocks(text, start, max(_BLOCK_CHARACTERS, _BLOCK_ROWS * row_size))
     is_usual = dialect == Dialect(dialect.delimiter) and dialect.delimiter.isascii()
+    # Having freed one large array, glibc keeps each block's scratch memory for the next.
+    # Otherwise it hands it back every time, and a quarter of the reading goes to page faults.
+    np.empty(min(len(text), _SCRATCH_BYTES), np.uint8)
     for block in blocks:
         columns = None
         if is_usual and len(block) >= _SMALL_BLOCK:

@@ -89,7 +89,9 @@ def _load(path: Path, unless: bytes = b"") -> bytes:
             if unless and path.is_file() and file.peek(len(unless)).startswith(unless):
                 return unless
             _check_size(os.fstat(file.fileno()).st_size, limits.MAX_UNPACKED_BYTES)
-            return file.read() if path.is_file() else _read_all(file, limits.MAX_UNPACKED_BYTES)
+            if not path.is_file():
+                return _read_all(file, limits.MAX_UNPACKED_BYTES)
+        return path.read_bytes()  # after a peek, `file` would copy it all once more
     except FileNotFoundError:
         beside = [other.name for other in path.parent.glob("*")]
         raise DataError(f"There is no file {str(path)!r}.{suggest(path.name, beside)}") from None
