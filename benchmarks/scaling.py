@@ -1,6 +1,6 @@
 """How a tree's fit grows with rows and threads, and what the smallest jobs cost.
 
-    python benchmarks/scaling.py [growth] [small] [start]
+python benchmarks/scaling.py [growth] [small] [start]
 """
 
 import os
@@ -29,7 +29,7 @@ def fit_cost(name, workload, rows):
 
 
 def growth():
-    print("| Workload | Learner | Two threads | Time, 10x rows | Memory, 10x rows | Memory / table |")
+    print("| Workload | Learner | 2 threads | Time, 10x rows | Memory, 10x rows | Memory / table |")
     print("|---|---|--:|--:|--:|--:|")
     for workload, rows in SIZES.items():
         for name in ("GainTree", "C4.5", "CART"):

@@ -39,7 +39,9 @@ def test_c45_gives_the_pruned_tree_and_probabilities_of_j48(name):
     predictor = Predictor(tree)
     probabilities = predictor.probabilities(examples.features)
     np.testing.assert_allclose(probabilities[:20], weka["probabilities"], rtol=0, atol=1e-9)
-    assert (predictor.classes(examples.features) != examples.labels).sum() == weka["training_errors"]
+    assert (predictor.classes(examples.features) != examples.labels).sum() == weka[
+        "training_errors"
+    ]
 
 
 @pytest.mark.parametrize("name", SAME_AS_J48)

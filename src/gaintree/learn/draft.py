@@ -57,7 +57,9 @@ class Draft:
             # With both ends on that value, it is its own midpoint.
             high[at] = low[at]
 
-    def tree(self, schema: Schema, algorithm: str, values: Values | None, shrinkage: float = 0.0) -> Tree:
+    def tree(
+        self, schema: Schema, algorithm: str, values: Values | None, shrinkage: float = 0.0
+    ) -> Tree:
         """Without `values`, which cost a sort of each column, every threshold is 0."""
         order = self.reachable()
         nodes = self.nodes.take(order)

@@ -123,7 +123,7 @@ def _finish_gaintree(
         prune.prune_by_bits(draft, COLUMN_RATE * column_bits(len(schema.attributes)), log)
         prune.prune_by_estimates(draft, confidence, log)
     if options.max_leaf_nodes:
-        costs = prune.error_estimates(draft, confidence)
+        costs = prune.error_estimates(draft.counts, confidence)
         prune.keep_cheapest(draft, options.max_leaf_nodes, costs, log)
     if options.prune:
         prune.merge_agreeing_leaves(draft, draft.tree(schema, "gaintree", None, SHRINKAGE), log)

@@ -12,7 +12,14 @@ from gaintree.learn.draft import Draft
 from gaintree.learn.encode import Encoding
 from gaintree.learn.kernels.cells import rank_of, row_of
 from gaintree.learn.kernels.prune import estimate_errors, measure_impurity, prune_by_cost
-from gaintree.learn.kernels.raising import SLACK, VERDICT, VISIT, Pruner, prune_and_raise, prune_twigs
+from gaintree.learn.kernels.raising import (
+    SLACK,
+    VERDICT,
+    VISIT,
+    Pruner,
+    prune_and_raise,
+    prune_twigs,
+)
 from gaintree.learn.kernels.records import Encoded
 from gaintree.measures.ties import TIE
 from gaintree.model.tree import Tree
@@ -57,7 +64,7 @@ def collapse(draft: Draft, log: Log) -> None:
 
 
 def prune_by_estimates(draft: Draft, confidence: float, log: Log) -> None:
-    _prune(draft, error_estimates(draft, confidence), SLACK, "estimated errors", log)
+    _prune(draft, error_estimates(draft.counts, confidence), SLACK, "estimated errors", log)
 
 
 def prune_by_bits(draft: Draft, column_bits: float, log: Log) -> None:
@@ -71,9 +78,9 @@ def prune_by_complexity(draft: Draft, gini: bool, alpha: float, log: Log) -> Non
     _prune(draft, costs, TIE * alpha, "cost-complexity", log)
 
 
-def error_estimates(draft: Draft, confidence: float) -> Floats:
-    estimates = np.empty(len(draft.nodes))
-    estimate_errors.sized(len(estimates))(draft.counts, *_limit(confidence), estimates)
+def error_estimates(counts: Floats, confidence: float) -> Floats:
+    estimates = np.empty(len(counts))
+    estimate_errors.sized(len(estimates))(counts, *_limit(confidence), estimates)
     return estimates
 
 

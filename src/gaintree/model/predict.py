@@ -7,7 +7,16 @@ import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.model.kernels import LONG_SUBSET, MASK_BITS, ROUTE, Routes, blend, sum_answers
-from gaintree.model.tree import LEAF, MISSING, SHARED, SUBSET, THRESHOLD, Forest, Tree, most_probable
+from gaintree.model.tree import (
+    LEAF,
+    MISSING,
+    SHARED,
+    SUBSET,
+    THRESHOLD,
+    Forest,
+    Tree,
+    most_probable,
+)
 from gaintree.table.schema import BLANK_CODE, BLANK_INT
 from gaintree.table.table import SparseColumns, Table
 from gaintree.threads import thread_count, thread_map
@@ -125,7 +134,9 @@ class Predictor:
         routes, roots, answers = self.walker.routes, self.walker.roots, self._answers
         ends, sums = np.empty(n_rows, np.uint32), np.zeros((n_rows, answers.shape[1] * answer))
         n_cells = _PART_CELLS * min(len(roots), _FOREST_PARTS)
-        size = max(min(n_cells // max(len(self.used), 1), -(-n_rows // self.n_threads)), _LEAST_PART)
+        size = max(
+            min(n_cells // max(len(self.used), 1), -(-n_rows // self.n_threads)), _LEAST_PART
+        )
         work = n_rows * len(roots) * 4
         kernel = sum_answers.sized(work)
 

@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+
+from benchmarks import accuracy
+from gaintree.learn.fit import fit
+from gaintree.learn.options import Options
+from gaintree.model.predict import Predictor
+from tests.learn.tables import assert_same_tree, examples_of, random_examples
+from tests.support import CORPUS, needs_corpus
+
+
+def loans(seed, rows=3_000):
+    """A number and a category that matter, a number and a 900-value code that do not."""
+    random = np.random.default_rng(seed)
+    income, noise = random.standard_normal((2, rows))
+    job, zip_code = random.integers(0, [[4], [900]], (2, rows))
+    labels = income + (job % 2) + random.standard_normal(rows) / 2 > 0.5
+    return examples_of([income, job, noise, zip_code], labels * 1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_seed_gives_the_same_forest_on_any_number_of_threads(seed):
+    examples = random_examples(seed, rows=1_500)
+    one, many, other = (
+        fit(examples, Options("forest", n_estimators=12, n_jobs=n_jobs, random_state=state))
+        for n_jobs, state in ((1, 7), (4, 7), (1, 8))
+    )
+    for tree, twin in zip(one.trees, many.trees, strict=True):
+        assert_same_tree(tree, twin)
+    assert one.oob_accuracy == many.oob_accuracy
+    np.testing.assert_array_equal(one.importances, many.importances)
+    assert not np.array_equal(one.trees[0].counts, other.trees[0].counts)
+
+
+@pytest.mark.parametrize("criterion", ["entropy", "gain_ratio", "gini"])
+def test_noise_has_no_importance_however_many_values_it_has(criterion):
+    income, job, noise, zip_code = fit(loans(0), Options("forest", criterion=criterion)).importances
+    assert income > job > 0.01
+    assert max(abs(noise), abs(zip_code)) < 0.005
+
+
+def test_importance_is_what_a_real_shuffle_costs_a_tree():
+    forest, fresh = fit(loans(0), Options("forest", n_estimators=40)), loans(1, 10_000)
+    columns, lost = list(fresh.features.columns), []
+    columns[0] = np.random.default_rng(0).permutation(columns[0])
+    shuffled = examples_of(columns, fresh.labels)
+    for predictor in map(Predictor, forest.trees):
+        before, after = (predictor.classes(t.features) == t.labels for t in (fresh, shuffled))
+        lost.append(before.mean() - after.mean())
+    assert forest.importances[0] == pytest.approx(np.mean(lost), abs=0.015)
+
+
+def test_out_of_bag_accuracy_is_that_on_fresh_rows():
+    forest, fresh = fit(loans(0), Options("forest")), loans(1, 10_000)
+    right = Predictor(forest).classes(fresh.features) == fresh.labels
+    assert forest.oob_accuracy == pytest.approx(right.mean(), abs=0.02)
+
+
+def test_a_bootstrap_sample_weighs_as_much_as_the_table():
+    forest = fit(loans(0), Options("forest", n_estimators=5))
+    assert [tree.weight[0] for tree in forest.trees] == [3_000] * 5
+    assert len({tuple(tree.counts[0]) for tree in forest.trees}) > 1
+
+
+def test_columns_are_drawn_at_each_node():
+    forest = fit(loans(0), Options("forest", n_estimators=30, max_features=1))
+    assert {int(tree.column[0]) for tree in forest.trees} == {0, 1, 2, 3}
+    assert any(len(set(tree.column[tree.column >= 0])) > 1 for tree in forest.trees)
+
+
+@needs_corpus
+def test_it_is_as_accurate_as_wekas_forest_on_the_smaller_sets():
+    sets = [data for data in accuracy.data_sets(CORPUS) if data.examples.n_rows < 320]
+    ours, _ = accuracy.means(sets, Options("forest"))
+    assert ours > accuracy.wekas_accuracy(sets, "random_forest") - 0.005
