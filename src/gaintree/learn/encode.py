@@ -91,18 +91,19 @@ def _encode_dense(examples: Examples, rows: Ints, weight: float, n_threads: int)
             lists[place[j]] = np.sort(pack(cells.astype(np.int64) + 1, np.zeros(1, np.int64), rows))
             return len(attribute.values), None
         keys = sort_keys(cells)
-        few = few_ranks(keys, most_numbers) if most_numbers > 0 else None
-        return few or (list_cells(keys, rows, lists[place[j]]), None)
+        found = few_ranks(keys, most_numbers) if most_numbers > 0 else None
+        return found or (list_cells(keys, rows, lists[place[j]]), None)
 
     encoded = thread_map(encode_column, len(sortable), n_threads)
     n_values = [n for n, _ in encoded]
     columns = describe_columns(table.attributes, n_values, examples.n_classes, weight)
-    counted = [j for j, (_, codes) in enumerate(encoded) if codes is not None]
-    listed = [j for j, (_, codes) in enumerate(encoded) if codes is None]
+    few = {j: codes for j, (_, codes) in enumerate(encoded) if codes is not None}
+    counted, listed = list(few), [j for j in range(len(encoded)) if j not in few]
+    del encoded
     codes = np.empty((len(counted), n_rows), np.uint8)
     first_rank = 0
     for slot, j in enumerate(counted):
-        codes[slot], encoded[j] = encoded[j][1], (0, None)
+        codes[slot] = few.pop(j)
         columns[j]["counted"], columns[j]["slot"], columns[j]["first_rank"] = True, slot, first_rank
         first_rank += n_values[j] + 1
     columns["slot"][listed] = np.arange(len(listed))

@@ -48,7 +48,8 @@ def fit(examples: Examples, options: Options) -> Tree | Forest:
 
 def fit_with_working(examples: Examples, options: Options) -> Growth:
     """For any algorithm but the forest."""
-    options, verdicts = settled(options), []
+    options = settled(options)
+    verdicts: list[prune.Verdict] = []
     _check_size(examples)
     grown, tree = in_background(lambda: _fit_tree(examples, options, verdicts))
     return Growth(options, grown, tuple(verdicts), tree)
@@ -68,11 +69,8 @@ def _check_size(examples: Examples) -> None:
 
 def _fit_tree(examples: Examples, options: Options, log: prune.Log) -> list[Tree]:
     """The pruned tree, after the grown one if there is a log."""
-    schema, counts, n_threads = (
-        examples.schema,
-        examples.class_counts(),
-        thread_count(options.n_jobs),
-    )
+    schema, counts = examples.schema, examples.class_counts()
+    n_threads = thread_count(options.n_jobs)
     rules = rules_for(options, len(schema.attributes), counts.sum())
     values = lru_cache(4)(partial(distinct_values, examples.features))
     encoding = encode(examples, counts.sum(), n_threads)

@@ -22,11 +22,8 @@ from gaintree.threads import thread_count, thread_map
 
 def grow_forest(examples: Examples, options: Options) -> Forest:
     """`options` are settled."""
-    schema, n_trees, n_threads = (
-        examples.schema,
-        options.n_estimators or 1,
-        thread_count(options.n_jobs),
-    )
+    schema, n_trees = examples.schema, options.n_estimators or 1
+    n_threads = thread_count(options.n_jobs)
     weight = examples.class_counts().sum()
     rules = rules_for(options, len(schema.attributes), weight)
     encoding = encode(examples, weight, n_threads)
@@ -38,7 +35,7 @@ def grow_forest(examples: Examples, options: Options) -> Forest:
         nonlocal n_grown
         random = np.random.default_rng([options.random_state or 0, index])
         weights = bootstrap.draw(random)
-        counts = np.bincount(examples.labels, weights, examples.n_classes)
+        counts = np.bincount(examples.labels, weights, examples.n_classes).astype(np.float64)
         key = int(random.integers(1 << 32))
         draft = grow(_in_bag(encoding, weights > 0), weights, counts, rules, key=key)
         tree = draft.tree(schema, "forest", values)

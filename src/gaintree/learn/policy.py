@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from numbers import Integral, Real
+from typing import Any
 
 from gaintree.errors import UsageError, suggest
 from gaintree.learn.kernels.records import OWN_BRANCH, ROUTED, SPREAD, Rules
@@ -10,7 +11,7 @@ from gaintree.learn.options import Options
 from gaintree.measures.ties import C45_TIE, TIE
 
 # Each algorithm's settings, beyond those that all have, and their defaults.
-_DEFAULTS: dict[str, dict[str, object]] = {
+_DEFAULTS: dict[str, dict[str, Any]] = {
     "gaintree": {"min_samples_leaf": 2, "confidence": 0.1, "prune": True, "max_leaf_nodes": None},
     "id3": {"min_samples_leaf": 1},
     "c45": {"min_samples_leaf": 2, "confidence": 0.25, "prune": True},

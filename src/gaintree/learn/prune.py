@@ -158,7 +158,8 @@ def merge_agreeing_leaves(draft: Draft, tree: Tree, log: Log) -> None:
 def keep_best_first(draft: Draft, n_leaves: int, gini: bool, log: Log) -> None:
     """Keep the splits that a binary tree would make if it always made the best one next."""
     impurities = _impurities(draft, gini)
-    frontier, open_nodes = [0], []
+    frontier = [0]
+    open_nodes: list[tuple[float, int, int]] = []
     for _ in range(n_leaves - 1):
         for node in frontier:
             if children := _children(draft, node):
@@ -167,7 +168,7 @@ def keep_best_first(draft: Draft, n_leaves: int, gini: bool, log: Log) -> None:
         frontier = list(_children(draft, heapq.heappop(open_nodes)[2])) if open_nodes else []
         if not frontier:
             break
-    _cut(draft, np.array([*frontier, *(node for *_, node in open_nodes)], int), "size", log)
+    _cut(draft, np.array([*frontier, *(node for *_, node in open_nodes)], np.int64), "size", log)
 
 
 def keep_cheapest(draft: Draft, n_leaves: int, as_leaf: Floats, log: Log) -> float:

@@ -155,7 +155,7 @@ class Predictor:
 
     def _blend(self, cells: Floats, ends: Array, sums: Floats) -> None:
         tree, routes = self._trees[0], self.walker.routes
-        if n_held := np.count_nonzero(tree.n_children[ends]):
+        if n_held := int(np.count_nonzero(tree.n_children[ends])):
             stack, shares = np.empty(tree.n_nodes, np.int64), np.empty(tree.n_nodes)
             n_children = tree.n_children.astype(np.int64)
             blend.sized(n_held * 10)(

@@ -124,7 +124,7 @@ class Tree:
         return range(first, first + int(self.n_children[node]))
 
     def attribute(self, node: int) -> Attribute:
-        return self.schema.attributes[self.column[node]]
+        return self.schema.attributes[int(self.column[node])]
 
     def cut(self, node: int) -> float:
         """A THRESHOLD node's threshold: a float, or an int for an integer or date column."""

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaintree.arrays import Floats, Ints
+from gaintree.arrays import Array, Floats, Ints
 from gaintree.jit import inlined, kernel, prefetch
 from gaintree.learn.kernels.cells import (
     AHEAD,
@@ -28,8 +28,8 @@ class Counter(NamedTuple):
     live: Ints  # (columns,) those that the node can test
     list_start: Ints  # (columns,) each listed column's part of the node's list
     list_stop: Ints
-    slots: Ints  # (counted columns,) those being counted, and their places in the histogram
-    bins: Ints
+    slots: Array  # (counted columns,) those being counted, and their places in the histogram
+    bins: Array
     histogram: Floats  # column, then rank, then class
     cells: Ints  # one column's cells, where they are not a slice of the list
     weights: Floats

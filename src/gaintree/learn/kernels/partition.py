@@ -69,7 +69,7 @@ def route(
         codes = data.codes_by_column[column["slot"]]
         for i in range(len(rows)):
             row = row_of(rows[i])
-            branch[row] = _branch_for(np.int64(codes[row]), kind, low, blank, lookup)
+            branch[row] = _branch_for(int(codes[row]), kind, low, blank, lookup)
         return
     if len(own_list) < len(rows):
         of_zero = _branch_for(column["zero_rank"], kind, low, blank, lookup)
