@@ -37,9 +37,8 @@ def run(arguments: Sequence[str]) -> int:
             sys.stdout.flush()
         except (CycloptsError, UsageError) as error:
             status, message = BAD_USAGE, str(error)
-            unused = error.unused_tokens if isinstance(error, UnusedCliTokensError) else None
-            if unused and all(map(isfile, unused)):
-                message = "FILE is one table. For several files, quote a pattern: 'parts/*.csv'."
+            if isinstance(error, UnusedCliTokensError) and error.unused_tokens:
+                message = _left_over(error.unused_tokens)
         except GainTreeError as error:
             status, message = BAD_DATA, str(error)
         except MemoryError:
@@ -57,6 +56,15 @@ def run(arguments: Sequence[str]) -> int:
     return status
 
 
+def _left_over(words: Sequence[str]) -> str:
+    if all(map(isfile, words)):
+        return "FILE is one table. For several files, quote a pattern: 'parts/*.csv'."
+    return (
+        f"{' '.join(words)!r} belongs to no option. Name the option, as in --target NAME; "
+        "write a list as a,b; and put quotes around a value with spaces."
+    )
+
+
 def _version() -> str:
     from importlib.metadata import version
 
@@ -68,7 +76,7 @@ def _app(arguments: Sequence[str]) -> App:
         name="gaintree",
         help="Information gain and the trees built on it.\n\n"
         "Try: gaintree train example:play_tennis --algorithm id3",
-        help_format="plaintext",
+        help_format="markdown",
         version=_version,
         default_parameter=Parameter(negative=(), json_list=False, json_dict=False),
         print_error=False,

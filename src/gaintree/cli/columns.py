@@ -1,6 +1,6 @@
 """`gaintree columns`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 import msgspec
 from cyclopts import Parameter
@@ -21,13 +21,15 @@ from gaintree.render.columns import description_text
 from gaintree.scale.opening import in_memory
 from gaintree.table.description import describe
 
+Format = Literal["text", "json"]
+
 
 def columns(
     file: File,
     /,
     *,
     output: Output = None,
-    format: Annotated[Literal["text", "json"] | None, Parameter(alias="-f")] = None,
+    format: Annotated[Format | None, Parameter(alias="-f")] = None,
     columns: Columns = COLUMNS,
     reading: Reading = READING,
     scale: Scale = SCALE,
@@ -40,10 +42,11 @@ def columns(
         Without it, the one that the name given to -o asks for, or text.
     """
     path = destination(output, file)
+    format = format or format_of(path, get_args(Format), "text")
     how = reading.options()
     table = in_memory("Describing columns", file, scale.memory, scale.query, how, columns.target)
     description = describe(table, reading=how, **keywords(columns))
-    if (format or format_of(path, ["json"], "text")) == "json":
+    if format == "json":
         emit(msgspec.json.format(msgspec.json.encode(description)).decode(), path)
     else:
         show(description_text(description), path)

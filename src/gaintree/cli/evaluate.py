@@ -57,14 +57,15 @@ def evaluate(
         Without it, the one that the name given to -o asks for, or text.
     """
     path = destination(output, file, test)
+    format = format or format_of(path, get_args(Format), "text")
     if file == test == "-":
         raise UsageError("Standard input can give one table, not both.")
     if file == test:
         notice("The test rows are the training rows, so this overstates accuracy on new ones.")
     settings: dict[str, Any] = keywords(columns, learning, scale)
-    settings["algorithm"] = tuple(map(algorithm_name, algorithm))
+    settings["algorithm"] = tuple(map(algorithm_name, ",".join(algorithm).split(",")))
     results: Any = api.evaluate(file, folds=folds, test=test, reading=reading.options(), **settings)
-    if (format or format_of(path, get_args(Format), "text")) == "json":
+    if format == "json":
         emit(render.json(results), path)
     else:
         show(results if len(results) > 1 else results[0], path)

@@ -16,6 +16,7 @@ from gaintree.cli.options import (
     Reading,
     Scale,
     keywords,
+    one_algorithm,
 )
 from gaintree.cli.output import destination, emit, format_of, show
 from gaintree.cli.train import point_to_id3
@@ -35,7 +36,8 @@ def explain(
     check: Annotated[str | None, Parameter(metavar="NUMBER")] = None,
     tree: Annotated[bool, Parameter(show_default=False)] = False,
     algorithm: Annotated[
-        Algorithm | None, Parameter(alias="-a", show_choices=False, metavar="NAME")
+        Algorithm | None,
+        Parameter(alias="-a", converter=one_algorithm, show_choices=False, metavar="NAME"),
     ] = None,
     depth: int | None = None,
     all: Annotated[bool, Parameter(show_default=False)] = False,

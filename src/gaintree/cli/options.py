@@ -25,7 +25,7 @@ def split_list(_: object, tokens: Sequence[Token]) -> tuple[str, ...]:
     return tuple(part.replace("\\,", ",") for part in parts)
 
 
-def _algorithm(_: object, tokens: Sequence[Token]) -> str:
+def one_algorithm(_: object, tokens: Sequence[Token]) -> str:
     name = algorithm_name(tokens[0].value)
     if name not in get_args(AlgorithmName):
         raise ValueError(f"Choose from {', '.join(get_args(AlgorithmName))}.")
@@ -34,7 +34,7 @@ def _algorithm(_: object, tokens: Sequence[Token]) -> str:
 
 def algorithm_name(typed: str) -> str:
     """Books write ID3 and C4.5."""
-    return typed.lower().replace(".", "")
+    return typed.strip().lower().replace(".", "")
 
 
 def _number_or_rule(_: object, tokens: Sequence[Token]) -> int | float | str:
@@ -54,7 +54,7 @@ Output = Annotated[
     Parameter(name=["--output", "-o"], metavar="FILE", help="Write to this file."),
 ]
 Algorithm = Annotated[
-    AlgorithmName, Parameter(name=["--algorithm", "-a"], converter=_algorithm, help="The learner.")
+    AlgorithmName, Parameter(alias="-a", converter=one_algorithm, help="The learner.")
 ]
 Names = Annotated[
     tuple[str, ...], Parameter(converter=split_list, show_default=False, metavar="NAMES")

@@ -14,6 +14,9 @@ from gaintree.render.terminal import printable
 Format = TypeVar("Format", bound=str)
 
 _FORMAT_OF_SUFFIX = {"txt": "text", "md": "markdown", "tex": "latex", "htm": "html"}
+# Another program would open a file with such a name, and find it broken.
+_TELLING = {"csv", "tsv", "json", "jsonl", "parquet", "arff", "xlsx", "xls", "ods", "gz", "zip"}
+_TELLING |= {"html", "latex", "pdf", "docx", "pptx", "svg", "png", "jpg", "jpeg"}
 
 
 def destination(output: str | None, *inputs: str | None) -> str | None:
@@ -25,9 +28,11 @@ def destination(output: str | None, *inputs: str | None) -> str | None:
 
 
 def format_of(output: str | None, formats: Collection[Format], default: Format) -> Format:
-    """The format that the output's name asks for, if it is one of `formats`."""
+    """The format that the output's name asks for, or the default if it asks for none."""
     suffix = Path(output or "").suffix.lower().removeprefix(".")
     named = _FORMAT_OF_SUFFIX.get(suffix, suffix)
+    if named in _TELLING and named not in formats:
+        raise UsageError(f"This command cannot write .{suffix}. It writes {', '.join(formats)}.")
     return next((format for format in formats if format == named), default)
 
 

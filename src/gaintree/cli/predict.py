@@ -36,8 +36,8 @@ def predict(
     *,
     output: Output = None,
     format: Annotated[Format | None, Parameter(alias="-f")] = None,
-    probabilities: bool = False,
-    why: bool = False,
+    probabilities: Annotated[bool, Parameter(show_default=False)] = False,
+    why: Annotated[bool, Parameter(show_default=False)] = False,
     reading: Reading = READING,
     scale: Scale = SCALE,
 ) -> None:
@@ -58,8 +58,6 @@ def predict(
     format = format or format_of(path, get_args(Format), "csv")
     if format == "parquet" and not path:
         raise UsageError("Parquet is written to a file. Name one with -o.")
-    if path and Path(path).suffix.lower() in (".xlsx", ".xls", ".ods", ".arff", ".gz"):
-        raise UsageError(f"Predictions are written as {', '.join(get_args(Format))}. Use one.")
     loaded = load(model)
     how, answer = reading.options(), partial(_answers, loaded, probabilities, why)
     with opened(file, scale.memory, scale.query, how, loaded.columns, EVERY_CORE) as table:

@@ -18,7 +18,7 @@ from gaintree.cli.options import (
     Scale,
     keywords,
 )
-from gaintree.cli.output import destination, emit
+from gaintree.cli.output import destination, emit, format_of
 from gaintree.errors import UsageError
 from gaintree.notices import notice
 
@@ -49,6 +49,7 @@ def report(
         raise UsageError("Name the page to write, as in -o report.html.")
     if path and Path(path).suffix.lower() == ".pdf":
         raise UsageError("A report is HTML. Write report.html, and print it to PDF from a browser.")
+    format_of(path, ["html"], "html")
     options = keywords(columns, learning, scale)
     page = api.report(file, algorithm=algorithm, folds=folds, reading=reading.options(), **options)
     emit(page.html, path)

@@ -20,7 +20,7 @@ from gaintree.cli.options import (
     Scale,
     keywords,
 )
-from gaintree.cli.output import destination, emit, show
+from gaintree.cli.output import destination, emit, format_of, show
 from gaintree.errors import UsageError
 from gaintree.model.file import encode
 from gaintree.model.tree import Tree
@@ -54,6 +54,7 @@ def train(
             f"train -o saves the model, not {format}. Save it as model.json, "
             f"then run: gaintree export model.json -o {path}"
         )
+    format_of(path, ["json"], "json")
     options = keywords(columns, learning, scale)
     model = api.train(file, algorithm=algorithm, reading=reading.options(), **options)
     if output == "-":
