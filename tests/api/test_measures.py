@@ -121,3 +121,19 @@ def test_thresholds_compare_exactly():
 def test_bad_input_is_named(call, message):
     with pytest.raises(gt.GainTreeError, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    ("labels", "doubtful"),
+    [([9, 5], True), ([0.5, 0.25, 0.25], True), ([0, 1, 1], False), ([1, 2, 3], False)],
+)
+def test_counts_given_as_labels_are_pointed_out(labels, doubtful, caplog):
+    gt.entropy(labels)
+    assert ("counts=" in caplog.text) == doubtful
+
+
+def test_a_row_of_totals_is_pointed_out(caplog):
+    gt.information_gain(counts=OUTLOOK)
+    assert not caplog.text
+    gt.information_gain(counts=[*OUTLOOK, [9, 5]])
+    assert "last group" in caplog.text

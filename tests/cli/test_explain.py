@@ -75,3 +75,29 @@ def test_predict_why_adds_a_column_that_is_no_formula(tmp_path):
     out = gaintree("predict", tmp_path / "m.json", "-", "--why", stdin=table).out
     first = next(csv.DictReader(out.splitlines()))
     assert first["why"] == "'=x is a, so N (3 training rows: 3 N, 0 Y)."
+
+
+@pytest.mark.parametrize("command", ["train", "explain", "evaluate"])
+@pytest.mark.parametrize("name", ["C4.5", "ID3"])
+def test_an_algorithm_may_be_spelled_as_books_do(command, name):
+    assert name in gaintree(command, TENNIS, "-a", name).out
+
+
+def test_a_list_with_spaces_works_for_algorithms_and_is_explained_for_columns():
+    assert "C4.5" in gaintree("evaluate", TENNIS, "-a", "ID3, C4.5").out
+    assert "no space" in gaintree("explain", TENNIS, "--ignore", "Wind, Outlook", status=1).error
+
+
+def test_help_is_wrapped_once(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert "cannot win by having many values" in gaintree("rank", "--help").out
+
+
+def test_totals_among_the_counts_are_pointed_out():
+    assert "first group" in gaintree("explain", "--counts", "9,5 6,2 3,3").err
+    assert not gaintree("explain", "--counts", "6,2 3,3").err
+
+
+def test_a_pure_set_has_its_entropy_written_once():
+    table = "a,y\n1,k\n2,k\n"
+    assert "= 0.0000 = 0.0000" not in gaintree("explain", "-", stdin=table).out.split("Here")[0]

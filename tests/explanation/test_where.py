@@ -68,3 +68,12 @@ def test_a_bad_condition_names_its_fault(where, message):
     with pytest.raises(gt.GainTreeError) as error:
         gt.explain(TABLE, "y", where=where)
     assert message in str(error.value)
+
+
+def test_a_number_is_read_with_the_file_s_decimal_comma(tmp_path):
+    path = tmp_path / "sales.csv"
+    path.write_text("x;y\n0,5;a\n2,25;b\n900;a\n1.500,5;b\n")
+    for operand, rows in [("1,250", 3), ("2.5", 2), ("1.200,5", 1), ("1250", 1)]:
+        assert f"has {rows} row" in str(gt.explain(path, where=f"x > {operand}"))
+    with pytest.raises(gt.DataError, match="Write 1250 or 1,250"):
+        gt.explain(path, where="x > 1.250")

@@ -15,8 +15,9 @@ from gaintree.errors import DataError, UsageError
 from gaintree.limits import MAX_CLASSES
 from gaintree.measures import impurity
 from gaintree.measures.splits import Splits
+from gaintree.notices import notice
 from gaintree.ranking.counting import Counter
-from gaintree.ranking.counts import ClassCounts, ColumnCounts
+from gaintree.ranking.counts import ClassCounts, ColumnCounts, notice_totals
 from gaintree.ranking.scoring import score, splits_of
 from gaintree.table.frames import from_memory
 from gaintree.table.kinds import Typist
@@ -24,6 +25,8 @@ from gaintree.table.raw import Column, plural
 from gaintree.table.schema import BLANK_CODE, Attribute
 from gaintree.table.table import Examples, Table, is_blank
 from gaintree.table.weights import are_copies, check_weights, scaled
+
+_FEW = 10
 
 
 def entropy(
@@ -122,7 +125,19 @@ def _class_counts(labels: Any, counts: Any, weights: Any) -> Floats:
     if _uses_counts(counts, {"labels": labels}, weights):
         return _given_counts(counts, (1,))
     (classes,), weights = _columns({"labels": labels}, weights)
+    if weights is None and _look_like_counts(classes):
+        notice("These numbers are taken as labels, one a row. For counts or shares, use counts=.")
     return np.bincount(classes.cells, weights).astype(np.float64)
+
+
+def _look_like_counts(labels: Column) -> bool:
+    """A few numbers that add up to 1, or are too large to be the codes of so few rows' classes."""
+    values, n_rows = labels.attribute.values, len(labels.cells)
+    if not 2 <= n_rows <= _FEW or not all(type(value) in (int, float) for value in values):
+        return False
+    numbers = np.array(values, float)[labels.cells]
+    are_shares = numbers.max() < 1 and math.isclose(numbers.sum(), 1, abs_tol=0.02)
+    return bool(numbers.min() >= 0 and (are_shares or numbers.max() > n_rows))
 
 
 def _split(values: Any, labels: Any, counts: Any, threshold: Any, weights: Any) -> Splits:
@@ -136,6 +151,7 @@ def _counted(
     given = {"values": values, "labels": labels}
     if _uses_counts(counts, given, threshold, weights):
         table, unnamed = _given_counts(counts, (2,)), Attribute("", "nominal")
+        notice_totals(table)
         column = ColumnCounts.of_table(unnamed, table, np.zeros(table.shape[1]))
         return ClassCounts(unnamed, table.sum(axis=0)), column
     (branches, (target, codes)), weights = _columns(given, weights, threshold)

@@ -12,6 +12,7 @@ from gaintree.errors import UsageError
 from gaintree.explanation.node import explain_node
 from gaintree.explanation.working import Detail, Measure, Working
 from gaintree.limits import MAX_CLASSES
+from gaintree.ranking.counts import notice_totals
 from gaintree.table.schema import Attribute
 from gaintree.table.table import Examples, Table
 
@@ -24,6 +25,7 @@ def explain_counts(counts: Any, by: Measure, detail: Detail) -> Working:
     table = read_counts(counts)
     if by == "adjusted_gain" and (table % 1).any():
         raise UsageError("Adjusted gain shuffles rows, so it needs whole counts.")
+    notice_totals(table)
     branch, label = np.nonzero(table)
     column = Attribute("", "nominal", tuple(range(1, len(table) + 1)))
     classes = Attribute("class", "nominal", tuple(f"Class {c + 1}" for c in range(table.shape[1])))

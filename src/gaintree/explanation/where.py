@@ -64,11 +64,18 @@ def read_cell(attribute: Attribute, text: str) -> Any:
         if dates.known[0]:
             return np.datetime64(int(dates.cells[0]), dates.unit)
         raise DataError(f"{attribute.name} holds dates, and {text!r} is not one.")
-    for mark in ".,":
-        numbers = read_numbers([text], mark)
-        if numbers.known[0]:
-            return numbers.cells[0].item()
-    raise DataError(f"{attribute.name} holds numbers, and {text!r} is not one.")
+    commas = attribute.decimal == ","
+    readings = [read_numbers([text], mark) for mark in (",." if commas else ".,")]
+    numbers = [reading.cells[0].item() for reading in readings if reading.known[0]]
+    if not numbers:
+        raise DataError(f"{attribute.name} holds numbers, and {text!r} is not one.")
+    # Such a file writes thousands as 1.234, and gaintree prints decimals so.
+    if commas and "." in text and numbers[0] != numbers[-1]:
+        raise DataError(
+            f"{attribute.name} has decimal commas, so {text!r} can be read in two ways. "
+            f"Write {text.replace('.', '')} or {text.replace('.', ',')}."
+        )
+    return numbers[0]
 
 
 def comparable(attribute: Attribute, cells: Array) -> Array:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
+from gaintree.notices import notice
 from gaintree.table.schema import Attribute
 from gaintree.table.thresholds import midpoints
 
@@ -125,3 +126,14 @@ class PresenceCounts:
     present: Floats  # (columns, classes)
     blank: Floats  # (columns, classes)
     unweighted: PresenceCounts | None = None  # only for fractional weights
+
+
+def notice_totals(table: Floats) -> None:
+    """Books and cross-tables set the totals beside the branches. `table` is (branches, classes)."""
+    for place, row in (("first", 0), ("last", -1)):
+        if len(table) > 2 and (2 * table[row] == table.sum(axis=0)).all():
+            notice(
+                f"The {place} group of counts is the sum of the others, and is taken as a branch. "
+                "If it is their total, leave it out."
+            )
+            return

@@ -144,7 +144,8 @@ class Formulas:
         else:
             rule = m.row(m.symbol("−"), total, THIN, p, THIN, LOG2, THIN, p)
             values = _sum("+", [self.value(-term) for term in n_log_n(parts)])
-        yield Equations([(left, equals(rule)), (None, terms), (None, [*values, result])])
+        last = [*values, result] if len(values) > 1 else [result]
+        yield Equations([(left, equals(rule)), (None, terms), (None, last)])
         yield from self._remark_on_zero([node.counts])
 
     def _remark_on_zero(self, sets: Sequence[Counts]) -> Iterator[Block]:
