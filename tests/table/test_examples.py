@@ -184,3 +184,40 @@ def test_class_weights_keep_the_total():
     assert counts({"Q": 0}) == pytest.approx([4, 0])
     with pytest.raises(DataError, match="'q', which is not a class"):
         counts({"q": 2})
+
+
+def test_labels_taken_from_the_frame_are_not_learned_from(caplog):
+    frame = pd.DataFrame({"y": Y, "x": X})
+    assert prepare(frame, frame.y).features.names == ["x"]
+    assert not caplog.text
+    assert prepare(frame, frame.y.shift(-1)).features.names == ["y", "x"]
+    assert "name of column 'y'" in caplog.text
+
+
+def test_labels_go_by_position_and_another_order_of_the_index_is_pointed_out(caplog):
+    frame, labels = pd.DataFrame({"x": X}), pd.Series(Y)
+    prepare(frame, labels)
+    prepare(frame, labels.set_axis(range(10, 16)))
+    assert not caplog.text
+    assert prepare(frame[::-1], labels).labels.tolist() == [0, 1, 0, 1, 0, 0]
+    assert "another order" in caplog.text
+
+
+def test_a_target_that_names_its_rows_is_pointed_out(caplog):
+    prepare({"x": X, "name": list("uvwxyz")})
+    assert "Each row has its own 'name'" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["Patient", "Customer", "Ex."])
+def test_rows_numbered_from_one_under_a_textbook_s_heading_are_set_aside(name):
+    assert prepare({name: range(1, 7), "x": X}, Y).features.names == ["x"]
+    assert prepare({name: range(10, 70, 10), "x": X}, Y).features.names == [name, "x"]
+
+
+def test_a_comma_in_dollars_or_pounds_sets_off_thousands():
+    table = prepare(file("x\tz\ty\n$1,200\t£3,000\ta\n$300\t£4,500\tb\n")).features
+    assert cells(table) == {"x": [1200, 300], "z": [3000, 4500]}
+
+
+def test_a_table_prints_its_size_and_kinds():
+    assert repr(prepare({"x": X}, Y).features) == "Table(6 rows, 1 column: 'x' nominal)"

@@ -238,6 +238,8 @@ def load(path: PathLike) -> Model:
 
 def learning_options(algorithm: Algorithm, options: dict[str, Any]) -> Options:
     for name in options:
+        if name in vars(AS_FOUND):
+            raise UsageError(f"{name} is an option of gt.read_table. Pass the table that it gives.")
         if name not in OPTION_NAMES:
             raise UsageError(f"There is no option {name!r}.{suggest(name, OPTION_NAMES)}")
     return Options(algorithm, **options)

@@ -10,7 +10,7 @@ from gaintree.arrays import Floats
 from gaintree.errors import DataError
 from gaintree.notices import notice
 from gaintree.table.categories import without_unused
-from gaintree.table.frames import length, raw_column
+from gaintree.table.frames import is_reordered, length, raw_column
 from gaintree.table.identifiers import find_identifiers
 from gaintree.table.kinds import Typist
 from gaintree.table.options import AS_FOUND, ReadOptions
@@ -72,13 +72,21 @@ def _labels(typist: Typist, target: Any, left_out: set[int]) -> tuple[Column, in
         labels = typist.nominal(raw.names[index], typist.source(index))
         check_classes(labels, raw.n_rows, insisted=typist.wishes.get(index) == "nominal")
         return labels, index
-    name = getattr(target, "name", None)
-    name = name if name and isinstance(name, str) else "class"
+    own_name = getattr(target, "name", None)
+    name = own_name if own_name and isinstance(own_name, str) else "class"
     # Labels that come from Python are taken as they are, even beside a text file.
     exact = Typist(replace(raw, hand_typed=False)) if raw.hand_typed else typist
     labels = exact.nominal(name, _beside(raw, target, "label"))
     whole = not any(isinstance(value, float) and value % 1 for value in labels.attribute.values)
     check_classes(labels, raw.n_rows, insisted=whole)
+    if name != own_name or name not in raw.names or raw.index(name) in left_out:
+        return labels, None
+    # In train(frame, frame.y), the frame still holds the answers.
+    index = raw.index(name)
+    twin = typist.nominal(name, typist.source(index))
+    if twin.attribute.values == labels.attribute.values and (twin.cells == labels.cells).all():
+        return labels, index
+    notice(f"The labels have the name of column {name!r}. If they come from it, ignore it.")
     return labels, None
 
 
@@ -87,6 +95,11 @@ def _beside(raw: RawTable, cells: Any, what: str) -> RawColumn:
     if length(column) != raw.n_rows:
         raise DataError(
             f"The table has {plural(raw.n_rows, 'row')}, but {plural(length(column), what)}."
+        )
+    if is_reordered(cells, raw):
+        notice(
+            f"The {what}s' index is in another order than the table's. They are matched by "
+            "position; to match by index, pass series.loc[frame.index]."
         )
     return column
 

@@ -14,6 +14,7 @@ from gaintree.table.table import SparseColumns, Table
 
 # Past this width, taking a pandas frame apart column by column costs more than a copy of it.
 _WIDE = 200
+_ONE_ROW = "Give one row as [row], and one column as {'name': column}."
 
 
 def from_memory(source: Any) -> RawTable:
@@ -49,6 +50,14 @@ def raw_column(cells: Any) -> RawColumn:
     return _object_column(list(cells))
 
 
+def is_reordered(cells: Any, raw: RawTable) -> bool:
+    """Whether a pandas series has the index of the table's frame, but in another order."""
+    index = raw.pandas_index
+    if index is None or not _is(cells, "pandas", "Series") or index.equals(cells.index):
+        return False
+    return set(index) == set(cells.index)
+
+
 def length(column: RawColumn) -> int:
     if isinstance(column, Spelled):
         return len(column.codes)
@@ -79,7 +88,9 @@ def _from_array(array: Array) -> RawTable:
     if array.dtype.names and array.ndim == 1:
         return _from_dict({name: array[name] for name in array.dtype.names})
     if array.ndim != 2:
-        raise DataError(f"A table has rows and columns, but this array has shape {array.shape}.")
+        raise DataError(
+            f"A table has rows and columns, but this array has shape {array.shape}. {_ONE_ROW}"
+        )
     masked = isinstance(array, np.ma.MaskedArray)
     columns = array.T if masked else np.asarray(array).T
     return RawTable(
@@ -127,7 +138,7 @@ def _from_rows(rows: Sequence[Any]) -> RawTable:
         return RawTable(names, lambda j: _object_column([r.get(keys[j]) for r in rows]), len(rows))
     for number, row in enumerate(rows, 1):
         if isinstance(row, str | bytes | Mapping) or not hasattr(row, "__len__"):
-            raise DataError("A list must hold rows that are all lists or all dicts.")
+            raise DataError(f"A list must hold rows that are all lists or all dicts. {_ONE_ROW}")
         if len(row) != len(rows[0]):
             raise DataError(f"Row {number} has {len(row)} cells, but the first has {len(rows[0])}.")
     columns = list(zip(*rows, strict=True))
@@ -137,12 +148,11 @@ def _from_rows(rows: Sequence[Any]) -> RawTable:
 
 
 def _from_pandas(frame: Any) -> RawTable:
-    labels = frame.columns.tolist()
-    names = unique_names(map(str, labels))
+    names, index = unique_names(map(str, frame.columns.tolist())), frame.index
     if len(names) > _WIDE and set(frame.dtypes) == {np.dtype(np.float64)}:
-        return replace(_from_array(frame.to_numpy()), names=names, named=True)
+        return replace(_from_array(frame.to_numpy()), names=names, named=True, pandas_index=index)
     series = [column for _, column in frame.items()]
-    return RawTable(names, lambda j: _pandas_column(series[j]), len(frame))
+    return RawTable(names, lambda j: _pandas_column(series[j]), len(frame), pandas_index=index)
 
 
 def _from_other_frame(source: Any) -> RawTable:

@@ -22,8 +22,11 @@ _WHOLE = re.compile(
     r"|(row|user|customer|client|member|patient|passenger|student|employee|order|item|record|case"
     r"|account|invoice|transaction|ticket|policy|loan|roll)(id|number|num|key)|[a-z]*nummer"
 )
+# Textbooks number their rows under these names, which elsewhere may head a measurement.
+_COUNTED = "day|patient|customer|student|person|subject|item|ex"
 _MAY_SAY_SO = re.compile(
-    r"id|index|no|nr|num|instance|row|record|case|serial|ample|obs|unnamed|key|day|column1$|#|№",
+    r"id|index|no|nr|num|instance|row|record|case|serial|ample|obs|unnamed|key|day|column1$|#|№"
+    rf"|^(?:{_COUNTED})\b",
     re.IGNORECASE,
 )
 # An index of something is a measurement: body_mass_index, PriceIndex.
@@ -77,7 +80,8 @@ def named_as_identifier(name: str, n_rows: int, runs_from_one: Callable[[], bool
         return False
     if name == "column1":
         return n_rows >= _MIN_ROWS_UNNAMED or runs_from_one()
-    if words == ["day"] or (words[-1] == "index" and words[:-1] and words[-2] not in _ROW_WORDS):
+    index_of = words[-1] == "index" and words[:-1] and words[-2] not in _ROW_WORDS
+    if index_of or re.fullmatch(_COUNTED, " ".join(words)):
         return runs_from_one()
     return bool(
         _ANYWHERE.intersection(words) or words[-1] in _LAST or _WHOLE.fullmatch("".join(words))

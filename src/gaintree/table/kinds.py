@@ -105,6 +105,8 @@ class Typist:
         decimal = self.raw.options.decimal or decimal
         if doubtful and not decimal:
             decimal = self._settle_decimal("," if "," in doubtful else ".", trained)
+            if not decimal and "," in doubtful and doubtful.lstrip("-( ").startswith(("$", "£")):
+                decimal = "."  # $1,200 is no price with three decimals
         numbers = read_numbers(column.spellings, decimal or ".")
         if doubtful and not decimal and numbers.known.sum() > numbers.stray.sum():
             raise DataError(

@@ -68,12 +68,15 @@ class RawTable:
     lines: Ints | None = None  # (rows,) where each row starts in its file, from 1
     named: bool = True  # False where the names are made up: an array, a file with no header
     weights: Floats | None = None
+    pandas_index: Any = None
     # All the columns at once, where they are all float64: (columns, rows).
     numbers: Array | SparseColumns | None = None
 
     def index(self, name: str) -> int:
         if name not in self.names:
             hint = suggest(name, self.names) or f" The columns are {listing(self.names, 8)}."
+            if set(name.split(", ")) <= set(self.names):
+                hint = " Write a list of names with no space after its commas."
             raise DataError(f"There is no column {name!r}.{hint}")
         return self.names.index(name)
 

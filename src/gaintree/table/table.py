@@ -11,7 +11,10 @@ import numpy as np
 
 from gaintree.arrays import Array, Bools, Floats, Ints
 from gaintree.errors import DataError, suggest
+from gaintree.notices import plural
 from gaintree.table.schema import BLANK_INT, Attribute, Schema
+
+_COLUMNS_SHOWN = 20
 
 
 def is_blank(attribute: Attribute, cells: Array) -> Bools:
@@ -55,6 +58,11 @@ class Table:
     n_rows: int
     # Row weights that the file itself carries, as ARFF can.
     weights: Floats | None = None
+
+    def __repr__(self) -> str:
+        size = f"{plural(self.n_rows, 'row')}, {plural(len(self.attributes), 'column')}"
+        shown = [f"{a.name!r} {a.kind}" for a in self.attributes[:_COLUMNS_SHOWN]]
+        return f"Table({size}: {', '.join(shown)}{', ...' * (len(self.attributes) > len(shown))})"
 
     @property
     def names(self) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 from gaintree.errors import DataError, UsageError
 from gaintree.limits import MAX_CLASSES
 from gaintree.notices import notice
-from gaintree.table.identifiers import is_identifier
+from gaintree.table.identifiers import MIN_ROWS, is_identifier
 from gaintree.table.kinds import Typist, as_spelled
 from gaintree.table.numbers import is_number
 from gaintree.table.raw import Column, RawTable, listing
@@ -68,6 +68,8 @@ def check_classes(labels: Column, n_rows: int, insisted: bool) -> None:
             f"The target {name!r} has {len(values):,} classes, and the limit is {MAX_CLASSES:,}. "
             "Group them, or pick another column with --target."
         )
+    if not insisted and len(values) == n_rows >= MIN_ROWS:
+        notice(f"Each row has its own {name!r}, as with an identifier. Is it the right --target?")
 
 
 def looks_continuous(values: Sequence[object], n_rows: int) -> bool:
