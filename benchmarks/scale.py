@@ -67,7 +67,9 @@ def one_machine(scratch: Path, n_rows: int) -> None:
     import gaintree as gt
 
     model = scratch / "model.json"
-    measured("train", write_mixed(scratch / "warm", 50_000), "1MB", model)  # compiles the kernels
+    warm = write_mixed(scratch / "warm", 200_000)
+    for memory in ("10MB", "100GB"):  # compiles the kernels
+        measured("train", warm, memory, model)
     print("| Command | Rows | Wall | CPU | Passes | Peak size | Written | Leaves | Accuracy |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
     small, large = (write_mixed(scratch / str(n), n) for n in (n_rows // 10, n_rows))
@@ -177,7 +179,7 @@ def cluster(scratch: Path, n_rows: int, depths: list[int]) -> None:
 
     learners = {"MLlib": mllib_tree, "GainTree": ours("gaintree"), "CART": ours("cart")}
     for learn in learners.values():  # warms the JVMs, the Python workers and the kernels
-        learn(frame.sample(0.15, seed=0), 5)
+        learn(frame.sample(0.15, seed=0), 10)
     print("| Learner | Depth | Wall | CPU | Against MLlib | Accuracy |")
     print("|---|--:|--:|--:|--:|--:|")
     for depth in depths:

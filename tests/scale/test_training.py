@@ -194,6 +194,11 @@ def test_categories_past_the_budget_are_blanks_and_the_model_says_so(saved, monk
     assert (model.predict(frame) == frame.y).all()
 
 
+def test_a_shallow_tree_moves_no_rows(saved, monkeypatch):
+    monkeypatch.delattr("gaintree.scale.tasks.Pass.gather")
+    assert_as_in_memory(saved(census()), algorithm="cart", max_depth=7)
+
+
 def test_a_level_may_take_several_passes(saved, monkeypatch):
     monkeypatch.setattr(budget.Budget, "nodes_per_pass", lambda *_: 2)
     assert_as_in_memory(saved(census()), algorithm="cart")

@@ -6,5 +6,5 @@ blocks that counts classes by node, column and value. Nodes that fit in memory a
 finished by the in-memory grower. Everything is a map and a reduce of pure functions, so neither
 the partitioning nor a retried task can change a count.
 
-The costs are reading the source twice, routing every row at each level, and the one regrouping.
+The costs are surveying and coding the source, routing every row at each level, and regrouping.
 """

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from gaintree.arrays import Array, Floats, Ints
+from gaintree.arrays import Array, Bools, Floats, Ints
 from gaintree.scale.kernels import add_rows
 from gaintree.table.schema import Attribute, Schema
 from gaintree.table.table import Table
@@ -28,6 +28,12 @@ class Block:
     def __len__(self) -> int:
         return len(self.labels)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Blocks are stored and sent as pickles, in which a column of small codes takes a byte."""
+        wide = self.codes.max(axis=1, initial=0) > np.iinfo(np.int8).max
+        others = self.labels, self.weights, self.keys, self.first_row
+        return _unpickled, (wide, self.codes[wide], self.codes[~wide].astype(np.int8), *others)
+
     def take(self, rows: Ints) -> Block:
         weights, keys = (None if a is None else a[rows] for a in (self.weights, self.keys))
         return Block(self.codes.take(rows, axis=1), self.labels[rows], weights, keys)
@@ -37,6 +43,12 @@ class Block:
         fields = zip(*((b.codes, b.labels, b.weights, b.keys) for b in blocks), strict=True)
         arrays: list[Any] = [None if f[0] is None else np.concatenate(f, axis=-1) for f in fields]
         return Block(*arrays)
+
+
+def _unpickled(wide: Bools, large: Array, small: Array, *others: Any) -> Block:
+    codes = np.empty((len(wide), large.shape[1]), large.dtype)
+    codes[wide], codes[~wide] = large, small
+    return Block(codes, *others)
 
 
 def code_type(n_codes: Iterable[int]) -> type[np.signedinteger[Any]]:

@@ -21,6 +21,7 @@ from gaintree.scale.tasks import SLOT, Learner, Pass, Route, Split, leaves
 
 # What a node costs beside its rows when it is finished in memory, in rows.
 _NODE_ROWS = 16
+_FEW_NODES = 64
 
 
 class LevelGrower:
@@ -44,9 +45,12 @@ class LevelGrower:
         # Until the last pass, each draft is in breadth-first order.
         drafts = [leaves(self.examples.class_counts[None].copy()) for _ in bags]
         roots = [(t, 0, self.examples.n_rows, 0, b.key if b else 0) for t, b in enumerate(bags)]
-        level, waiting = np.array(roots, SLOT), []
+        level = np.array(roots, SLOT)
+        waiting: list[Array] = []
         while len(level):
             small = level["n_rows"] <= self.most_rows
+            if self._ends_soon(level) and not any(map(len, waiting)):
+                small[:] = False
             waiting.append(level[small])
             level, splits = level[~small], []
             for start in range(0, len(level), self.most_slots):
@@ -59,6 +63,12 @@ class LevelGrower:
             level = self._extend(drafts, level, splits)
         slots = np.sort(np.concatenate(waiting), order=["tree", "node"])
         return self._finished(drafts, bags, slots, name) if len(slots) else drafts
+
+    def _ends_soon(self, level: Array) -> bool:
+        """Whether counting down to the depth limit costs less than moving the rows."""
+        n_levels = self.learner.scorer.rules.max_depth - int(level["depth"][0])
+        last_level = len(level) * 2.0 ** (min(n_levels, _FEW_NODES) - 1)
+        return last_level <= _FEW_NODES and self.examples.n_rows > self.most_rows
 
     def _pass(self, drafts: Sequence[Draft], bags: Sequence[Bag | None], slots: Array) -> Pass:
         routes = []

@@ -14,6 +14,7 @@ from gaintree.learn.draft import Draft, graft
 from gaintree.learn.encode import encode
 from gaintree.learn.grower import grow
 from gaintree.learn.kernels.draws import draw
+from gaintree.learn.kernels.offers import score_counts
 from gaintree.learn.kernels.records import NODE
 from gaintree.learn.scorer import ColumnCounts, Decision, Scorer
 from gaintree.model.kernels import Routes
@@ -78,6 +79,7 @@ class Pass:
 
     def split(self, slot: int, parts: Iterator[Counts]) -> Split:
         layout, scorer = self.learner.layout, self.learner.scorer
+        score_counts.sized(self.slots["n_rows"][slot])  # a large table repays compiling at once
         histograms = layout.histograms(parts)
         stump = leaves(histograms[0].sum(axis=0)[None, : layout.n_classes])
         decision = None
