@@ -214,3 +214,8 @@ def test_json_records():
     table = {"a": [1, None], "b.c": ["x", None], "y": [True, False]}
     assert read("// saved today\n" + "\n\n".join(records)) == table
     assert cells(read_table(io.StringIO(f"[{','.join(records)}]"))) == table
+
+
+def test_a_small_file_may_be_full_of_control_characters():
+    labels = ["\x1b[31mrot\x1b[0m", "\x07grün"]
+    assert read(f"x,y\n{labels[0]},a\n{labels[1]},b\n".encode())["x"] == labels

@@ -21,9 +21,10 @@ def encoding_of(data: bytes) -> str:
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         prefer_superset=True,
     )["encoding"]
-    if found is None:
+    # chardet calls a file binary if 1% of it is control characters, which labels may hold.
+    if found is None and b"\0" in sample:
         raise DataError("The file is not text, nor a format that gaintree reads.")
-    return found
+    return found or "utf-8"
 
 
 def decode(data: bytes, encoding: str | None) -> str:
