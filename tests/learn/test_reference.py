@@ -1,5 +1,7 @@
 """The kernels against the plain learners, on random tables."""
 
+from itertools import chain
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,7 @@ from gaintree.learn.fit import fit
 from gaintree.learn.options import Options
 from gaintree.model.tree import LEAF, MISSING, SUBSET, THRESHOLD
 from tests.learn import reference
-from tests.learn.tables import plain_rows, random_examples
+from tests.learn.tables import examples_of, plain_rows, random_examples
 
 SEEDS = range(150)
 
@@ -74,3 +76,26 @@ def test_each_cart_split_is_a_best_one_on_the_first_best_column(seed):
         assert tree.column[node] == j
         assert gain(parts) == pytest.approx(best, abs=1e-9)
         stack.extend(zip(tree.children(node), parts, strict=True))
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_thin_table_of_many_classes_gives_the_best_head_of_any_order(criterion, seed):
+    random = np.random.default_rng(seed)
+    codes, weights = random.integers(40, size=300), random.uniform(0.2, 1.8, 300)
+    labels = np.where(random.random(300) < 0.8, codes % 25, random.integers(25, size=300))
+    examples = examples_of([codes], labels, weights)
+    rows, impurity = plain_rows(examples), getattr(reference, criterion)
+    groups = [group for code in range(40) if (group := [r for r in rows if r[0][0] == code])]
+
+    def gain(left, right):
+        return reference.gain([list(chain(*left)), list(chain(*right))], 25, impurity)
+
+    best = 0
+    for label in set(labels.tolist()):
+        shares = [reference.class_counts(g, 25)[label] / reference.weight(g) for g in groups]
+        order = [groups[i] for i in np.argsort(shares, kind="stable")]
+        best = max(best, *(gain(order[:n], order[n:]) for n in range(1, len(order))))
+    tree = fit(examples, Options("cart", criterion=criterion, max_depth=1))
+    sides = ([g for g in groups if g[0][0][0] in tree.subset(0, b)] for b in (0, 1))
+    assert gain(*sides) == pytest.approx(best, abs=1e-9)

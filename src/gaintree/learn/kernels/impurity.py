@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from gaintree.arrays import Floats
+from gaintree.arrays import Floats, Ints
 from gaintree.jit import inlined, kernel
-from gaintree.measures.ties import C45_TIE
 
 _TABLED = 1 << 15
 _N_LOG_N = np.arange(_TABLED) * np.log2(np.maximum(np.arange(_TABLED), 1))
@@ -17,7 +16,7 @@ def n_log_n(n: float) -> float:
     whole = int(n)
     if whole == n and 0 <= whole < _TABLED:
         return float(_N_LOG_N[whole])
-    return n * math.log2(n) if n >= C45_TIE else 0.0
+    return n * math.log2(n) if n > 0 else 0.0
 
 
 @inlined
@@ -28,7 +27,8 @@ def _term(count: float, gini: bool) -> float:
 @inlined
 def _from_terms(weight: float, terms: float, gini: bool) -> float:
     if gini:
-        return weight - terms / weight if weight > 0 else 0.0
+        # Counts left by subtraction hold dust of both signs, which can cancel in `weight` alone.
+        return max(weight - terms / weight, 0.0) if weight > 0 else 0.0
     return n_log_n(weight) - terms
 
 
@@ -39,6 +39,18 @@ def impurity(counts: Floats, gini: bool) -> float:
         weight += count
         terms += _term(count, gini)
     return _from_terms(weight, terms, gini)
+
+
+@inlined
+def add_row(
+    row: Floats, classes: Ints, counts: Floats, weight: float, terms: float, gini: bool
+) -> tuple[float, float, float]:
+    """Add a row's `classes` to `counts`. Returns their new weight, sum of terms and impurity."""
+    for c in classes:
+        terms += _term(counts[c] + row[c], gini) - _term(counts[c], gini)
+        counts[c] += row[c]
+        weight += row[c]
+    return weight, terms, _from_terms(weight, terms, gini)
 
 
 @inlined

@@ -95,6 +95,10 @@ class Search(NamedTuple):
     value_share: Floats
     value_order: Ints
     value_side: Ints
+    head_weight: Floats  # of the first i + 1 values in that order
+    head_remainder: Floats
+    held_start: Ints  # (values + 1,) each value's part of the next array
+    held: Ints  # the classes that it has rows of
 
 
 def new_search(columns: Array, n_classes: int, most_cells: int) -> Search:
@@ -117,6 +121,10 @@ def new_search(columns: Array, n_classes: int, most_cells: int) -> Search:
         np.empty(values),
         value_order,
         value_side,
+        np.empty(values),
+        np.empty(values),
+        np.empty(values + 1, np.int64),
+        np.empty(min(values * n_classes, most_cells), np.int64),
     )
 
 

@@ -5,10 +5,11 @@ import math
 from gaintree.arrays import Floats, Ints
 from gaintree.jit import inlined, kernel
 from gaintree.learn.kernels.cells import clear, total_of
-from gaintree.learn.kernels.impurity import remainder
+from gaintree.learn.kernels.impurity import add_row, remainder
 from gaintree.learn.kernels.records import Search
 
 MOST_TRIED_WHOLE = 10  # up to this many values, every subset is tried
+_THIN = 4  # a table is thin if under one in this many of its counts is above 0
 
 
 @inlined
@@ -23,10 +24,15 @@ def best_subset(
         return _try_all(table, total, min_side, tolerance, gini, search)
 
     best = unbounded = math.inf
+    thin = len(total) > _THIN and _THIN * _list_held(table, search) < table.size
     for label in range(len(total)):
         if total[label] > 0:
             _order_by_share(table, label, search.value_share, search.value_order)
-            best, unbounded = _try_order(table, total, min_side, best, tolerance, gini, search)
+            if thin:
+                _score_thin_heads(table, gini, search)
+            else:
+                _score_heads(table, total, gini, search)
+            best, unbounded = _try_order(table, total, min_side, best, tolerance, search)
             if n_present == 2:
                 break
     # For two classes the best subset is a head of the order (Breiman et al., 1984),
@@ -62,43 +68,89 @@ def _try_all(
 
 
 @inlined
-def _try_order(
-    table: Floats,
-    total: Floats,
-    min_side: float,
-    best: float,
-    tolerance: float,
-    gini: bool,
-    search: Search,
-) -> tuple[float, float]:
-    """Improve on `best` with a head of the order. Also returns the least remainder of any size."""
-    order, left, max_side = search.value_order, search.left, total_of(total) - min_side
+def _score_heads(table: Floats, total: Floats, gini: bool, search: Search) -> None:
+    """Fill in the weight and the remainder of each head of the order."""
+    order, left = search.value_order, search.left
     clear(left)
-    n_left, unbounded = 0, math.inf
     for i in range(len(table) - 1):
         for c in range(len(left)):
             left[c] += table[order[i], c]
-        here = remainder(left, total, gini)
+        search.head_weight[i] = total_of(left)
+        search.head_remainder[i] = remainder(left, total, gini)
+
+
+@kernel
+def _score_thin_heads(table: Floats, gini: bool, search: Search) -> None:
+    """Likewise, from the classes that each value holds. There is an order for every class, so
+    reading whole rows would take time in the square of the classes.
+    """
+    start, n_heads = search.held_start, len(table) - 1
+    clear(search.head_remainder[:n_heads])
+    for is_head in range(2):
+        clear(search.left)
+        weight = terms = 0.0
+        for step in range(n_heads):
+            i = step if is_head else n_heads - 1 - step
+            value = search.value_order[i + 1 - is_head]
+            held = search.held[start[value] : start[value + 1]]
+            weight, terms, part = add_row(table[value], held, search.left, weight, terms, gini)
+            search.head_weight[i] = weight
+            search.head_remainder[i] += part
+
+
+@kernel
+def _list_held(table: Floats, search: Search) -> int:
+    """Fill `search.held`, and return its length."""
+    n_held = search.held_start[0] = 0
+    for value in range(len(table)):
+        for c in range(table.shape[1]):
+            if table[value, c] > 0:
+                search.held[n_held] = c
+                n_held += 1
+        search.held_start[value + 1] = n_held
+    return n_held
+
+
+@inlined
+def _try_order(
+    table: Floats, total: Floats, min_side: float, best: float, tolerance: float, search: Search
+) -> tuple[float, float]:
+    """Improve on `best` with a head of the order. Also returns the least remainder of any size."""
+    n_left, unbounded, max_side = 0, math.inf, total_of(total) - min_side
+    for i in range(len(table) - 1):
+        here = search.head_remainder[i]
         unbounded = min(unbounded, here)
-        if here < best - tolerance and min_side <= total_of(left) <= max_side:
+        if here < best - tolerance and min_side <= search.head_weight[i] <= max_side:
             best, n_left = here, i + 1
     if n_left:
         for i in range(len(table)):
-            search.value_side[order[i]] = i >= n_left
+            search.value_side[search.value_order[i]] = i >= n_left
     return best, unbounded
 
 
 @inlined
 def _order_by_share(table: Floats, label: int, share: Floats, order: Ints) -> None:
-    """Shell sort by the class's share of each value, and then by value."""
+    """By the class's share of each value, and then by value."""
+    n_without, first_with = 0, len(table)
     for value in range(len(table)):
+        count = table[value, label]
         # Rounded, so that the order in which weights were summed cannot part equal shares.
-        share[value] = math.floor(table[value, label] / total_of(table[value]) * 2.0**36 + 0.5)
-        order[value] = value
-    gap = len(table)
+        share[value] = math.floor(count / total_of(table[value]) * 2.0**36 + 0.5) if count else 0
+        if share[value]:
+            first_with -= 1
+            order[first_with] = value
+        else:
+            order[n_without] = value
+            n_without += 1
+    _shell_sort(order[first_with : len(table)], share)
+
+
+@inlined
+def _shell_sort(order: Ints, share: Floats) -> None:
+    gap = len(order)
     while gap > 1:
         gap = gap * 5 // 11 if gap > 12 else 1
-        for i in range(gap, len(table)):
+        for i in range(gap, len(order)):
             value, at = order[i], i
             while at >= gap and (share[order[at - gap]], order[at - gap]) > (share[value], value):
                 order[at] = order[at - gap]
