@@ -4,6 +4,10 @@ import numpy as np
 import pytest
 
 import gaintree as gt
+from gaintree.learn.fit import fit
+from gaintree.learn.kernels.impurity import impurity_of_rest
+from gaintree.learn.options import Options
+from tests.learn.tables import examples_of
 from tests.support import TEXTBOOK
 
 ALGORITHMS = pytest.mark.parametrize("algorithm", ["gaintree", "id3", "c45", "cart", "forest"])
@@ -118,3 +122,39 @@ def test_a_deep_chain_is_pruned(options):
     model = gt.train(x, y, **options)
     assert model.fitted.depth == 1_200
     np.testing.assert_array_equal(model.predict(x), y)
+
+
+@pytest.mark.parametrize("options", [{"algorithm": "id3"}, {"criterion": "entropy"}], ids=str)
+def test_very_light_rows_are_still_split_where_they_gain_most(options):
+    """Boosting leaves most rows that light."""
+    x, y = {"x": np.arange(21.0)}, list("C" + "A" * 10 + "B" * 10)
+    weights = [0.5] + [1e-9] * 20
+    model = gt.train(x, y, weights=weights, **{"algorithm": "cart", **options})
+    assert model.n_leaves == 3
+
+
+def test_dust_that_cancels_beside_a_light_class_is_no_gain_in_gini():
+    left, total = np.array([0.1 + 0.2, 0.3, 0]), np.array([0.3, 0.1 + 0.2, 1e-40])
+    assert impurity_of_rest(left, total, True) == 0
+
+
+@ALGORITHMS
+def test_whole_weights_may_add_up_to_more_than_an_int64_holds(algorithm):
+    x, y = {"x": np.arange(2_000.0)}, np.arange(2_000) // 1_000
+    model = gt.train(x, y, algorithm=algorithm, weights=np.full(2_000, 2.0**53))
+    np.testing.assert_array_equal(model.predict(x), y)
+
+
+def test_prune_is_not_switched_on_by_the_word_no():
+    with pytest.raises(gt.UsageError, match="True or False"):
+        gt.train("example:play_tennis", prune="no")
+
+
+def test_a_shared_blank_too_light_to_divide_still_counts_as_a_blank():
+    """Its weight would round to 0 in each branch, and a test there would have no place for it."""
+    a, b = np.repeat([0, 1, 2, 0, 1, 2], 20), np.repeat([0, 1], 60)
+    labels = np.append(a + 3 * b * (a == 0), 0)
+    weights = np.append(np.ones(120), 5e-324)
+    tree = fit(examples_of([np.append(a, -1), np.append(b, -1)], labels, weights), Options("c45"))
+    assert tree.saw_blanks[tree.n_children > 0].tolist() == [True, True]
+    np.testing.assert_allclose(tree.weight, [120, 40, 40, 40, 20, 20])

@@ -10,7 +10,7 @@ from scipy.sparse import csc_array
 
 from gaintree import jit
 from gaintree.learn import grower
-from gaintree.learn.fit import fit
+from gaintree.learn.fit import fit, fit_with_working
 from gaintree.learn.options import Options
 from gaintree.model.predict import Predictor
 from gaintree.table.table import SparseColumns
@@ -99,3 +99,15 @@ def test_whole_weights_are_copies(algorithm, seed):
     weighted = fit(replace(examples, weights=copies * 1.0), Options(algorithm))
     repeated = examples.take(np.repeat(np.arange(examples.n_rows), copies))
     assert_same_tree(weighted, fit(repeated, Options(algorithm)), 1e-9)
+
+
+def test_c45_takes_no_threshold_from_a_zero_that_a_full_sparse_column_lacks():
+    x = np.repeat([[-1.0], [3.0]], 5, axis=0)
+    examples = with_columns(examples_of(x.T, np.repeat([0, 1], 5)), SparseColumns(csc_array(x)))
+    assert fit(examples, Options("c45")).cut(0) == -1
+
+
+def test_ties_in_best_first_growth_do_not_depend_on_how_nodes_are_numbered():
+    """Threads number nodes as they come, and the working numbers them breadth first."""
+    examples, options = random_examples(15, rows=300), Options("cart", max_leaf_nodes=40)
+    assert_same_tree(fit(examples, options), fit_with_working(examples, options).tree)

@@ -54,7 +54,8 @@ def distinct_values(table: Table, column: int) -> Array:
     """A number or date column's values in order: rank r is at r - 1."""
     if isinstance(table.columns, SparseColumns):
         matrix = table.columns.matrix
-        values = np.append(matrix.data[matrix.indptr[column] : matrix.indptr[column + 1]], 0.0)
+        values = matrix.data[matrix.indptr[column] : matrix.indptr[column + 1]]
+        values = np.append(values, 0.0) if len(values) < table.n_rows else values
     else:
         values = table.columns[column]
     values = np.sort(values)
@@ -129,9 +130,12 @@ def _encode_sparse(examples: Examples, rows: Ints, weight: float) -> Encoding:
     table = examples.features
     assert isinstance(table.columns, SparseColumns)
     matrix, n_columns = table.columns.matrix, len(table.attributes)
-    # One zero a column stands for those that are not stored.
+    # One zero a column stands for those that are not stored. A full column may have no zero, so
+    # there a value of its own stands in.
+    stand_ins, is_full = np.zeros(n_columns), np.diff(matrix.indptr) == len(rows)
+    stand_ins[is_full] = matrix.data[matrix.indptr[:-1][is_full]]
     column = np.repeat(np.arange(n_columns, dtype=np.int32), np.diff(matrix.indptr) + 1)
-    values = np.insert(matrix.data, matrix.indptr[:-1], 0)
+    values = np.insert(matrix.data, matrix.indptr[:-1], stand_ins)
     row = np.insert(matrix.indices, matrix.indptr[:-1], -1)
     order = np.lexsort((values, ~np.isnan(values), column))
     values, row = values[order], row[order]

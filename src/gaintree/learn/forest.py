@@ -19,6 +19,8 @@ from gaintree.notices import progress
 from gaintree.table.table import Examples
 from gaintree.threads import thread_count, thread_map
 
+_MOST_DRAWS = 1 << 62  # NumPy counts them in an int64
+
 
 def grow_forest(examples: Examples, options: Options) -> Forest:
     """`options` are settled."""
@@ -60,7 +62,7 @@ class _Bootstrap:
             drawn = np.bincount(random.integers(self.n_rows, size=self.n_rows), None, self.n_rows)
         else:
             total = self.weights.sum()
-            drawn = random.multinomial(max(round(total), 1), self.weights / total)
+            drawn = random.multinomial(min(max(round(total), 1), _MOST_DRAWS), self.weights / total)
         return drawn.astype(np.float64)
 
 

@@ -25,6 +25,9 @@ _TURN = 1_500_000
 # A node with fewer cells is not worth another thread.
 _WORTH_A_THREAD = 50_000
 _TYPICAL_DEPTH = 10
+# No share of this rounds to 0. A blank of no weight would be missed by the count, and then have
+# no branch to take.
+_LIGHTEST = 1e-200
 
 
 def grow(
@@ -41,7 +44,7 @@ def grow(
     """Grow a tree on rows with these class counts. It uses up `encoding.rows` and `.listed`."""
     rows, shared = encoding.rows, np.empty(0)
     if rules.blanks == SPREAD and encoding.has_blanks:
-        shared = np.ones(len(rows)) if weights is None else weights.copy()
+        shared = np.ones(len(rows)) if weights is None else np.maximum(weights, _LIGHTEST)
     root = _new_branch(rows, shared, encoding.listed, counts, depth, key)
     if reason_to_stop(counts, depth, rules) != SPLITS:
         return _draft(root)

@@ -61,6 +61,8 @@ def _expectation(name: str, value: object, algorithm: str) -> str | None:
         return f"a whole number from {_LEAST_WHOLE[name]}"
     if name == "n_jobs" and not whole:
         return "a whole number"
+    if name == "prune" and value not in (True, False):
+        return "True or False"
     if name == "min_samples_leaf" and not 0 < number < math.inf:
         return "a number above 0"
     if name == "confidence" and not 0 < number <= 0.5:

@@ -160,11 +160,12 @@ def keep_best_first(draft: Draft, n_leaves: int, gini: bool, log: Log) -> None:
     impurities = _impurities(draft, gini)
     frontier = [0]
     open_nodes: list[tuple[float, int, int]] = []
-    for _ in range(n_leaves - 1):
+    for step in range(n_leaves - 1):
         for node in frontier:
             if children := _children(draft, node):
                 gained = impurities[node] - impurities[children.start : children.stop].sum()
-                heapq.heappush(open_nodes, (-round(gained, 9), len(open_nodes), node))
+                # Ties go to the older node. Its number would not do: that depends on threads.
+                heapq.heappush(open_nodes, (-round(gained, 9), step, node))
         frontier = list(_children(draft, heapq.heappop(open_nodes)[2])) if open_nodes else []
         if not frontier:
             break
