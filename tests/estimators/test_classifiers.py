@@ -165,3 +165,21 @@ def test_a_forest_repeats_for_a_seed_and_scores_itself_out_of_bag():
     np.testing.assert_array_equal(one.predict_proba(X), two.predict_proba(X))
     assert not np.array_equal(one.predict_proba(X), other.predict_proba(X))
     assert 0.9 < one.oob_score_ < one.score(X, y)
+
+
+def test_no_limit_on_features_is_every_column_as_in_scikit_learn():
+    X, y = load_iris(return_X_y=True)
+    unlimited, every, some = (
+        gt.GainForestClassifier(5, max_features=limit).fit(X, y).predict_proba(X)
+        for limit in (None, 4, "sqrt")
+    )
+    np.testing.assert_array_equal(unlimited, every)
+    assert not np.array_equal(unlimited, some)
+
+
+@each_classifier
+def test_predicting_adds_nothing_to_a_pickle(kind, loans):
+    fitted = kind().fit(*loans)
+    size = len(pickle.dumps(fitted))
+    fitted.predict(loans[0])
+    assert len(pickle.dumps(fitted)) == size

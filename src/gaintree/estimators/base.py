@@ -100,6 +100,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         settings = {name: value for name, value in vars(self).items() if name in OPTION_NAMES}
         if isinstance(self.random_state, np.random.RandomState):
             settings["random_state"] = int(self.random_state.randint(2**31))
+        if getattr(self, "max_features", "") is None:  # every column, as in scikit-learn
+            settings["max_features"] = 1.0
         if share := getattr(self, "min_weight_fraction_leaf", 0):
             if not 0 < share <= 0.5:
                 raise UsageError(f"min_weight_fraction_leaf must be from 0 to 0.5, not {share!r}.")

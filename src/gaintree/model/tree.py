@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property, reduce
 
 import numpy as np
@@ -50,6 +50,10 @@ class Tree:
     shrinkage: float = 0.0
     # What a reader of the model should know about how it was grown, as sentences.
     notes: tuple[str, ...] = ()
+
+    def __getstate__(self) -> dict[str, object]:
+        """Without the cached properties, which would double a pickle."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @property
     def n_nodes(self) -> int:
