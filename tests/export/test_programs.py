@@ -77,6 +77,31 @@ def test_python_reads_numbers_and_dates_as_the_training_file_wrote_them(cells, t
     assert [predict({"x": cell}) for cell in [*cells, ""]] == list("ABCDE")
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["39.1 mm", "40 mm", "41.5mm", "1,200 mm"],
+        ["950", "125K", "1.2M", "3K"],
+        ["$1.5M", "$2M", "$900K", "$12K"],
+    ],
+)
+def test_python_reads_the_units_of_the_training_file(cells, tmp_path):
+    lines = [f"{cell};{label}" for cell, label in zip(cells, "ABCD", strict=True)]
+    (tmp_path / "units.csv").write_text("\n".join(["x;y", *lines * 5]))
+    model = gt.train(tmp_path / "units.csv", algorithm="cart", numeric=["x"])
+    predict = module_of(model)["predict"]
+    assert [predict({"x": cell}) for cell in cells] == list("ABCD")
+
+
+@pytest.mark.parametrize("cell", ["5 mm", "5 km", "5K", "5%"])
+def test_python_refuses_a_unit_that_training_did_not_have(cell, tmp_path):
+    (tmp_path / "lengths.csv").write_text("x,y\n" + "1 m,N\n9 m,Y\n" * 5)
+    predict = module_of(gt.train(tmp_path / "lengths.csv", numeric=["x"]))["predict"]
+    assert predict({"x": "8 m"}) == "Y"
+    with pytest.raises(ValueError, match="'x' cannot hold"):
+        predict({"x": cell})
+
+
 def test_python_needs_no_package(tmp_path):
     rows = {"day": [dt.date(2024, 1, 1), dt.date(2024, 1, 3)] * 10, "x": [1, 1, 2, 2] * 5}
     gt.train(rows, list("ABCD" * 5), algorithm="cart").export(tmp_path / "exported.py")

@@ -11,7 +11,7 @@ from gaintree.export.chains import Chain, Chains, End
 from gaintree.export.python import runtime
 from gaintree.model.tree import LEAF, Forest, Tree
 from gaintree.table.dates import NANOSECONDS
-from gaintree.table.numbers import BLANK_WORDS
+from gaintree.table.numbers import BLANK_WORDS, MULTIPLES
 from gaintree.table.schema import Attribute
 
 _WIDTH = 100
@@ -75,19 +75,25 @@ def _readers(attribute: Attribute) -> list[str]:
         return ["category"]
     if attribute.kind == "date":
         return ["written_date", "moment"] if attribute.date_order else ["moment"]
-    return ["written_number", "number"] if attribute.decimal or _unit(attribute) else ["number"]
+    written = attribute.decimal or attribute.currency or _powers(attribute)
+    return ["written_number", "number"] if written else ["number"]
 
 
-def _unit(attribute: Attribute) -> str:
-    """What a number may lose and keep its value. A suffix may be a multiple, as in 125K."""
-    return "%" if attribute.percent else attribute.currency
+def _powers(attribute: Attribute) -> dict[str, int]:
+    """What may follow a number, with the power of ten that it stands for."""
+    if attribute.percent:
+        return {"%": -2}
+    if attribute.suffix in MULTIPLES:
+        return {suffix: int(exponent.removeprefix("e")) for suffix, exponent in MULTIPLES.items()}
+    return {attribute.suffix: 0} if attribute.suffix else {}
 
 
 def _column(attribute: Attribute) -> str:
     reader = _readers(attribute)[0]
     start = f"    {attribute.name!r}: {reader}"
     if reader == "written_number":
-        return f"{start}(decimal={attribute.decimal or '.'!r}, unit={_unit(attribute)!r}),"
+        marks = f"decimal={attribute.decimal or '.'!r}, currency={attribute.currency!r}"
+        return f"{start}({marks}, powers={_powers(attribute)}),"
     if reader == "written_date":
         return f"{start}(day_first={attribute.date_order.startswith('d')}),"
     if not attribute.is_nominal:

@@ -77,14 +77,21 @@ def moment(cell: Any) -> float:
     return since // timedelta(seconds=1) * 10**9 + int(decimals[:9].ljust(9, "0"))
 
 
-def written_number(decimal: str, unit: str) -> Callable[[Any], float]:
-    """Also reads text as the training file had it, such as 1.234,5, $12 or 40%."""
+def written_number(decimal: str, currency: str, powers: dict[str, int]) -> Callable[[Any], float]:
+    """Also reads text as the training file had it, such as 1.234,5, $12, 40% or 125K.
+
+    `powers` has the power of ten for each suffix.
+    """
     group = "." if decimal == "," else ","
     digits = rf"[-+]?(\d+|[1-9]\d{{0,2}}([{group}]\d{{3}})+)([{decimal}]\d+)?"
 
     def read(cell: Any) -> float:
-        if isinstance(cell, str) and fullmatch(digits, bare := cell.replace(unit, "").strip()):
-            cell = bare.replace(group, "").replace(decimal, ".") + "e-2" * ("%" in cell)
+        if isinstance(cell, str):
+            bare = cell.replace(currency, "").strip()
+            suffix = next(suffix for suffix in [*powers, ""] if bare.endswith(suffix))
+            if fullmatch(digits, bare := bare.removesuffix(suffix).strip()):
+                cell = bare.replace(group, "").replace(decimal, ".")
+                cell += f"e{powers[suffix]}" if powers.get(suffix) else ""
         return number(cell)
 
     return read

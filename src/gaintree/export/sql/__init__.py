@@ -119,7 +119,8 @@ def _say_what_sql_cannot_read(model: Tree | Forest) -> None:
     if names := [attribute.name for attribute in written]:
         notice(
             f"The SQL does not read {listing(names)} as the training file wrote them. "
-            "The table must hold plain numbers (0.4, not 40%) and dates (2024-12-31)."
+            "The table must hold plain numbers (0.4, not 40%; 5000, not $5K) "
+            "and dates (2024-12-31)."
         )
 
 
