@@ -94,8 +94,9 @@ def main(corpus):
             f"| {leaves_beside_j48(sets, options):.2f} |"
         )
     print(f"| Weka's J48 | {wekas_accuracy(sets, 'j48'):.2%} | | | 1.00 |")
-    accuracy, loss = means(sets, Options("forest", n_jobs=-1))
-    print(f"| Forest | {accuracy:.2%} | | {loss:.3f} | |")
+    forest = Options("forest", n_jobs=-1)
+    accuracy, loss = means(sets, forest)
+    print(f"| Forest | {accuracy:.2%} | {means(noisy, forest)[0]:.2%} | {loss:.3f} | |")
     print(f"| Weka's forest | {wekas_accuracy(sets, 'random_forest'):.2%} | | | |")
 
 

@@ -39,6 +39,25 @@ def test_noise_has_no_importance_however_many_values_it_has(criterion):
     assert max(abs(noise), abs(zip_code)) < 0.005
 
 
+@pytest.mark.parametrize("criterion", ["entropy", "gain_ratio", "gini"])
+def test_a_code_of_noise_costs_no_accuracy_and_a_code_that_matters_is_used(criterion):
+    def out_of_bag(columns, labels):
+        return fit(
+            examples_of(columns, labels), Options("forest", criterion=criterion)
+        ).oob_accuracy
+
+    examples = loans(0)
+    *others, zip_code = examples.features.columns
+    labels, without = examples.labels, out_of_bag(others, examples.labels)
+    assert out_of_bag([*others, zip_code], labels) > without - 0.01
+    assert out_of_bag([*others, zip_code % 40], zip_code % 40 % 3 % 2) > 0.99
+
+
+def test_few_valued_categories_are_split_through_zero_gain():
+    a, b = np.indices((3, 3)).reshape(2, -1).repeat(10, axis=1)
+    assert fit(examples_of([a, b], (a + b) % 3), Options("forest")).oob_accuracy == 1
+
+
 def test_importance_is_what_a_real_shuffle_costs_a_tree():
     forest, fresh = fit(loans(0), Options("forest", n_estimators=40)), loans(1, 10_000)
     columns, lost = list(fresh.features.columns), []

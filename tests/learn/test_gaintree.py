@@ -55,11 +55,12 @@ def test_it_finds_a_clear_signal_for_one_row_in_fifty(seed, rows):
     assert signal[predicted].mean() > 0.6
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_it_grows_next_to_nothing_on_noise(seed):
-    random = np.random.default_rng(seed)
+@pytest.mark.parametrize("n_classes", [2, 3, 5, 10, 40])
+def test_it_grows_next_to_nothing_on_noise(n_classes):
+    random = np.random.default_rng(n_classes)
     columns = [*random.random((5, 2_000)), *random.integers(0, [[2], [10], [700]], (3, 2_000))]
-    assert fit(examples_of(columns, random.integers(0, 2, 2_000)), Options()).n_leaves <= 4
+    labels = random.integers(0, n_classes, 2_000)
+    assert fit(examples_of(columns, labels), Options()).n_leaves <= 4
 
 
 def test_a_small_leaf_leans_towards_its_parent():

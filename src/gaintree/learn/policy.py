@@ -29,7 +29,13 @@ _LEAST_WHOLE = {"max_depth": 0, "max_leaf_nodes": 1, "n_estimators": 1, "random_
 # GainTree's constants; docs/algorithms.md says how they were chosen.
 NEAR_BEST = 0.75  # tests with this share of the best net gain compete on gain ratio
 COLUMN_RATE = 0.75  # pruning charges this share of the bits that name a split's column
+CLASS_BITS = math.log2(3)  # and this for each class past two: it goes left, right or both ways
 SHRINKAGE = 2.0  # rows' worth of the parent's probabilities that are mixed into a node's
+
+# In a forest, a column with many values pays for its subsets. It pays twice, since the copies in
+# a bootstrap sample double what chance can gain.
+FOREST_FREE_VALUES = 10
+FOREST_CHARGE = 2.0
 
 _NO_DEPTH_LIMIT = 1 << 40
 
@@ -101,7 +107,8 @@ def rules_for(options: Options, n_columns: int, total_weight: float) -> Rules:
         column_bits=column_bits(n_columns) * ours,
         scaled_sides=ours or algorithm == "c45",
         cut_charge=float(ours or algorithm == "c45"),
-        subset_charge=float(ours),
+        subset_charge=FOREST_CHARGE if algorithm == "forest" else float(ours),
+        free_values=0 if ours else FOREST_FREE_VALUES,
         n_drawn=_n_drawn(options.max_features, n_columns),
         thorough=False,
     )

@@ -21,6 +21,7 @@ from gaintree.learn.kernels.raising import (
     prune_twigs,
 )
 from gaintree.learn.kernels.records import Encoded
+from gaintree.learn.policy import CLASS_BITS
 from gaintree.measures.ties import TIE
 from gaintree.model.tree import Tree
 
@@ -69,7 +70,9 @@ def prune_by_estimates(draft: Draft, confidence: float, log: Log) -> None:
 
 def prune_by_bits(draft: Draft, column_bits: float, log: Log) -> None:
     """A subtree must save more bits, in telling the classes, than it takes to name its splits."""
-    _prune(draft, _impurities(draft, False), TIE, "bits", log, draft.nodes["bits"] + column_bits)
+    class_bits = CLASS_BITS * np.maximum(np.count_nonzero(draft.counts, axis=1) - 2, 0)
+    per_split = draft.nodes["bits"] + column_bits + class_bits
+    _prune(draft, _impurities(draft, False), TIE, "bits", log, per_split)
 
 
 def prune_by_complexity(draft: Draft, gini: bool, alpha: float, log: Log) -> None:

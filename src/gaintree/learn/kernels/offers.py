@@ -68,7 +68,7 @@ def make_offer(
     if rules.multiway:
         _offer_multiway(table, total, column["n_values"], rules, search, offer)
     else:
-        _offer_subset(table, total, column["subset_start"], rival, rules, search, offer)
+        _offer_subset(table, total, column, rival, rules, search, offer)
 
 
 @inlined
@@ -208,7 +208,7 @@ def _offer_multiway(
 def _offer_subset(
     table: Floats,
     total: Floats,
-    subset_start: int,
+    column: Record,
     rival: float,
     rules: Rules,
     search: Search,
@@ -220,8 +220,11 @@ def _offer_subset(
     offer["min_side"] = rules.min_leaf
     # There are 2**(values - 1) - 1 ways to make two groups.
     bits = len(table) - 1 + math.log2(1 - 0.5 ** min(len(table) - 1, 60))
-    _charge(offer, rules.subset_charge * bits, weight)
     before, apart = impurity(total, rules.gini), 0.0
+    if rules.subset_charge and column["n_values"] > rules.free_values:
+        if rules.gini:
+            bits *= before / impurity(total, False)
+        _charge(offer, rules.subset_charge * bits, weight)
     for value in range(len(table)):
         apart += impurity(table[value], rules.gini)
     # Two groups can do no better than a branch for each value.
@@ -232,13 +235,12 @@ def _offer_subset(
         return
     # The first known value takes the first branch.
     first, sides, right = int(offer["saw_blanks"]), search.value_side, 0.0
+    listed = search.subsets[column["subset_start"] :]
     for value in range(len(table)):
         branch = sides[value] ^ sides[first]
         right += branch * total_of(table[value])
         if value >= first:
-            search.subsets[subset_start + value - first] = (
-                search.value_rank[value] - 1
-            ) * 2 + branch
+            listed[value - first] = (search.value_rank[value] - 1) * 2 + branch
     offer["n_listed"], offer["n_children"] = len(table) - first, 2
     offer["blank_branch"] = sides[0] ^ sides[1] if first else int(2 * right > weight + tolerance)
     split = impurity_of_two(right, weight - right, False)

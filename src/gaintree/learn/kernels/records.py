@@ -29,6 +29,7 @@ class Rules(NamedTuple):
     scaled_sides: bool  # the least weight beside a threshold grows with the node
     cut_charge: float  # bits taken from the gain, per bit that it takes to name the cut
     subset_charge: float
+    free_values: int  # a column with no more values than this pays no subset charge
     n_drawn: int  # columns drawn at each node; 0 is all of them
     thorough: bool  # also find the best test of a column that cannot win
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from gaintree.explanation.working import Learner
-from gaintree.learn.policy import COLUMN_RATE
+from gaintree.learn.policy import CLASS_BITS, COLUMN_RATE
 from gaintree.learn.prune import Verdict
 from gaintree.render.working import maths as m
 from gaintree.render.working.document import Block, Heading, Paragraph, Table, Text, joined, say
@@ -86,11 +86,13 @@ def _rule(learner: Learner, verdict: Verdict) -> Text:
         columns = m.number(amount(len(learner.tree.schema.attributes)))
         cost = m.number(amount(COLUMN_RATE * learner.rules.column_bits))
         naming = m.number(f"{COLUMN_RATE:g}"), TIMES, LOG2, m.THIN, columns, m.operator("="), cost
+        classes = say(", and {} for each class past two at its node", f"{CLASS_BITS:.3f}")
         return say(
             "Pruning by bits comes first. A leaf costs its entropy times its rows. A subtree costs "
             "what its leaves do and, for each test, its charge times its rows, plus {} bits for "
-            "its column. From the bottom up, a node becomes a leaf if that costs no more.",
+            "its column{}. From the bottom up, a node becomes a leaf if that costs no more.",
             m.row(*naming),
+            classes if len(learner.tree.schema.target.values) > 2 else say(""),
         )
     rule = say(
         "Pruning by estimated errors takes a leaf's errors on new rows to be the upper limit of "
