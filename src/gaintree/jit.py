@@ -27,23 +27,20 @@ R = TypeVar("R")
 _WORK_TO_LOAD = 4_000
 _WORK_TO_COMPILE = 100_000
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_unregistered: list[tuple[Callable[..., Any], bool]] = []
+# These shape the compiled code, although they hold no kernel.
+_ALSO_COMPILED = ("jit.py", "compiler.py", "records.py", "ties.py", "tree.py")
+
+_unregistered: list[Callable[..., Any]] = []
 _lock = threading.RLock()
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Mark a function that other kernels call. From Python it is the plain function."""
-    _unregistered.append((function, False))
+    _unregistered.append(function)
     return function
 
 
-def inlined(function: Callable[P, R]) -> Callable[P, R]:
-    """A kernel in an inner loop, where passing its arrays would cost more than its work."""
-    _unregistered.append((function, True))
-    return function
-
-
+@kernel
 def prefetch(row: Array) -> None:
     """A hint that both ends of a short array will soon be read."""
 
@@ -99,43 +96,13 @@ def _announce() -> None:
 
 
 def _dispatcher(function: Callable[P, R]) -> Callable[P, R]:
-    import numba
-    from numba.extending import register_jitable
+    import gaintree.compiler as compiler
 
-    _compile_prefetch()
     while _unregistered:
-        callee, inline = _unregistered.pop()
-        register_jitable(forceinline=inline, **_OPTIONS)(callee)
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
-    if folder := _cache_folder():
-        # The folder is read once, here; other users of Numba keep their own.
-        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-        try:
-            dispatcher.enable_caching()
-        finally:
-            numba.config.CACHE_DIR = theirs
-    compiled: Callable[P, R] = dispatcher
+        callee = _unregistered.pop()
+        (compiler.register_prefetch if callee is prefetch else compiler.register)(callee)
+    compiled: Callable[P, R] = compiler.dispatcher(function, _cache_folder())
     return compiled
-
-
-@cache
-def _compile_prefetch() -> None:
-    from llvmlite import ir
-    from numba import types
-    from numba.extending import lower_builtin, type_callable
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        row = context.make_array(signature.args[0])(context, builder, arguments[0])
-        pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
-        shape = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
-        hint = builder.module.declare_intrinsic("llvm.prefetch", fnty=shape)
-        last = builder.gep(row.data, [builder.sub(row.nitems, row.nitems.type(1))])
-        for end in (row.data, last):  # to read, to keep close, and as data
-            builder.call(hint, [builder.bitcast(end, pointer), number(0), number(3), number(1)])
-        return context.get_dummy_value()
-
-    type_callable(prefetch)(lambda context: lambda row: types.none)
-    lower_builtin(prefetch, types.Array)(emit)
 
 
 @cache
@@ -147,7 +114,7 @@ def _cache_folder() -> Path | None:
     digest = hashlib.sha256(f"{package} {sys.version} {version('numba')} {np.__version__}".encode())
     for path in sorted(package.rglob("*.py")):
         source = path.read_bytes()
-        if b"gaintree.jit" in source or path.name in ("jit.py", "ties.py"):
+        if b"gaintree.jit" in source or path.name in _ALSO_COMPILED:
             digest.update(source)
     root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("gaintree", appauthor=False)
     folder = Path(root, digest.hexdigest()[:16])

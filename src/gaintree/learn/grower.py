@@ -124,7 +124,7 @@ class _Growth:
 
     def _hand_over(self, index: int, branch: Branch) -> bool:
         """Make a branch of the stack's bottom node: no other will ever write to its slices."""
-        node, start, stop, lo, hi, depth, key = branch.stack[0].item()
+        node, start, stop, lo, hi, depth, key, _ = branch.stack[0].item()
         n_cells = hi - lo + (stop - start) * (self.data.codes.shape[1] + 1)
         if branch.used[STACK] < 2 or n_cells < _WORTH_A_THREAD:
             return False
@@ -157,7 +157,7 @@ def _new_branch(
     )
     make_leaf(branch.nodes[0])
     branch.counts[0] = counts
-    branch.stack[0] = (0, 0, len(rows), 0, len(listed), depth, key)
+    branch.stack[0] = (0, 0, len(rows), 0, len(listed), depth, key, 0)
     return branch
 
 

@@ -34,7 +34,7 @@ SHRINKAGE = 2.0  # rows' worth of the parent's probabilities that are mixed into
 
 # In a forest, a column with many values pays for its subsets. It pays twice, since the copies in
 # a bootstrap sample double what chance can gain.
-FOREST_FREE_VALUES = 10
+FOREST_FREE_VALUES = 10  # or the cube root of the rows, if that is more
 FOREST_CHARGE = 2.0
 
 _NO_DEPTH_LIMIT = 1 << 40
@@ -108,7 +108,7 @@ def rules_for(options: Options, n_columns: int, total_weight: float) -> Rules:
         scaled_sides=ours or algorithm == "c45",
         cut_charge=float(ours or algorithm == "c45"),
         subset_charge=FOREST_CHARGE if algorithm == "forest" else float(ours),
-        free_values=0 if ours else FOREST_FREE_VALUES,
+        free_values=0 if ours else max(FOREST_FREE_VALUES, round(total_weight ** (1 / 3))),
         n_drawn=_n_drawn(options.max_features, n_columns),
         thorough=False,
     )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
-from gaintree.jit import Entry, inlined, kernel
+from gaintree.jit import Entry, kernel
 from gaintree.model.tree import LEAF, MULTIWAY
 
 MASK_BITS = 63  # a subset of this many values or fewer is a bit mask
@@ -38,7 +38,7 @@ class Routes(NamedTuple):
     subsets: Ints  # 2 * code + branch
 
 
-@inlined
+@kernel
 def step(routes: Routes, at: int, cell: float) -> int:
     """The node that a value goes to from node `at`, which is `at` if it goes nowhere."""
     node = routes.nodes[at]

@@ -3,7 +3,7 @@
 from typing import TypeVar
 
 from gaintree.arrays import Floats, Ints
-from gaintree.jit import inlined, kernel
+from gaintree.jit import kernel
 
 CLASS_SHIFT = 26
 RANK_SHIFT = 37
@@ -35,13 +35,13 @@ def row_of(cell: Packed) -> Packed:
     return cell & ROW_MASK
 
 
-@inlined
+@kernel
 def weight_of(cell: int, weights: Floats) -> float:
     """With no weights at all, every cell weighs 1."""
     return weights[row_of(cell)] if len(weights) else 1.0
 
 
-@inlined
+@kernel
 def tally(cells: Ints, weights: Floats, counts: Floats) -> None:
     """Add the cells' weights to `counts`, by class."""
     # Two classes are summed in registers, where additions need not wait for memory.
@@ -65,7 +65,7 @@ def tally(cells: Ints, weights: Floats, counts: Floats) -> None:
             counts[class_of(cell)] += weight_of(cell, weights)
 
 
-@inlined
+@kernel
 def end_of_rank(cells: Ints, start: int, rank: int) -> int:
     """The first position from `start` whose rank is above `rank`, by galloping."""
     step = 1
@@ -79,19 +79,19 @@ def end_of_rank(cells: Ints, start: int, rank: int) -> int:
     return start
 
 
-@inlined
+@kernel
 def clear(counts: Floats) -> None:
     for i in range(len(counts)):
         counts[i] = 0.0
 
 
-@inlined
+@kernel
 def copy(source: Floats, target: Floats) -> None:
     for i in range(len(source)):
         target[i] = source[i]
 
 
-@inlined
+@kernel
 def total_of(counts: Floats) -> float:
     total = 0.0
     for count in counts:

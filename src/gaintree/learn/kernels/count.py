@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
-from gaintree.jit import inlined, kernel, prefetch
+from gaintree.jit import kernel, prefetch
 from gaintree.learn.kernels.cells import (
     AHEAD,
     class_of,
@@ -19,7 +19,7 @@ from gaintree.learn.kernels.cells import (
     tally,
     weight_of,
 )
-from gaintree.learn.kernels.records import Encoded
+from gaintree.learn.kernels.records import SPENT_BITS, Encoded
 
 
 class Counter(NamedTuple):
@@ -48,15 +48,16 @@ def new_counter(data: Encoded, n_classes: int) -> Counter:
 
 
 @kernel
-def find_columns(listed: Ints, n_rows: int, data: Encoded, counter: Counter) -> int:
+def find_columns(listed: Ints, n_rows: int, spent: int, data: Encoded, counter: Counter) -> int:
     """Fill `counter.live` and each column's part of the list. Returns how many are live."""
+    n_live = start = 0
     if len(data.column_of_rank) == 0:
         for j in range(len(data.columns)):
-            counter.live[j] = j
+            counter.live[n_live] = j
+            n_live += int(j >= SPENT_BITS or not spent >> j & 1)
             counter.list_start[j] = data.columns[j]["slot"] * n_rows
             counter.list_stop[j] = counter.list_start[j] + n_rows
-        return len(data.columns)
-    n_live = start = 0
+        return n_live
     while start < len(listed):
         j = data.column_of_rank[rank_of(listed[start])]
         last_rank = data.columns[j]["first_rank"] + data.columns[j]["n_values"]
@@ -91,7 +92,7 @@ def fill_histogram(
                 of_class[bins[i] + codes[slots[i]] * stride] += weight
 
 
-@inlined
+@kernel
 def cells_of_histogram(column: Any, n_classes: int, counter: Counter) -> int:
     """Fill `counter.cells` and `.weights`, and return how many there are."""
     at, n_cells = column["first_rank"] * n_classes, 0
@@ -102,7 +103,7 @@ def cells_of_histogram(column: Any, n_classes: int, counter: Counter) -> int:
     return n_cells
 
 
-@inlined
+@kernel
 def most_gained(stored: Ints, weights: Floats, surprise: float) -> float:
     """No cut of a sparse column removes more impurity, since one side has only stored cells.
 
@@ -160,7 +161,7 @@ def _append(stored: Ints, weights: Floats, first_rank: int, n_cells: int, counte
     return n_cells
 
 
-@inlined
+@kernel
 def _put(rank: int, label: int, weight: float, n_cells: int, counter: Counter) -> int:
     """Add a cell, if it weighs anything, and return their number."""
     counter.cells[n_cells], counter.weights[n_cells] = pack(rank, label, n_cells), weight

@@ -7,7 +7,7 @@ that one of them could be the best, so the result is that of scoring them all.
 import math
 
 from gaintree.arrays import Floats, Ints
-from gaintree.jit import inlined
+from gaintree.jit import kernel
 from gaintree.learn.kernels.cells import (
     class_of,
     clear,
@@ -33,7 +33,7 @@ _NEAR = 16
 _LN_2 = math.log(2)
 
 
-@inlined
+@kernel
 def count_cuts(cells: Ints, weights: Floats, min_side: float) -> int:
     """The places between two values that leave at least `min_side` on each side."""
     first, weight = 1, weight_of(cells[0], weights)
@@ -50,7 +50,7 @@ def count_cuts(cells: Ints, weights: Floats, min_side: float) -> int:
     return n_cuts
 
 
-@inlined
+@kernel
 def mark_blocks(cells: Ints, weights: Floats, search: Search) -> int:
     """Cut the cells into blocks of whole values, and return their number."""
     # A bound loosens as size**2 / cells, so this size keeps it equally tight in every node.
@@ -68,7 +68,7 @@ def mark_blocks(cells: Ints, weights: Floats, search: Search) -> int:
     return block
 
 
-@inlined
+@kernel
 def best_cut(
     cells: Ints,
     weights: Floats,
@@ -117,7 +117,7 @@ def best_cut(
     return best, to_beat, best_weight
 
 
-@inlined
+@kernel
 def _gains_less(
     first: Floats, last: Floats, total: Floats, min_side: float, needed: float, gini: bool
 ) -> bool:
@@ -138,7 +138,7 @@ def _gains_less(
     return bool(needed > 0 and squares * weight < needed * sides)
 
 
-@inlined
+@kernel
 def _least_remainder(before: Floats, after: Floats, total: Floats, gini: bool) -> float:
     """With the block's two edges, a lower bound for left counts from `before` to `after`."""
     if len(total) == 2:

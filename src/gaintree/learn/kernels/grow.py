@@ -8,7 +8,7 @@ it did, as they do when C4.5 shares blanks.
 from typing import Any, NamedTuple
 
 from gaintree.arrays import Array, Floats, Ints
-from gaintree.jit import inlined, kernel, large_entry
+from gaintree.jit import kernel, large_entry
 from gaintree.learn.kernels.cells import clear, row_of, tally, total_of
 from gaintree.learn.kernels.count import (
     Counter,
@@ -33,8 +33,8 @@ from gaintree.learn.kernels.partition import (
     split_in_many,
     split_in_two,
 )
-from gaintree.learn.kernels.records import Encoded, Rules, Search
-from gaintree.model.tree import LEAF, SHARED, STOPS
+from gaintree.learn.kernels.records import SPENT_BITS, Encoded, Rules, Search
+from gaintree.model.tree import LEAF, MULTIWAY, SHARED, STOPS
 
 # Places in Branch.used and Branch.needed.
 NODES, SUBSETS, STACK, ROWS, LISTED, SPILL = range(6)
@@ -76,7 +76,7 @@ def grow_nodes(
             weights[row_of(rows[i])] = shared[i]
 
         total = branch.counts[top["node"]]
-        winner = _find_split(rows, listed, weights, total, top["key"], data, rules, counter, search)
+        winner = _find_split(rows, listed, weights, total, top, data, rules, counter, search)
         if winner < 0:
             used[STACK] -= 1
             continue
@@ -110,20 +110,20 @@ def _find_split(
     listed: Ints,
     weights: Floats,
     total: Floats,
-    key: int,
+    top: Any,
     data: Encoded,
     rules: Rules,
     counter: Counter,
     search: Search,
 ) -> int:
     """The winner among `search.offers`, or -1. A forest draws again if a draw has none."""
-    live = counter.live[: find_columns(listed, len(rows), data, counter)]
+    live = counter.live[: find_columns(listed, len(rows), top["spent"], data, counter)]
     start, winner, weight = 0, -1, total_of(total)
     surprise = greatest_surprise(total) if len(data.n_stored) else 0.0
     while winner < 0 and start < len(live):
         stop = min(start + rules.n_drawn, len(live)) if rules.n_drawn else len(live)
         if rules.n_drawn:
-            draw(live, start, stop, key)
+            draw(live, start, stop, top["key"])
         fill_histogram(rows, weights, live[start:stop], len(total), data, counter)
         rival = rules.near_best * price(total, rules)
         for i in range(stop - start):
@@ -147,7 +147,7 @@ def _find_split(
     return winner
 
 
-@inlined
+@kernel
 def _has_room(top: Any, test: Any, n_filled: int, branch: Branch, router: Router) -> bool:
     used, needed, n_rows, n_listed = branch.used, branch.needed, 0, 0
     for b in router.order[:n_filled]:
@@ -169,7 +169,7 @@ def _has_room(top: Any, test: Any, n_filled: int, branch: Branch, router: Router
     )
 
 
-@inlined
+@kernel
 def _record(test: Any, subset: Ints, node: Any, branch: Branch) -> None:
     """Give the node its test, and children that are empty leaves."""
     used = branch.used
@@ -207,7 +207,9 @@ def _open_children(
     """Divide the top node's rows, and put those children that may split in its place."""
     start, stop, lo, hi = top["start"], top["stop"], top["lo"], top["hi"]
     first_child, depth, key = branch.nodes[top["node"]]["first_child"], top["depth"], top["key"]
-    larger = router.order[0]
+    spent, larger = top["spent"], router.order[0]
+    if test["test"] == MULTIWAY and test["column"] < SPENT_BITS:
+        spent |= 1 << int(test["column"])
     if is_two_way(test):
         split_in_two(branch.rows[start:stop], router.side, larger, router.spill)
     else:
@@ -223,7 +225,7 @@ def _open_children(
         if reason_to_stop(counts, depth + 1, rules) == SPLITS:
             child = branch.stack[n_open]
             child["node"], child["depth"], child["key"] = first_child + b, depth + 1, mix(key, b)
-            child["start"], child["stop"] = start, stop
+            child["start"], child["stop"], child["spent"] = start, stop, spent
             child["lo"], child["hi"] = child_lo, child_lo + router.n_listed[b]
             n_open += 1
             share = router.share[b] if shares_blanks(test) else 1.0
@@ -237,7 +239,7 @@ def _open_children(
         split_in_many(branch.listed[lo:], hi - lo, router.n_listed, n_filled, router)
 
 
-@inlined
+@kernel
 def _weigh(rows: Ints, weights: Floats, branch: Ints, share: float, own: Floats) -> None:
     """Fill a child's `own` weights, if rows have such."""
     for i in range(len(own)):

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from gaintree.arrays import Floats, Ints
-from gaintree.jit import inlined, kernel
+from gaintree.jit import kernel
 
 _TABLED = 1 << 15
 _N_LOG_N = np.arange(_TABLED) * np.log2(np.maximum(np.arange(_TABLED), 1))
 
 
-@inlined
+@kernel
 def n_log_n(n: float) -> float:
     whole = int(n)
     if whole == n and 0 <= whole < _TABLED:
@@ -19,12 +19,12 @@ def n_log_n(n: float) -> float:
     return n * math.log2(n) if n > 0 else 0.0
 
 
-@inlined
+@kernel
 def _term(count: float, gini: bool) -> float:
     return count * count if gini else n_log_n(count)
 
 
-@inlined
+@kernel
 def _from_terms(weight: float, terms: float, gini: bool) -> float:
     if gini:
         # Counts left by subtraction hold dust of both signs, which can cancel in `weight` alone.
@@ -32,7 +32,7 @@ def _from_terms(weight: float, terms: float, gini: bool) -> float:
     return n_log_n(weight) - terms
 
 
-@inlined
+@kernel
 def impurity(counts: Floats, gini: bool) -> float:
     weight = terms = 0.0
     for count in counts:
@@ -41,7 +41,7 @@ def impurity(counts: Floats, gini: bool) -> float:
     return _from_terms(weight, terms, gini)
 
 
-@inlined
+@kernel
 def add_row(
     row: Floats, classes: Ints, counts: Floats, weight: float, terms: float, gini: bool
 ) -> tuple[float, float, float]:
@@ -53,12 +53,12 @@ def add_row(
     return weight, terms, _from_terms(weight, terms, gini)
 
 
-@inlined
+@kernel
 def impurity_of_two(first: float, second: float, gini: bool) -> float:
     return _from_terms(first + second, _term(first, gini) + _term(second, gini), gini)
 
 
-@inlined
+@kernel
 def impurity_of_rest(counts: Floats, total: Floats, gini: bool) -> float:
     """The impurity of what `counts` leaves of `total`."""
     weight = terms = 0.0
@@ -68,13 +68,13 @@ def impurity_of_rest(counts: Floats, total: Floats, gini: bool) -> float:
     return _from_terms(weight, terms, gini)
 
 
-@inlined
+@kernel
 def remainder_of_two(first: float, second: float, total: Floats, gini: bool) -> float:
     rest = impurity_of_two(total[0] - first, total[1] - second, gini)
     return impurity_of_two(first, second, gini) + rest
 
 
-@inlined
+@kernel
 def remainder(left: Floats, total: Floats, gini: bool) -> float:
     """Of the split of `total` into `left` and the rest."""
     if len(left) == 2:

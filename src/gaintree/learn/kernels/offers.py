@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from gaintree.arrays import Array, Floats, Ints
-from gaintree.jit import inlined, kernel, large_entry
+from gaintree.jit import kernel, large_entry
 from gaintree.learn.kernels.cells import clear, end_of_rank, rank_of, tally, total_of
 from gaintree.learn.kernels.cuts import best_cut, count_cuts, mark_blocks
 from gaintree.learn.kernels.impurity import impurity, impurity_of_two, n_log_n
@@ -24,7 +24,7 @@ SPLITS, PURE, TOO_LIGHT, TOO_DEEP = range(4)
 Record = Any
 
 
-@inlined
+@kernel
 def reason_to_stop(counts: Floats, depth: int, rules: Rules) -> int:
     weight = majority = 0.0
     for count in counts:
@@ -37,7 +37,7 @@ def reason_to_stop(counts: Floats, depth: int, rules: Rules) -> int:
     return TOO_DEEP if depth >= rules.max_depth else SPLITS
 
 
-@inlined
+@kernel
 def make_offer(
     cells: Ints,
     weights: Floats,
@@ -71,18 +71,18 @@ def make_offer(
         _offer_subset(table, total, column, rival, rules, search, offer)
 
 
-@inlined
+@kernel
 def _charge(offer: Record, bits: float, weight: float) -> None:
     offer["bits"], offer["charge"] = bits, bits / weight
 
 
-@inlined
+@kernel
 def _ceiling(before: float, offer: Record, rival: float, weight: float, rules: Rules) -> float:
     """A test with a higher remainder cannot win."""
     return math.inf if rules.thorough else before - offer["bits"] - rival * weight
 
 
-@inlined
+@kernel
 def _score(
     offer: Record, test: int, gained: float, split: float, weight: float, tie: float
 ) -> None:
@@ -95,7 +95,7 @@ def _score(
     offer["valid"] = offer["gain"] >= tie or offer["charge"] == 0
 
 
-@inlined
+@kernel
 def _offer_threshold(
     cells: Ints,
     weights: Floats,
@@ -164,7 +164,7 @@ def _offer_threshold(
     offer["valid"] &= rules.blanks == SPREAD or third == 0 or third >= min_side
 
 
-@inlined
+@kernel
 def _place_blanks(offer: Record, rules: Rules) -> None:
     offer["blank_branch"] = SHARED if rules.blanks == SPREAD else STOPS
     if rules.blanks == OWN_BRANCH and offer["saw_blanks"]:
@@ -172,7 +172,7 @@ def _place_blanks(offer: Record, rules: Rules) -> None:
         offer["n_children"] += 1
 
 
-@inlined
+@kernel
 def _tabulate(cells: Ints, weights: Floats, search: Search) -> int:
     """Fill a row of `search.table` for each value that the cells hold, and return their number."""
     start = n_values = 0
@@ -185,7 +185,7 @@ def _tabulate(cells: Ints, weights: Floats, search: Search) -> int:
     return n_values
 
 
-@inlined
+@kernel
 def _offer_multiway(
     table: Floats, total: Floats, n_values: int, rules: Rules, search: Search, offer: Record
 ) -> None:
@@ -204,7 +204,7 @@ def _offer_multiway(
     offer["valid"] = n_heavy >= (2 if spread else len(table))
 
 
-@inlined
+@kernel
 def _offer_subset(
     table: Floats,
     total: Floats,

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
-from gaintree.jit import inlined, kernel
+from gaintree.jit import kernel
 from gaintree.learn.kernels.cells import class_of, clear, rank_of, row_of, total_of
 from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
 from gaintree.learn.kernels.records import Encoded, Rules
@@ -35,17 +35,17 @@ def new_router(data: Encoded) -> Router:
     return Router(branch_of_rank, side, branch, room, sizes, n_listed, share, order, cursor)
 
 
-@inlined
+@kernel
 def shares_blanks(test: Any) -> bool:
     return bool(test["blank_branch"] == SHARED and test["saw_blanks"])
 
 
-@inlined
+@kernel
 def is_two_way(test: Any) -> bool:
     return test["n_children"] == 2 and not shares_blanks(test)
 
 
-@inlined
+@kernel
 def _branch_for(rank: int, kind: int, low: int, blank_branch: int, branch_of_rank: Ints) -> int:
     if rank == 0:
         return blank_branch
@@ -80,7 +80,7 @@ def route(
         branch[row_of(cell)] = _branch_for(rank_of(cell) - first_rank, kind, low, blank, lookup)
 
 
-@inlined
+@kernel
 def measure_two(rows: Ints, data: Encoded, router: Router) -> None:
     """Fill the router's sizes."""
     n_second = 0
@@ -93,7 +93,7 @@ def measure_two(rows: Ints, data: Encoded, router: Router) -> None:
             router.n_listed[router.side[row_of(cell)]] += data.n_stored[row_of(cell)]
 
 
-@inlined
+@kernel
 def measure_many(rows: Ints, n_children: int, data: Encoded, router: Router) -> None:
     """Likewise."""
     for b in range(SHARED, n_children):
@@ -131,7 +131,7 @@ def share_blanks(
                 router.n_listed[b] += router.n_listed[SHARED]
 
 
-@inlined
+@kernel
 def order_children(n_children: int, data: Encoded, router: Router) -> int:
     """Fill the router's order, and return the number of children with rows."""
     n_rows, order, n_filled = router.n_rows, router.order, 0
@@ -181,7 +181,7 @@ def split_in_many(store: Ints, n_cells: int, sizes: Ints, n_filled: int, router:
         store[i] = spill[i]
 
 
-@inlined
+@kernel
 def _put(cell: int, b: np.uint32, cursor: Ints, spill: Ints) -> None:
     at = cursor[b]
     spill[np.uint64(at)], cursor[b] = cell, at + 1

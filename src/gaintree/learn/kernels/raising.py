@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
-from gaintree.jit import Entry, inlined, kernel, large_entry
+from gaintree.jit import Entry, kernel, large_entry
 from gaintree.learn.kernels.cells import class_of, clear, pack, rank_of, row_of, total_of
 from gaintree.learn.kernels.grow import make_leaf
 from gaintree.learn.kernels.prune import estimated_errors, majority_weight
@@ -182,7 +182,7 @@ def _estimate_raised(i: int, largest: int, height: int, data: Encoded, pruner: P
     return float(estimate)
 
 
-@inlined
+@kernel
 def _arrive(visit: Array, start: int, stop: int, top: int) -> None:
     visit["start"], visit["stop"], visit["top"], visit["next_branch"] = start, stop, top, -1
 
@@ -236,7 +236,7 @@ def _group(i: int, kept: float, data: Encoded, pruner: Pruner) -> bool:
     return True
 
 
-@inlined
+@kernel
 def _descend(i: int, pruner: Pruner) -> int:
     """Give the next child its rows, and return it. `_group` has checked the room."""
     visit = pruner.visits[i]
@@ -252,7 +252,7 @@ def _descend(i: int, pruner: Pruner) -> int:
     return child
 
 
-@inlined
+@kernel
 def _copy(start: int, stop: int, share: float, top: int, pruner: Pruner) -> int:
     rows, weights = pruner.rows[start:stop], pruner.weights[start:stop]
     copies, copied_weights = pruner.rows[top:], pruner.weights[top:]
@@ -261,14 +261,14 @@ def _copy(start: int, stop: int, share: float, top: int, pruner: Pruner) -> int:
     return top + len(rows)
 
 
-@inlined
+@kernel
 def _tally(start: int, stop: int, counts: Floats, pruner: Pruner) -> None:
     rows, weights = pruner.rows[start:stop], pruner.weights[start:stop]
     for at in range(len(rows)):
         counts[class_of(rows[at])] += weights[at]
 
 
-@inlined
+@kernel
 def _look_up(rows: Ints, column: Array, data: Encoded, pruner: Pruner, ranks: Ints) -> None:
     """Fill `ranks`, in a loop of its own so that many rows are fetched at once."""
     if column["counted"]:

@@ -76,8 +76,12 @@ OFFER = np.dtype(
 
 NODE = np.dtype([*_TEST, ("first_child", "i8"), ("first_listed", "i8")])
 
-# A node that waits to be split: its slice of the rows, its slice of the lists, its path's hash.
-OPEN = np.dtype([(name, "i8") for name in ("node", "start", "stop", "lo", "hi", "depth", "key")])
+# A node that waits to be split: its slice of the rows, its slice of the lists, its path's hash,
+# and as bits, the columns that many-way tests above it have used up.
+OPEN = np.dtype(
+    [(name, "i8") for name in ("node", "start", "stop", "lo", "hi", "depth", "key", "spent")]
+)
+SPENT_BITS = 63  # later columns are counted again, and found to offer nothing
 
 
 class Search(NamedTuple):

@@ -3,7 +3,7 @@
 import math
 
 from gaintree.arrays import Floats, Ints
-from gaintree.jit import inlined, kernel
+from gaintree.jit import kernel
 from gaintree.learn.kernels.cells import clear, total_of
 from gaintree.learn.kernels.impurity import add_row, remainder
 from gaintree.learn.kernels.records import Search
@@ -12,7 +12,7 @@ MOST_TRIED_WHOLE = 10  # up to this many values, every subset is tried
 _THIN = 4  # a table is thin if under one in this many of its counts is above 0
 
 
-@inlined
+@kernel
 def best_subset(
     table: Floats, total: Floats, min_side: float, tolerance: float, gini: bool, search: Search
 ) -> float:
@@ -67,7 +67,7 @@ def _try_all(
     return best
 
 
-@inlined
+@kernel
 def _score_heads(table: Floats, total: Floats, gini: bool, search: Search) -> None:
     """Fill in the weight and the remainder of each head of the order."""
     order, left = search.value_order, search.left
@@ -111,7 +111,7 @@ def _list_held(table: Floats, search: Search) -> int:
     return n_held
 
 
-@inlined
+@kernel
 def _try_order(
     table: Floats, total: Floats, min_side: float, best: float, tolerance: float, search: Search
 ) -> tuple[float, float]:
@@ -128,7 +128,7 @@ def _try_order(
     return best, unbounded
 
 
-@inlined
+@kernel
 def _order_by_share(table: Floats, label: int, share: Floats, order: Ints) -> None:
     """By the class's share of each value, and then by value."""
     n_without, first_with = 0, len(table)
@@ -145,7 +145,7 @@ def _order_by_share(table: Floats, label: int, share: Floats, order: Ints) -> No
     _shell_sort(order[first_with : len(table)], share)
 
 
-@inlined
+@kernel
 def _shell_sort(order: Ints, share: Floats) -> None:
     gap = len(order)
     while gap > 1:
