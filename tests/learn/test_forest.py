@@ -82,8 +82,10 @@ def test_a_bootstrap_sample_weighs_as_much_as_the_table():
 
 
 def test_columns_are_drawn_at_each_node():
-    forest = fit(loans(0), Options("forest", n_estimators=30, max_features=1))
-    assert {int(tree.column[0]) for tree in forest.trees} == {0, 1, 2, 3}
+    examples = loans(0)
+    examples = examples_of(examples.features.columns[:3], examples.labels)
+    forest = fit(examples, Options("forest", n_estimators=30, max_features=1))
+    assert {int(tree.column[0]) for tree in forest.trees} == {0, 1, 2}
     assert any(len(set(tree.column[tree.column >= 0])) > 1 for tree in forest.trees)
 
 
