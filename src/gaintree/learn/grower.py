@@ -98,7 +98,7 @@ class _Growth:
                 if not kernel(data, weights, self.rules, branch, counter, search, router, _TURN):
                     branch = self.branches[index] = _with_room(branch)
                     if len(router.spill) < branch.needed[SPILL]:
-                        router = router._replace(spill=np.empty(branch.needed[SPILL], np.int64))
+                        router = router._replace(spill=np.empty(2 * branch.needed[SPILL], np.int64))
                 self._end_turn(index, branch)
 
     def _next_branch(self) -> int | None:
@@ -171,20 +171,21 @@ def _with_room(branch: Branch) -> Branch:
         )
     shared = branch.shared_weights
     return branch._replace(
-        nodes=_enlarged(branch.nodes, n_nodes, 2),
-        counts=_enlarged(branch.counts, n_nodes, 2),
-        subsets=_enlarged(branch.subsets, n_subsets, 4),
-        stack=_enlarged(branch.stack, n_open, 2),
-        rows=_enlarged(branch.rows, n_rows, 1.25),
-        shared_weights=_enlarged(shared, n_rows, 1.25) if len(shared) else shared,
-        listed=_enlarged(branch.listed, n_listed, 1.25),
+        nodes=_enlarged(branch.nodes, n_nodes, min(6 * n_nodes, most)),
+        counts=_enlarged(branch.counts, n_nodes, min(6 * n_nodes, most)),
+        subsets=_enlarged(branch.subsets, n_subsets, 4 * n_subsets),
+        stack=_enlarged(branch.stack, n_open, 2 * n_open),
+        rows=_enlarged(branch.rows, n_rows, 2 * n_rows),
+        shared_weights=_enlarged(shared, n_rows, 2 * n_rows) if len(shared) else shared,
+        listed=_enlarged(branch.listed, n_listed, 2 * n_listed),
     )
 
 
-def _enlarged(array: Array, needed: int, factor: float) -> Array:
+def _enlarged(array: Array, needed: int, size: int) -> Array:
+    """Room that is never written takes no memory, so it grows in long strides."""
     if needed <= len(array):
         return array
-    larger = np.zeros((int(needed * factor), *array.shape[1:]), array.dtype)
+    larger = np.empty((size, *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return larger
 

@@ -227,6 +227,12 @@ def row_ranks(encoding: Encoding) -> RowRanks:
     return RowRanks(rows.copy(), ranks, np.empty(0, np.int64))
 
 
+def without_twigs(draft: Draft, confidence: float) -> Draft:
+    """The part of C4.5's pruning that needs no rows."""
+    prune_twigs.sized(len(draft.nodes))(draft.nodes, draft.counts, *_limit(confidence))
+    return draft.ordered()
+
+
 def prune_with_raising(
     draft: Draft,
     data: Encoded,
@@ -235,12 +241,9 @@ def prune_with_raising(
     confidence: float,
     log: Log,
 ) -> Draft:
-    if log is None:  # a shortcut, which would put the verdicts out of their order
-        prune_twigs.sized(len(draft.nodes))(draft.nodes, draft.counts, *_limit(confidence))
-        draft = draft.ordered()
     n_rows, n_nodes = len(table.rows), len(draft.nodes)
     kernel = prune_and_raise.sized(n_rows * min(n_nodes, 20))
-    room, n_logged = 3 * n_rows, 0 if log is None else 2 * n_nodes
+    room, n_logged = 10 * n_rows, 0 if log is None else 2 * n_nodes
     while True:
         pruner = Pruner(
             draft.nodes.copy(),

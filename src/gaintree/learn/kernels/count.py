@@ -21,6 +21,8 @@ from gaintree.learn.kernels.cells import (
 )
 from gaintree.learn.kernels.records import SPENT_BITS, Encoded
 
+_FEW_COLUMNS = 4  # up to this many, a pass for each is quicker than one for all
+
 
 class Counter(NamedTuple):
     """Room to count one node."""
@@ -71,7 +73,7 @@ def find_columns(listed: Ints, n_rows: int, spent: int, data: Encoded, counter: 
 def fill_histogram(
     rows: Ints, weights: Floats, wanted: Ints, n_classes: int, data: Encoded, counter: Counter
 ) -> None:
-    """Count the counted columns among `wanted`, in one pass over the rows."""
+    """Count the counted columns among `wanted`."""
     slots, bins, histogram, n_counted = counter.slots, counter.bins, counter.histogram, 0
     for j in wanted:
         column = data.columns[j]
@@ -80,8 +82,15 @@ def fill_histogram(
             clear(histogram[first : first + (column["n_values"] + 1) * n_classes])
             slots[n_counted], bins[n_counted] = column["slot"], first
             n_counted += 1
-    if n_counted:
-        stride = np.uint32(n_classes)
+    stride = np.uint32(n_classes)
+    if n_counted <= _FEW_COLUMNS:
+        for i in range(n_counted):
+            codes, own = data.codes_by_column[slots[i]], histogram[bins[i] :]
+            for cell in rows:
+                own[codes[row_of(cell)] * stride + np.uint32(class_of(cell))] += weight_of(
+                    cell, weights
+                )
+    else:
         for at, cell in enumerate(rows):
             if at + AHEAD < len(rows):
                 prefetch(data.codes[row_of(rows[at + AHEAD])])

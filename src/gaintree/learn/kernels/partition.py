@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
-from gaintree.jit import kernel
-from gaintree.learn.kernels.cells import class_of, clear, rank_of, row_of, total_of
+from gaintree.jit import kernel, prefetch
+from gaintree.learn.kernels.cells import AHEAD, class_of, clear, rank_of, row_of, total_of
 from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
 from gaintree.learn.kernels.records import Encoded, Rules
 from gaintree.model.tree import MULTIWAY, SHARED, SUBSET, THRESHOLD
@@ -172,6 +172,8 @@ def split_in_many(store: Ints, n_cells: int, sizes: Ints, n_filled: int, router:
         n_sharers += router.share[b] > 0
     for i in range(n_cells):
         cell = store[i]
+        if i + AHEAD < n_cells:
+            prefetch(router.branch[row_of(store[i + AHEAD]) :][:1])
         if router.branch[row_of(cell)] != SHARED:
             _put(cell, np.uint32(router.branch[row_of(cell)]), cursor, spill)
         else:
