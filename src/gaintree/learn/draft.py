@@ -106,7 +106,9 @@ def _thresholds(nodes: Array, values: Values | None) -> tuple[Floats, Ints]:
             below[at], above[at] = distinct[low[at]], distinct[high[at]]
         else:
             whole[at] = midpoints(distinct[low[at]], distinct[high[at]])
-    return np.where(below == above, below, midpoints(below, above)), whole
+    apart = np.flatnonzero(below != above)
+    below[apart] = midpoints(below[apart], above[apart])
+    return below, whole
 
 
 def graft(parts: Sequence[Draft], places: Sequence[tuple[int, int]]) -> Draft:

@@ -68,8 +68,13 @@ def distinct_values(table: Table, column: int) -> Array:
     return distinct
 
 
+def row_cells(examples: Examples) -> Ints:
+    """Each row as a cell without a rank."""
+    return pack(np.zeros(1, np.int64), examples.labels.astype(np.int64), np.arange(examples.n_rows))
+
+
 def encode(examples: Examples, weight: float, n_threads: int) -> Encoding:
-    rows = pack(np.zeros(1, np.int64), examples.labels.astype(np.int64), np.arange(examples.n_rows))
+    rows = row_cells(examples)
     if isinstance(examples.features.columns, SparseColumns):
         return _encode_sparse(examples, rows, weight)
     return _encode_dense(examples, rows, weight, n_threads)
@@ -77,42 +82,41 @@ def encode(examples: Examples, weight: float, n_threads: int) -> Encoding:
 
 def _encode_dense(examples: Examples, rows: Ints, weight: float, n_threads: int) -> Encoding:
     table, n_rows = examples.features, examples.n_rows
+    n_values = [len(attribute.values) for attribute in table.attributes]
     most_counted = min(_MOST_BINS // examples.n_classes, 256) - 1
     most_numbers = min(most_counted, n_rows // (_ROWS_A_BIN * examples.n_classes) - 1)
-    sortable = [not a.is_nominal or len(a.values) > most_counted for a in table.attributes]
-    place = np.cumsum(sortable, dtype=np.int64) - 1
-    lists = np.empty((sum(sortable), n_rows), np.int64)
 
-    def encode_column(j: int) -> tuple[int, Array | None]:
-        """The number of values and, for a counted column, each row's rank."""
-        attribute, cells = table.attributes[j], table.columns[j]
-        if not sortable[j]:
-            return len(attribute.values), cells.astype(np.uint8) + np.uint8(1)
-        if attribute.is_nominal:
-            lists[place[j]] = np.sort(pack(cells.astype(np.int64) + 1, np.zeros(1, np.int64), rows))
-            return len(attribute.values), None
-        keys = sort_keys(cells)
-        found = few_ranks(keys, most_numbers) if most_numbers > 0 else None
-        return found or (list_cells(keys, rows, lists[place[j]]), None)
+    def count_column(j: int) -> Array | None:
+        """Each row's rank, if the column has few enough values."""
+        cells = table.columns[j]
+        if table.attributes[j].is_nominal:
+            return cells.astype(np.uint8) + np.uint8(1) if n_values[j] <= most_counted else None
+        if most_numbers < 1 or not (found := few_ranks(sort_keys(cells), most_numbers)):
+            return None
+        n_values[j], ranks = found
+        return ranks
 
-    encoded = thread_map(encode_column, len(sortable), n_threads)
-    n_values = [n for n, _ in encoded]
+    def list_column(slot: int) -> None:
+        j = listed[slot]
+        if table.attributes[j].is_nominal:
+            ranks = table.columns[j].astype(np.int64) + 1
+            lists[slot] = np.sort(pack(ranks, np.zeros(1, np.int64), rows))
+        else:
+            n_values[j] = list_cells(sort_keys(table.columns[j]), rows, lists[slot])
+
+    few = thread_map(count_column, len(n_values), n_threads)
+    counted = [j for j, ranks in enumerate(few) if ranks is not None]
+    listed = [j for j, ranks in enumerate(few) if ranks is None]
+    codes = np.array([few[j] for j in counted], np.uint8).reshape(-1, n_rows)
+    del few
+    lists = np.empty((len(listed), n_rows), np.int64)
+    thread_map(list_column, len(listed), n_threads)
+
     columns = describe_columns(table.attributes, n_values, examples.n_classes, weight)
-    few = {j: codes for j, (_, codes) in enumerate(encoded) if codes is not None}
-    counted, listed = list(few), [j for j in range(len(encoded)) if j not in few]
-    del encoded
-    codes = np.empty((len(counted), n_rows), np.uint8)
-    first_rank = 0
-    for slot, j in enumerate(counted):
-        codes[slot] = few.pop(j)
-        columns[j]["counted"], columns[j]["slot"], columns[j]["first_rank"] = True, slot, first_rank
-        first_rank += n_values[j] + 1
-    columns["slot"][listed] = np.arange(len(listed))
-    for slot, j in enumerate(listed):
-        if slot != place[j]:
-            lists[slot] = lists[place[j]]
+    sizes = columns["n_values"][counted] + 1
+    columns["counted"][counted], columns["first_rank"][counted] = True, np.cumsum(sizes) - sizes
+    columns["slot"][counted], columns["slot"][listed] = range(len(counted)), range(len(listed))
     data = Encoded(columns, _by_row(codes), codes, np.empty(0, np.int32), np.empty(0, np.int64))
-    lists = lists[: len(listed)]
     has_blanks = not (codes.all() and rank_of(lists[:, 0]).all())
     return Encoding(data, rows, lists.reshape(-1), has_blanks)
 

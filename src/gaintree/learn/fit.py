@@ -91,7 +91,7 @@ def _fit_tree(examples: Examples, options: Options, log: prune.Log) -> list[Tree
         confidence = options.confidence or 0.0
         if log is None:  # a shortcut, which would put the verdicts out of their order
             draft = prune.without_twigs(draft, confidence)
-        draft = prune.prune_with_raising(draft, data, raising, examples.weights, confidence, log)
+        draft = prune.prune_with_raising(draft, data, raising, examples, confidence, log)
         trees.append(draft.tree(schema, options.algorithm, values))
     else:
         trees.append(finish(draft, schema, options, values, log))

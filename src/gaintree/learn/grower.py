@@ -143,7 +143,7 @@ class _Growth:
 def _new_branch(
     rows: Ints, shared_weights: Floats, listed: Ints, counts: Floats, depth: int, key: int
 ) -> Branch:
-    size = min(2 * len(rows), 32_768 // len(counts)) + 8
+    size = min(2 * len(rows), 65_536 // len(counts)) + 8
     branch = Branch(
         np.zeros(size, NODE),
         np.empty((size, len(counts))),
@@ -169,23 +169,24 @@ def _with_room(branch: Branch) -> Branch:
             f"The tree would have more than {most:,} nodes. "
             "Limit its depth, or leave out columns with very many values."
         )
+    # Nothing else points into these, so they can grow in place, with no second copy.
+    own = branch.nodes, branch.counts, branch.subsets, branch.stack
+    for array, needed in zip(own, (n_nodes, n_nodes, n_subsets, n_open), strict=True):
+        if needed > len(array):
+            array.resize((needed * 5 // 4, *array.shape[1:]), refcheck=False)
     shared = branch.shared_weights
     return branch._replace(
-        nodes=_enlarged(branch.nodes, n_nodes, min(6 * n_nodes, most)),
-        counts=_enlarged(branch.counts, n_nodes, min(6 * n_nodes, most)),
-        subsets=_enlarged(branch.subsets, n_subsets, 4 * n_subsets),
-        stack=_enlarged(branch.stack, n_open, 2 * n_open),
-        rows=_enlarged(branch.rows, n_rows, 2 * n_rows),
-        shared_weights=_enlarged(shared, n_rows, 2 * n_rows) if len(shared) else shared,
-        listed=_enlarged(branch.listed, n_listed, 2 * n_listed),
+        rows=_enlarged(branch.rows, n_rows),
+        shared_weights=_enlarged(shared, n_rows) if len(shared) else shared,
+        listed=_enlarged(branch.listed, n_listed),
     )
 
 
-def _enlarged(array: Array, needed: int, size: int) -> Array:
-    """Room that is never written takes no memory, so it grows in long strides."""
+def _enlarged(array: Array, needed: int) -> Array:
+    """Room that is never written takes no memory, so it can grow in long strides."""
     if needed <= len(array):
         return array
-    larger = np.empty((size, *array.shape[1:]), array.dtype)
+    larger = np.empty(2 * needed, array.dtype)
     larger[: len(array)] = array
     return larger
 

@@ -2,6 +2,7 @@
 
 import heapq
 from dataclasses import dataclass
+from functools import reduce
 from statistics import NormalDist
 from typing import Literal
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.learn.draft import Draft
-from gaintree.learn.encode import Encoding
+from gaintree.learn.encode import Encoding, row_cells
 from gaintree.learn.kernels.cells import rank_of, row_of
 from gaintree.learn.kernels.prune import estimate_errors, measure_impurity, prune_by_cost
 from gaintree.learn.kernels.raising import (
@@ -24,6 +25,7 @@ from gaintree.learn.kernels.records import Encoded
 from gaintree.learn.policy import CLASS_BITS
 from gaintree.measures.ties import TIE
 from gaintree.model.tree import Tree
+from gaintree.table.table import Examples
 
 # C4.5 collapses a subtree that saves fewer training errors than this.
 _COLLAPSE_SLACK = 1e-3
@@ -56,7 +58,7 @@ Log = list[Verdict] | None
 
 
 def collapse(draft: Draft, log: Log) -> None:
-    errors = draft.counts.sum(axis=1) - draft.counts.max(axis=1)
+    errors = np.einsum("nc->n", draft.counts) - reduce(np.maximum, draft.counts.T)
     verdicts: Log = None if log is None else []
     _prune(draft, errors, _COLLAPSE_SLACK, "training errors", verdicts)
     if log is not None and verdicts:
@@ -210,7 +212,6 @@ def keep_cheapest(draft: Draft, n_leaves: int, as_leaf: Floats, log: Log) -> flo
 class RowRanks:
     """What raising needs of an encoding, which the grower uses up."""
 
-    rows: Ints
     ranks: Array
     row_start: Ints
 
@@ -219,12 +220,12 @@ def row_ranks(encoding: Encoding) -> RowRanks:
     rows, listed, data = encoding.rows, encoding.listed, encoding.data
     if len(data.n_stored):
         ranks = rank_of(listed)[np.argsort(row_of(listed), kind="stable")].astype(np.int32)
-        return RowRanks(rows.copy(), ranks, np.append(0, np.cumsum(data.n_stored)))
+        return RowRanks(ranks, np.append(0, np.cumsum(data.n_stored)))
     ranks = np.empty(len(listed), np.int32)
     for start in range(0, len(listed), len(rows)):
         cells = listed[start : start + len(rows)]
         ranks[start:][row_of(cells)] = rank_of(cells)
-    return RowRanks(rows.copy(), ranks, np.empty(0, np.int64))
+    return RowRanks(ranks, np.empty(0, np.int64))
 
 
 def without_twigs(draft: Draft, confidence: float) -> Draft:
@@ -237,11 +238,11 @@ def prune_with_raising(
     draft: Draft,
     data: Encoded,
     table: RowRanks,
-    weights: Floats | None,
+    examples: Examples,
     confidence: float,
     log: Log,
 ) -> Draft:
-    n_rows, n_nodes = len(table.rows), len(draft.nodes)
+    n_rows, n_nodes = examples.n_rows, len(draft.nodes)
     kernel = prune_and_raise.sized(n_rows * min(n_nodes, 20))
     room, n_logged = 10 * n_rows, 0 if log is None else 2 * n_nodes
     while True:
@@ -258,10 +259,8 @@ def prune_with_raising(
             np.empty(n_logged, VERDICT),
             *_limit(confidence),
         )
-        pruner.rows[:n_rows], pruner.weights[:n_rows] = (
-            table.rows,
-            1 if weights is None else weights,
-        )
+        pruner.rows[:n_rows] = row_cells(examples)
+        pruner.weights[:n_rows] = 1 if examples.weights is None else examples.weights
         n_verdicts = kernel(data, n_rows, pruner)
         if n_verdicts < 0:
             room *= 3

@@ -181,10 +181,7 @@ def _record(test: Any, subset: Ints, node: Any, branch: Branch) -> None:
     for i in range(len(subset)):
         branch.subsets[used[SUBSETS] + i] = subset[i]
     for child in range(used[NODES], used[NODES] + test["n_children"]):
-        leaf = branch.nodes[child]
-        leaf["low"], leaf["high"], leaf["bits"] = 0, 0, 0.0
-        leaf["first_child"], leaf["first_listed"] = 0, 0
-        make_leaf(leaf)
+        make_leaf(branch.nodes[child])
         if not shares_blanks(test):
             clear(branch.counts[child])
     used[SUBSETS] += len(subset)
