@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gaintree.learn.kernels.cells import rank_of, row_of
+from gaintree.learn.kernels.cells import class_of, pack, rank_of, row_of
 from gaintree.learn.ranks import few_ranks, list_cells, sort_keys
 from gaintree.table.schema import BLANK_INT
 
@@ -20,7 +20,9 @@ def test_a_rank_is_a_values_place_among_the_distinct_ones(values):
     ranks = [distinct.index(value) + 1 if value in distinct else 0 for value in values]
     keys, cells = sort_keys(np.array(values)), np.empty(len(values), np.int64)
 
-    assert list_cells(keys, np.arange(len(values)), cells) == len(distinct)
+    rows = np.arange(len(values))
+    assert list_cells(keys, pack(0, rows % 3, rows), 3, cells) == len(distinct)
+    np.testing.assert_array_equal(class_of(cells), row_of(cells) % 3)
     assert list(zip(rank_of(cells), row_of(cells), strict=True)) == sorted(
         (rank, row) for row, rank in enumerate(ranks)
     )

@@ -102,7 +102,8 @@ def _encode_dense(examples: Examples, rows: Ints, weight: float, n_threads: int)
             ranks = table.columns[j].astype(np.int64) + 1
             lists[slot] = np.sort(pack(ranks, np.zeros(1, np.int64), rows))
         else:
-            n_values[j] = list_cells(sort_keys(table.columns[j]), rows, lists[slot])
+            keys = sort_keys(table.columns[j])
+            n_values[j] = list_cells(keys, rows, examples.n_classes, lists[slot])
 
     few = thread_map(count_column, len(n_values), n_threads)
     counted = [j for j, ranks in enumerate(few) if ranks is not None]

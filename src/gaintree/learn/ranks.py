@@ -3,8 +3,8 @@
 import numpy as np
 
 from gaintree.arrays import Array, Ints
-from gaintree.jit import Entry
-from gaintree.learn.kernels.cells import ROW_MASK, pack
+from gaintree.jit import Entry, kernel
+from gaintree.learn.kernels.cells import Packed, class_of, pack
 from gaintree.table.schema import BLANK_INT
 
 _MAGNITUDE = (1 << 63) - 1
@@ -32,21 +32,24 @@ def few_ranks(keys: Ints, most: int) -> tuple[int, Array] | None:
     return len(seen) - n_blank, ranks.take(codes)
 
 
-def list_cells(keys: Ints, rows: Ints, cells: Ints) -> int:
+def list_cells(keys: Ints, rows: Ints, n_classes: int, cells: Ints) -> int:
     """Fill `cells` in order of rank, and return the number of values.
 
-    A key's lowest bits make way for its row, since a sort is thrice as fast as an argsort.
+    A key's lowest bits make way for its row and class. A plain sort is then enough, which is
+    thrice as fast as an argsort, and only neighbours that now look equal need their keys again.
     """
-    row_bits, rank_cells = len(keys).bit_length(), _rank_cells.sized(len(keys))
-    _mark_rows.sized(len(keys))(keys, row_bits, cells)
+    class_bits = (n_classes - 1).bit_length()
+    low_bits, work = len(keys).bit_length() + class_bits, len(keys)
+    _mark.sized(work)(keys, rows, low_bits, class_bits, cells)
     cells.sort()
-    cells &= (1 << row_bits) - 1
-    if (n_values := rank_cells(keys, rows, cells)) < 0:
-        cells &= ROW_MASK
-        # Those bits mattered. This sort is quick on what is nearly in order.
-        cells[:] = cells[np.argsort(keys[cells], kind="stable")]
-        n_values = rank_cells(keys, rows, cells)
-    return int(n_values)
+    if not _settle.sized(work)(keys, low_bits, class_bits, cells):
+        cells[:] = cells[np.argsort(keys[_row(cells, low_bits, class_bits)], kind="stable")]
+    return _rank.sized(work)(keys, low_bits, class_bits, cells)
+
+
+@kernel
+def _row(marked: Packed, low_bits: int, class_bits: int) -> Packed:
+    return (marked & ((1 << low_bits) - 1)) >> class_bits
 
 
 @Entry
@@ -76,19 +79,37 @@ def _code_few(keys: Ints, slots: Ints, seen: Ints, codes: Array) -> int:
 
 
 @Entry
-def _mark_rows(keys: Ints, row_bits: int, marked: Ints) -> None:
+def _mark(keys: Ints, rows: Ints, low_bits: int, class_bits: int, marked: Ints) -> None:
     for row in range(len(keys)):
-        marked[row] = keys[row] >> row_bits << row_bits | row
+        marked[row] = keys[row] >> low_bits << low_bits | row << class_bits | class_of(rows[row])
 
 
 @Entry
-def _rank_cells(keys: Ints, rows: Ints, order: Ints) -> int:
-    """Turn rows into cells. Returns the highest rank, or -1 if they are not in order of key."""
-    rank, previous, in_order = 0, BLANK_INT, True
-    for i in range(len(order)):
-        row = order[i] & ROW_MASK
-        key = int(keys[row])
-        rank += key != previous
-        in_order &= key >= previous
-        order[i], previous = pack(rank, 0, rows[row]), key
-    return rank if in_order else -1
+def _settle(keys: Ints, low_bits: int, class_bits: int, marked: Ints) -> bool:
+    """Insertion sort where the lowest bits mattered. False if they matter too often for that."""
+    moves_left = len(marked)
+    for i in range(1, len(marked)):
+        at, own = i, marked[i]
+        while at and (marked[at - 1] ^ own) >> low_bits == 0:
+            before = _row(marked[at - 1], low_bits, class_bits)
+            if keys[before] <= keys[_row(own, low_bits, class_bits)]:
+                break
+            marked[at], marked[at - 1] = marked[at - 1], own
+            at, moves_left = at - 1, moves_left - 1
+        if moves_left < 0:
+            return False
+    return True
+
+
+@Entry
+def _rank(keys: Ints, low_bits: int, class_bits: int, marked: Ints) -> int:
+    """Turn marked keys into cells, and return the highest rank."""
+    previous = marked[0]
+    rank = int(keys[_row(previous, low_bits, class_bits)] != BLANK_INT)
+    for i in range(len(marked)):
+        own = marked[i]
+        row, before = _row(own, low_bits, class_bits), _row(previous, low_bits, class_bits)
+        if (own ^ previous) >> low_bits or keys[row] != keys[before]:
+            rank += 1
+        marked[i], previous = pack(rank, own & ((1 << class_bits) - 1), row), own
+    return rank

@@ -11,6 +11,8 @@ from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
 from gaintree.learn.kernels.records import Encoded, Rules
 from gaintree.model.tree import MULTIWAY, SHARED, SUBSET, THRESHOLD
 
+_SIDES_IN_CACHE = 400_000
+
 
 class Router(NamedTuple):
     """Room to move one node's rows."""
@@ -151,6 +153,8 @@ def split_in_two(cells: Ints, side: Array, first: int, spill: Ints) -> None:
     """Put the cells of side `first` before the others, with no jump to mispredict."""
     n_kept = n_moved = np.uint64(0)
     for i in range(len(cells)):
+        if len(side) > _SIDES_IN_CACHE and i + AHEAD < len(cells):
+            prefetch(side[row_of(cells[i + AHEAD]) :][:1])
         cell = cells[i]
         moved = np.uint64(side[row_of(cell)] ^ first)
         cells[n_kept] = spill[n_moved] = cell
