@@ -23,8 +23,8 @@ def fit_cost(name, workload, rows):
     model.fit(features, labels).fit(features, labels)
     features, labels = table(workload, rows)
     megabytes = peak_megabytes(lambda: model.fit(features, labels))
-    one = best_time(lambda: model.fit(features, labels))
-    two = best_time(lambda: model.set_params(n_jobs=2).fit(features, labels))
+    one = best_time(lambda: model.fit(features, labels), patience=2)
+    two = best_time(lambda: model.set_params(n_jobs=2).fit(features, labels), patience=2)
     return one, two, megabytes, features.size * 8 / 2**20
 
 
