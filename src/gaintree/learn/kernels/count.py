@@ -128,7 +128,7 @@ def most_gained(stored: Ints, weights: Floats, surprise: float) -> float:
 
 @kernel
 def cells_with_zeros(
-    stored: Ints, weights: Floats, column: Any, total: Floats, counter: Counter
+    stored: Ints, has_zeros: bool, weights: Floats, column: Any, total: Floats, counter: Counter
 ) -> int:
     """Likewise for a sparse column: the stored ones and, in their place, the zeros by class."""
     first_rank, zeros = column["first_rank"], counter.by_class[0]
@@ -142,7 +142,7 @@ def cells_with_zeros(
         zeros[class_of(counter.cells[at])] -= counter.weights[at]
     for label in range(len(total)):
         # What subtraction leaves of a class that has no zeros is dust.
-        if zeros[label] > 1e-11 * total[label]:
+        if has_zeros and zeros[label] > 1e-11 * total[label]:
             n_cells = _put(column["zero_rank"], label, zeros[label], n_cells, counter)
     for at in range(above, above + n_above):
         cell = counter.cells[at]

@@ -65,7 +65,10 @@ def grow_nodes(
     router: Router,
     budget: int,
 ) -> bool:
-    """Split open nodes until about `budget` cells are handled. False asks for more room."""
+    """Split open nodes until about `budget` cells are handled. False asks for more room.
+
+    `weights` are by row. Where blanks are shared, they are this thread's, and change by the node.
+    """
     used = branch.used
     while used[STACK] and budget > 0:
         top = branch.stack[used[STACK] - 1]
@@ -137,7 +140,8 @@ def _find_split(
                 offer["valid"] = False
                 if most_gained(cells, weights, surprise) < (rival - rules.tie) * weight:
                     continue
-                n_cells = cells_with_zeros(cells, weights, column, total, counter)
+                has_zeros = len(cells) < len(rows)
+                n_cells = cells_with_zeros(cells, has_zeros, weights, column, total, counter)
                 cells, cell_weights = counter.cells[:n_cells], counter.weights
             make_offer(cells, cell_weights, total, column, rival, rules, search, offer)
             if offer["valid"]:

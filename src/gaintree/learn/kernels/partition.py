@@ -26,15 +26,16 @@ class Router(NamedTuple):
     share: Floats  # of a blank, for the children that get its rows
     order: Ints  # the branches that get rows, largest first, as they will lie in memory
     cursor: Ints
+    sharers: Ints  # the branches with a share
 
 
 def new_router(data: Encoded) -> Router:
     columns, n_rows = data.columns, len(data.codes)
     n_branches = int(columns["n_values"][columns["nominal"]].max(initial=0)) + 4
-    branch_of_rank, sizes, n_listed, order, cursor = np.empty((5, n_branches), np.int64)
+    of_rank, sizes, n_listed, order, cursor, sharers = np.empty((6, n_branches), np.int64)
     side, branch = np.empty(n_rows, np.uint8), np.empty(n_rows, np.int32)
     room, share = np.empty(0, np.int64), np.empty(n_branches)
-    return Router(branch_of_rank, side, branch, room, sizes, n_listed, share, order, cursor)
+    return Router(of_rank, side, branch, room, sizes, n_listed, share, order, cursor, sharers)
 
 
 @kernel
@@ -168,7 +169,7 @@ def split_in_two(cells: Ints, side: Array, first: int, spill: Ints) -> None:
 @kernel
 def split_in_many(store: Ints, n_cells: int, sizes: Ints, n_filled: int, router: Router) -> None:
     """Group store[:n_cells] by branch. Shared blanks make the groups reach further than that."""
-    cursor, spill, sharers = router.cursor, router.spill, router.branch_of_rank
+    cursor, spill, sharers = router.cursor, router.spill, router.sharers
     n_after = n_sharers = 0
     for b in router.order[:n_filled]:
         cursor[b], sharers[n_sharers] = n_after, b

@@ -148,7 +148,7 @@ def _estimate_raised(i: int, largest: int, height: int, data: Encoded, pruner: P
     """The estimated errors if all of node i's rows went down `largest`. -1 asks for more room.
 
     Where that subtree shares no blanks, its own rows would stay where they are. Then its counts
-    are `kept`, and only the other rows are sent.
+    are kept, and only the other rows are sent. `kept` is the factor on those counts: 1, or else 0.
     """
     visits, path, visit, own = pruner.visits, pruner.path, pruner.visits[i], pruner.visits[largest]
     kept = 0.0 if own["shares_blanks"] else 1.0
