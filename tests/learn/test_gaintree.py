@@ -63,6 +63,11 @@ def test_it_grows_next_to_nothing_on_noise(n_classes):
     assert fit(examples_of(columns, labels), Options()).n_leaves <= 4
 
 
+def test_many_classes_are_peeled_off_one_by_one():
+    labels = np.repeat(np.arange(100), 10)
+    assert fit(examples_of(np.eye(100)[:, labels], labels), Options()).n_leaves == 100
+
+
 def test_a_small_leaf_leans_towards_its_parent():
     model = gt.train({"x": list("aaaaaabbbbbb"), "y": list("NNNNNNYYYYYY")}, "y")
     np.testing.assert_allclose(model.predict_proba({"x": ["a"]}), [[7 / 8, 1 / 8]])

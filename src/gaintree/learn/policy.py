@@ -29,7 +29,7 @@ _LEAST_WHOLE = {"max_depth": 0, "max_leaf_nodes": 1, "n_estimators": 1, "random_
 # GainTree's constants; docs/algorithms.md says how they were chosen.
 NEAR_BEST = 0.75  # tests with this share of the best net gain compete on gain ratio
 COLUMN_RATE = 0.75  # pruning charges this share of the bits that name a split's column
-CLASS_BITS = math.log2(3)  # and this for each class past two: it goes left, right or both ways
+CLASS_BITS = math.log2(3)  # and this for each class past two that goes both ways
 SHRINKAGE = 2.0  # rows' worth of the parent's probabilities that are mixed into a node's
 
 # In a forest, a column with many values pays for its subsets. It pays twice, since the copies in

@@ -72,9 +72,23 @@ def prune_by_estimates(draft: Draft, confidence: float, log: Log) -> None:
 
 def prune_by_bits(draft: Draft, column_bits: float, log: Log) -> None:
     """A subtree must save more bits, in telling the classes, than it takes to name its splits."""
-    class_bits = CLASS_BITS * np.maximum(np.count_nonzero(draft.counts, axis=1) - 2, 0)
-    per_split = draft.nodes["bits"] + column_bits + class_bits
+    per_split = draft.nodes["bits"] + column_bits + _class_bits(draft)
     _prune(draft, _impurities(draft, False), TIE, "bits", log, per_split)
+
+
+def _class_bits(draft: Draft) -> Floats:
+    """For each split of over two classes, what it takes to say how it sorts them.
+
+    With many classes, chance alone gives a small branch few of them, which would look like gain.
+    """
+    present, bits = draft.counts > 0, np.zeros(len(draft.nodes))
+    at = np.flatnonzero((draft.nodes["n_children"] > 0) & (present.sum(axis=1) > 2))
+    left, right = (present[draft.nodes["first_child"][at] + side] for side in (0, 1))
+    sizes = [way.sum(axis=1) for way in (left & right, left & ~right, right & ~left)]
+    log_factorial = np.append(0, np.log2(np.arange(1, present.shape[1] + 1)).cumsum())
+    ways = log_factorial[sum(sizes)] - log_factorial[sizes].sum(axis=0)
+    bits[at] = ways + CLASS_BITS * np.maximum(sizes[0] - 2, 0)
+    return bits
 
 
 def prune_by_complexity(draft: Draft, gini: bool, alpha: float, log: Log) -> None:

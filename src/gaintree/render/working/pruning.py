@@ -86,11 +86,15 @@ def _rule(learner: Learner, verdict: Verdict) -> Text:
         columns = m.number(amount(len(learner.tree.schema.attributes)))
         cost = m.number(amount(COLUMN_RATE * learner.rules.column_bits))
         naming = m.number(f"{COLUMN_RATE:g}"), TIMES, LOG2, m.THIN, columns, m.operator("="), cost
-        classes = say(", and {} for each class past two at its node", f"{CLASS_BITS:.3f}")
+        classes = say(
+            " A test on over two classes also costs the bits that say which of them go "
+            "left, right or both ways, and {} bits for each past two that goes both ways.",
+            f"{CLASS_BITS:.3f}",
+        )
         return say(
             "Pruning by bits comes first. A leaf costs its entropy times its rows. A subtree costs "
             "what its leaves do and, for each test, its charge times its rows, plus {} bits for "
-            "its column{}. From the bottom up, a node becomes a leaf if that costs no more.",
+            "its column.{} From the bottom up, a node becomes a leaf if that costs no more.",
             m.row(*naming),
             classes if len(learner.tree.schema.target.values) > 2 else say(""),
         )
