@@ -16,9 +16,9 @@ from gaintree.learn.fit import fit
 from gaintree.learn.options import Options
 from gaintree.model.predict import Predictor
 from gaintree.model.tree import most_probable
-from gaintree.table.examples import prepare
+from gaintree.schema import Attribute
+from gaintree.table.prepare import prepare
 from gaintree.table.read import read_table
-from gaintree.table.schema import Attribute
 from gaintree.table.table import Examples, Table
 
 

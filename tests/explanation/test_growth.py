@@ -13,7 +13,7 @@ from gaintree.learn.fit import fit_with_working
 from gaintree.learn.options import Options
 from gaintree.model.conditions import condition
 from gaintree.render.working import node_html, render
-from gaintree.table.examples import prepare
+from gaintree.table.prepare import prepare
 from tests.support import TEXTBOOK, corpus_file, each_corpus_set, needs_corpus
 
 TENNIS = TEXTBOOK / "play_tennis.csv"

@@ -8,7 +8,7 @@ import pytest
 
 from gaintree.errors import UsageError
 from gaintree.model.tree import LEAF, MULTIWAY, SUBSET, THRESHOLD, Forest
-from gaintree.table.dates import NANOSECONDS
+from gaintree.read.dates import NANOSECONDS
 from tests.export.engines import ENGINES, SQL_ENGINES
 
 ALGORITHMS = ["gaintree", "id3", "c45", "cart", "forest"]

@@ -10,7 +10,7 @@ from gaintree import limits
 from gaintree.api.model import Model
 from gaintree.model.tree import LEAF, MULTIWAY, SHARED, STOPS, SUBSET, THRESHOLD, Forest, Tree
 from gaintree.model.validation import check_tree
-from gaintree.table.schema import Attribute, Schema
+from gaintree.schema import Attribute, Schema
 from tests.export.engines import SQL_ENGINES
 from tests.export.harness import check, each_engine, each_sql_engine, probes
 

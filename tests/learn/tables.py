@@ -5,7 +5,7 @@ from dataclasses import fields
 import numpy as np
 
 from gaintree.model.tree import Tree
-from gaintree.table.schema import Attribute
+from gaintree.schema import Attribute
 from gaintree.table.table import Examples, Table
 
 

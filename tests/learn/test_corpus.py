@@ -9,7 +9,7 @@ from gaintree.learn.fit import fit
 from gaintree.learn.options import Options
 from gaintree.model.predict import Predictor
 from gaintree.render.tree_text import j48
-from gaintree.table.examples import prepare
+from gaintree.table.prepare import prepare
 from gaintree.table.read import read_table
 from tests.support import CORPUS_NAMES, corpus_file, expected
 

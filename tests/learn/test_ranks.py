@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from gaintree.learn.kernels.cells import class_of, pack, rank_of, row_of
 from gaintree.learn.ranks import few_ranks, list_cells, sort_keys
-from gaintree.table.schema import BLANK_INT
+from gaintree.schema import BLANK_INT
 
 close = st.integers(0, 40).map(lambda n: 1 + n * 2.0**-52)
 doubles = st.lists(st.floats() | close | st.sampled_from([0.0, -0.0]), min_size=1, max_size=60)

@@ -7,7 +7,7 @@ from gaintree.learn.fit import fit
 from gaintree.learn.options import Options
 from gaintree.model.predict import Predictor
 from gaintree.model.tree import LEAF, MISSING, MULTIWAY, SHARED, STOPS, SUBSET, most_probable
-from gaintree.table.schema import UNSEEN_CODE
+from gaintree.schema import UNSEEN_CODE
 from gaintree.table.table import Table
 from tests.learn.tables import examples_of
 

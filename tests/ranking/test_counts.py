@@ -12,8 +12,8 @@ from gaintree.ranking.counts import ColumnCounts
 from gaintree.ranking.cuts import blind_cuts
 from gaintree.ranking.order import rank_counts, rank_examples
 from gaintree.ranking.working import adjusted_working
-from gaintree.table.examples import prepare
-from gaintree.table.schema import Attribute
+from gaintree.schema import Attribute
+from gaintree.table.prepare import prepare
 
 
 def assert_same(ours, theirs):

@@ -11,7 +11,7 @@ import pytest
 from scipy import sparse
 
 from gaintree.errors import DataError, UsageError
-from gaintree.table.examples import prepare
+from gaintree.table.prepare import prepare
 from gaintree.table.read import open_table, read_table
 from gaintree.table.table import SparseColumns
 from tests.table.reading import cells

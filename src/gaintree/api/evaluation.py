@@ -11,27 +11,27 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 from msgspec import structs
 
-from gaintree import evaluation
+from gaintree.api.batches import each_batch
 from gaintree.api.model import learning_options
 from gaintree.arrays import Array, Bools, Floats
+from gaintree.count.budget import Memory
+from gaintree.count.opening import C45, CROSS_VALIDATION, is_spark, opened
+from gaintree.count.source import Excerpt, Source
 from gaintree.errors import DataError, UsageError
+from gaintree.evaluation import held_out as evaluation
 from gaintree.learn.options import Algorithm, Options
 from gaintree.learn.policy import settled
 from gaintree.model.predict import Predictor
 from gaintree.model.tree import Forest, Tree
 from gaintree.notices import notice
+from gaintree.read.options import AS_FOUND, ReadOptions
+from gaintree.read.raw import RawTable
 from gaintree.render import evaluation as render
 from gaintree.render.terminal import plural
-from gaintree.scale.budget import Memory
-from gaintree.scale.opening import C45, CROSS_VALIDATION, is_spark, opened
-from gaintree.scale.rows import each_batch
-from gaintree.scale.source import Excerpt, Source
+from gaintree.schema import BLANK_CODE, UNSEEN_CODE, Attribute, Schema
 from gaintree.table.conform import conform, conform_labels, open_rows
-from gaintree.table.examples import prepare
-from gaintree.table.options import AS_FOUND, ReadOptions
-from gaintree.table.raw import RawTable
+from gaintree.table.prepare import prepare
 from gaintree.table.read import open_table
-from gaintree.table.schema import BLANK_CODE, UNSEEN_CODE, Attribute, Schema
 from gaintree.table.table import Examples
 from gaintree.table.weights import ClassWeight, are_copies, check_weights, scaled
 
@@ -167,8 +167,8 @@ class _Learned(NamedTuple):
 def _learn_streamed(
     source: Source, target: Any, learners: list[Options], class_weight: ClassWeight, **roles: Any
 ) -> _Learned:
-    from gaintree.scale.examples import prepare_streamed
-    from gaintree.scale.fit import fit_streamed
+    from gaintree.count.examples import prepare_streamed
+    from gaintree.learn.streamed import fit_streamed
 
     examples = prepare_streamed(source, target, **roles)
     models = (fit_streamed(examples.with_class_weights(class_weight), o) for o in learners)

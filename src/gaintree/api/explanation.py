@@ -8,6 +8,8 @@ from typing import Any, get_args
 
 from gaintree.api.model import learning_options
 from gaintree.api.ranking import check_layout
+from gaintree.count.budget import Memory
+from gaintree.count.opening import in_memory
 from gaintree.errors import UsageError, suggest
 from gaintree.explanation.check import check_answer
 from gaintree.explanation.counts import explain_counts
@@ -17,11 +19,9 @@ from gaintree.explanation.where import Where, read_where
 from gaintree.explanation.working import EVERYTHING, Detail, Measure, Working
 from gaintree.files import PathLike, check_output, write_file
 from gaintree.learn.options import Algorithm
+from gaintree.read.options import AS_FOUND, ReadOptions
 from gaintree.render.working import DIGITS, Format, notebook_html, render
-from gaintree.scale.budget import Memory
-from gaintree.scale.opening import in_memory
-from gaintree.table.examples import prepare
-from gaintree.table.options import AS_FOUND, ReadOptions
+from gaintree.table.prepare import prepare
 from gaintree.table.weights import ClassWeight
 
 _OTHER_NAMES = {"information_gain": "gain", "entropy": "gain", "gini_gain": "gini"}

@@ -19,10 +19,10 @@ from gaintree.notices import notice
 from gaintree.ranking.counting import Counter
 from gaintree.ranking.counts import ClassCounts, ColumnCounts, notice_totals
 from gaintree.ranking.scoring import score, splits_of
-from gaintree.table.frames import from_memory
+from gaintree.read.frames import from_memory
+from gaintree.read.raw import Column, plural
+from gaintree.schema import BLANK_CODE, Attribute
 from gaintree.table.kinds import Typist
-from gaintree.table.raw import Column, plural
-from gaintree.table.schema import BLANK_CODE, Attribute
 from gaintree.table.table import Examples, Table, is_blank
 from gaintree.table.weights import are_copies, check_weights, scaled
 

@@ -10,8 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from gaintree.api.batches import each_batch, with_answers
 from gaintree.api.export import FORMATS, export
 from gaintree.arrays import Array, Floats
+from gaintree.count.budget import Memory
+from gaintree.count.opening import C45, in_memory, is_spark, may_be_streamed, opened
+from gaintree.count.source import Source
 from gaintree.errors import UsageError, suggest
 from gaintree.files import PathLike, check_output, write_file
 from gaintree.learn.fit import fit
@@ -21,16 +25,12 @@ from gaintree.model import file
 from gaintree.model.importance import importances
 from gaintree.model.predict import Predictor
 from gaintree.model.tree import Forest, Tree, most_probable
+from gaintree.read.options import AS_FOUND, ReadOptions
 from gaintree.render import predictions
 from gaintree.render.tree_text import heading, summary
-from gaintree.scale.budget import Memory
-from gaintree.scale.opening import C45, in_memory, is_spark, may_be_streamed, opened
-from gaintree.scale.rows import each_batch, with_answers
-from gaintree.scale.source import Source
+from gaintree.schema import Label
 from gaintree.table.conform import conform
-from gaintree.table.examples import prepare
-from gaintree.table.options import AS_FOUND, ReadOptions
-from gaintree.table.schema import Label
+from gaintree.table.prepare import prepare
 from gaintree.table.weights import ClassWeight
 from gaintree.threads import thread_count
 
@@ -222,8 +222,8 @@ def train(
     unstreamable = C45 if settled(settings).algorithm == "c45" else None
     with opened(data, memory, query, reading, expected, settings.n_jobs, unstreamable) as table:
         if isinstance(table, Source):
-            from gaintree.scale.examples import prepare_streamed
-            from gaintree.scale.fit import fit_streamed
+            from gaintree.count.examples import prepare_streamed
+            from gaintree.learn.streamed import fit_streamed
 
             fitted = fit_streamed(prepare_streamed(table, target, **roles), settings)
         else:

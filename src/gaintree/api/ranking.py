@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
+from gaintree.count.budget import Memory
+from gaintree.count.opening import opened
+from gaintree.count.source import Source
 from gaintree.errors import UsageError, suggest
 from gaintree.files import PathLike, check_output, write_file
 from gaintree.ranking import result
 from gaintree.ranking.options import Bins, Blanks, Measure, RankOptions
 from gaintree.ranking.order import rank_examples
+from gaintree.read.options import AS_FOUND, ReadOptions
 from gaintree.render import ranking as render
-from gaintree.scale.budget import Memory
-from gaintree.scale.opening import opened
-from gaintree.scale.source import Source
-from gaintree.table.examples import prepare
-from gaintree.table.options import AS_FOUND, ReadOptions
+from gaintree.table.prepare import prepare
 from gaintree.table.weights import ClassWeight
 
 _SHOWN_UNASKED = 60
@@ -104,8 +104,8 @@ def rank(
     expected = [target] if isinstance(target, str) else []
     with opened(data, memory, query, reading, expected, n_jobs=-1) as table:
         if isinstance(table, Source):
-            from gaintree.scale.examples import prepare_streamed
-            from gaintree.scale.ranking import rank_streamed
+            from gaintree.count.examples import prepare_streamed
+            from gaintree.ranking.streamed import rank_streamed
 
             ranking = rank_streamed(prepare_streamed(table, target, **roles), options)
         else:

@@ -9,20 +9,20 @@ from pathlib import Path
 from typing import Any
 
 from gaintree.api.model import learning_options
+from gaintree.count.budget import Memory
+from gaintree.count.opening import in_memory
 from gaintree.errors import UsageError
-from gaintree.evaluation import cross_validate
+from gaintree.evaluation.held_out import cross_validate
 from gaintree.files import PathLike, check_output, write_file
 from gaintree.learn.fit import Growth, fit, fit_with_working
 from gaintree.learn.options import Algorithm, Options
 from gaintree.learn.policy import settled
 from gaintree.model.tree import Forest
 from gaintree.ranking.order import rank_examples
+from gaintree.read.options import AS_FOUND, ReadOptions
 from gaintree.render.report.page import Findings, page
 from gaintree.render.report.privacy import discreet
-from gaintree.scale.budget import Memory
-from gaintree.scale.opening import in_memory
-from gaintree.table.examples import prepare
-from gaintree.table.options import AS_FOUND, ReadOptions
+from gaintree.table.prepare import prepare
 from gaintree.table.table import Examples
 
 

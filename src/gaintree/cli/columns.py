@@ -17,8 +17,8 @@ from gaintree.cli.options import (
     keywords,
 )
 from gaintree.cli.output import destination, emit, format_of, show
+from gaintree.count.opening import in_memory
 from gaintree.render.columns import description_text
-from gaintree.scale.opening import in_memory
 from gaintree.table.description import describe
 
 Format = Literal["text", "json"]

@@ -14,7 +14,7 @@ from cyclopts import Group, Parameter, Token
 
 from gaintree.learn.options import Algorithm as AlgorithmName
 from gaintree.learn.options import Criterion
-from gaintree.table.options import ReadOptions
+from gaintree.read.options import ReadOptions
 
 EVERY_CORE = -1
 

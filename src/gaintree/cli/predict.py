@@ -8,22 +8,22 @@ from typing import Annotated, BinaryIO, Literal, get_args
 
 from cyclopts import Parameter
 
+from gaintree.api.batches import arrow_labels, each_batch
 from gaintree.api.model import Model, load
 from gaintree.cli.options import EVERY_CORE, READING, SCALE, File, ModelFile, Output, Reading, Scale
 from gaintree.cli.output import destination, emit, format_of, may_reach_terminal
+from gaintree.count.hushed import hushed
+from gaintree.count.opening import opened
+from gaintree.count.source import Batch, Source
 from gaintree.errors import UsageError
 from gaintree.files import expanded, replacing
 from gaintree.notices import notice
+from gaintree.read.raw import RawTable
 from gaintree.render import predictions
 from gaintree.render.predictions import Cells, own_cells
 from gaintree.render.spreadsheet import csv_text
 from gaintree.render.terminal import printable
-from gaintree.scale.hushed import hushed
-from gaintree.scale.opening import opened
-from gaintree.scale.rows import arrow_labels, each_batch
-from gaintree.scale.source import Batch, Source
 from gaintree.table.conform import open_rows
-from gaintree.table.raw import RawTable
 
 Format = Literal["csv", "tsv", "json", "jsonl", "parquet"]
 Answer = Callable[[RawTable], Cells]

@@ -15,12 +15,12 @@ from gaintree.estimators.inputs import column_names, open_features, plain_labels
 from gaintree.learn.fit import fit
 from gaintree.learn.options import Algorithm, Options
 from gaintree.model.tree import most_probable
+from gaintree.read.frames import raw_column
+from gaintree.read.raw import RawTable
+from gaintree.schema import Label
 from gaintree.table.categories import exact_categories
-from gaintree.table.examples import prepare
-from gaintree.table.frames import raw_column
 from gaintree.table.kinds import as_spelled
-from gaintree.table.raw import RawTable
-from gaintree.table.schema import Label
+from gaintree.table.prepare import prepare
 from gaintree.table.table import Examples
 
 

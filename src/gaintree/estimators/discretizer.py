@@ -14,9 +14,9 @@ from gaintree.estimators.inputs import open_features
 from gaintree.estimators.selection import labelled, open_for_fit
 from gaintree.ranking.counting import Counter
 from gaintree.ranking.cuts import mdl_cuts
+from gaintree.read.raw import RawTable
+from gaintree.schema import Schema
 from gaintree.table.conform import conform
-from gaintree.table.raw import RawTable
-from gaintree.table.schema import Schema
 from gaintree.table.table import SparseColumns, is_blank
 
 

@@ -7,8 +7,8 @@ from sklearn.utils.validation import check_array, column_or_1d
 
 from gaintree.arrays import Array
 from gaintree.errors import DataError, UsageError
-from gaintree.table.frames import from_memory
-from gaintree.table.raw import RawTable
+from gaintree.read.frames import from_memory
+from gaintree.read.raw import RawTable
 
 
 def open_features(X: Any) -> RawTable:

@@ -17,8 +17,8 @@ from gaintree.ranking.counting import Counter
 from gaintree.ranking.options import Measure, RankOptions
 from gaintree.ranking.order import rank_examples
 from gaintree.ranking.scoring import score
-from gaintree.table.examples import prepare
-from gaintree.table.raw import RawTable
+from gaintree.read.raw import RawTable
+from gaintree.table.prepare import prepare
 from gaintree.table.table import Examples
 
 

@@ -13,7 +13,7 @@ from gaintree.explanation.node import explain_node
 from gaintree.explanation.working import Detail, Measure, Working
 from gaintree.limits import MAX_CLASSES
 from gaintree.ranking.counts import notice_totals
-from gaintree.table.schema import Attribute
+from gaintree.schema import Attribute
 from gaintree.table.table import Examples, Table
 
 _FORM = 'Give each branch\'s class counts, as in "2,3 4,0 3,2", or one set\'s, as in "9,5".'

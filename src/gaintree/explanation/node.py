@@ -26,7 +26,7 @@ from gaintree.measures.shuffling import Margins, shuffled_gain
 from gaintree.measures.ties import TIE
 from gaintree.notices import progress
 from gaintree.ranking.working import adjusted_working
-from gaintree.table.schema import BLANK_CODE, Attribute
+from gaintree.schema import BLANK_CODE, Attribute
 from gaintree.table.table import Examples, SparseColumns, Table
 from gaintree.table.weights import are_copies
 

@@ -11,11 +11,11 @@ import numpy as np
 from gaintree.arrays import Array, Bools
 from gaintree.errors import DataError, UsageError, suggest
 from gaintree.explanation.working import Clause
+from gaintree.read.dates import read_dates
+from gaintree.read.numbers import read_numbers
+from gaintree.read.raw import Column, listing
+from gaintree.schema import Attribute
 from gaintree.table.categories import folded
-from gaintree.table.dates import read_dates
-from gaintree.table.numbers import read_numbers
-from gaintree.table.raw import Column, listing
-from gaintree.table.schema import Attribute
 from gaintree.table.table import Examples, is_blank
 
 Where = str | Sequence[str] | Mapping[str, Any]

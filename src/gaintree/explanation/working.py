@@ -8,7 +8,7 @@ from gaintree.learn.options import Options
 from gaintree.learn.prune import Verdict
 from gaintree.learn.scorer import Stop
 from gaintree.model.tree import Tree
-from gaintree.table.schema import Label
+from gaintree.schema import Label
 
 Counts = tuple[float, ...]
 Measure = Literal["gain", "gain_ratio", "gini", "adjusted_gain"]

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from gaintree.read.numbers import BLANK_WORDS, is_number, read_numbers
+from gaintree.schema import Attribute, Label
 from gaintree.table.categories import BLANK_CELLS, folded
-from gaintree.table.numbers import BLANK_WORDS, is_number, read_numbers
-from gaintree.table.schema import Attribute, Label
 
 
 def is_of_one_type(labels: Iterable[Label]) -> bool:

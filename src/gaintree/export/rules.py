@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from gaintree.errors import UsageError
 from gaintree.export.branches import Cells, Path, exits, extended, shares_blanks, used_columns
 from gaintree.model.tree import LEAF, STOPS, Forest, Tree
-from gaintree.table.schema import Attribute, Label, Schema
+from gaintree.schema import Attribute, Label, Schema
 
 
 @dataclass(frozen=True)

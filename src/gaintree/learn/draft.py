@@ -10,7 +10,7 @@ import numpy as np
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.learn.kernels.prune import breadth_first
 from gaintree.model.tree import LEAF, STOPS, THRESHOLD, Tree
-from gaintree.table.schema import Schema
+from gaintree.schema import Schema
 from gaintree.table.thresholds import midpoints
 
 # A number or date column's distinct values in order: rank r is at r - 1.

@@ -11,7 +11,7 @@ from gaintree.learn.kernels.cells import MAX_RANK, pack, rank_of
 from gaintree.learn.kernels.records import COLUMN, Encoded
 from gaintree.learn.ranks import few_ranks, list_cells, sort_keys
 from gaintree.limits import MAX_TREE_COUNTS
-from gaintree.table.schema import Attribute
+from gaintree.schema import Attribute
 from gaintree.table.table import Examples, SparseColumns, Table, is_blank
 from gaintree.threads import thread_map
 

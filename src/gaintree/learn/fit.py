@@ -14,7 +14,7 @@ from gaintree.learn.policy import COLUMN_RATE, SHRINKAGE, column_bits, rules_for
 from gaintree.limits import MAX_CLASSES, MAX_ROWS_IN_MEMORY
 from gaintree.model.tree import Forest, Tree
 from gaintree.notices import progress
-from gaintree.table.schema import Schema
+from gaintree.schema import Schema
 from gaintree.table.table import Examples
 from gaintree.threads import in_background, thread_count
 

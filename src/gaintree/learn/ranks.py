@@ -5,7 +5,7 @@ import numpy as np
 from gaintree.arrays import Array, Ints
 from gaintree.jit import Entry, kernel
 from gaintree.learn.kernels.cells import Packed, class_of, pack
-from gaintree.table.schema import BLANK_INT
+from gaintree.schema import BLANK_INT
 
 _MAGNITUDE = (1 << 63) - 1
 _INFINITY = 0x7FF << 52

@@ -13,7 +13,7 @@ from gaintree.learn.kernels.offers import average_gain, gate, price, reason_to_s
 from gaintree.learn.kernels.records import new_search
 from gaintree.learn.options import Options
 from gaintree.learn.policy import rules_for, settled
-from gaintree.table.schema import Schema
+from gaintree.schema import Schema
 
 Stop = Literal["pure", "too light", "too deep"]
 _STOPS: tuple[Stop | None, ...] = (None, "pure", "too light", "too deep")

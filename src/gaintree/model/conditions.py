@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from gaintree.model.tree import MISSING, MULTIWAY, SUBSET, Tree
-from gaintree.table.schema import Attribute
+from gaintree.schema import Attribute
 
 Relation = Literal["<=", ">", "=", "in", "not in", "is missing", "is not missing"]
 

@@ -16,7 +16,7 @@ from gaintree.errors import DataError
 from gaintree.files import PathLike, expanded, write_file
 from gaintree.model.tree import LEAF, STOPS, SUBSET, THRESHOLD, Forest, Tree
 from gaintree.model.validation import Damage, check_schema, check_tree, require
-from gaintree.table.schema import Schema
+from gaintree.schema import Schema
 
 FORMAT = "gaintree model"
 # Raise it with any change that an older release would misread, and keep reading the old ones.

@@ -17,7 +17,7 @@ from gaintree.model.tree import (
     Tree,
     most_probable,
 )
-from gaintree.table.schema import BLANK_CODE, BLANK_INT
+from gaintree.schema import BLANK_CODE, BLANK_INT
 from gaintree.table.table import SparseColumns, Table
 from gaintree.threads import thread_count, thread_map
 

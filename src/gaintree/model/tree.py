@@ -10,7 +10,7 @@ import numpy as np
 
 from gaintree.arrays import Bools, Floats, Ints
 from gaintree.measures.ties import C45_TIE, TIE
-from gaintree.table.schema import Attribute, Schema
+from gaintree.schema import Attribute, Schema
 
 # A node's test, and the branch that a known value takes.
 LEAF = 0

@@ -5,7 +5,7 @@ import numpy as np
 from gaintree import limits
 from gaintree.arrays import Ints
 from gaintree.model.tree import LEAF, MISSING, MULTIWAY, SHARED, STOPS, SUBSET, THRESHOLD, Tree
-from gaintree.table.schema import BLANK_INT, Schema
+from gaintree.schema import BLANK_INT, Schema
 
 _HEAVIEST = 1e100  # far above any real weight, and far below where sums overflow
 

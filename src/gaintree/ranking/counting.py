@@ -9,7 +9,7 @@ import numpy as np
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.notices import progress
 from gaintree.ranking.counts import ClassCounts, ColumnCounts, PresenceCounts
-from gaintree.table.schema import Attribute
+from gaintree.schema import Attribute
 from gaintree.table.table import Examples, SparseColumns, Table, is_blank
 from gaintree.table.weights import are_copies
 

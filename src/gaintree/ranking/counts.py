@@ -9,7 +9,7 @@ import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.notices import notice
-from gaintree.table.schema import Attribute
+from gaintree.schema import Attribute
 from gaintree.table.thresholds import midpoints
 
 

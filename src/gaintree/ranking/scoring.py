@@ -22,7 +22,7 @@ from gaintree.measures.uneven import uneven_expected_gain
 from gaintree.ranking.counts import ClassCounts, ColumnCounts, PresenceCounts
 from gaintree.ranking.cuts import best_cut, blind_cuts, mdl_cuts
 from gaintree.ranking.options import DEFAULTS, RankOptions
-from gaintree.table.schema import Attribute
+from gaintree.schema import Attribute
 
 Counts = ColumnCounts | PresenceCounts
 Threshold = float | int | str  # a date is text

@@ -9,7 +9,7 @@ from gaintree.measures.chance import ShuffleTest, shuffle_test
 from gaintree.ranking.counting import Counter
 from gaintree.ranking.cuts import blind_cuts
 from gaintree.ranking.scoring import score
-from gaintree.table.schema import Attribute
+from gaintree.schema import Attribute
 from gaintree.table.table import Examples
 
 

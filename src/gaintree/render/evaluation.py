@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
-from gaintree.evaluation import Evaluation
+from gaintree.evaluation.held_out import Evaluation
 from gaintree.render.terminal import plural, printable, table
 from gaintree.render.tree_text import ALGORITHM_NAMES
 

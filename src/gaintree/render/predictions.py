@@ -14,7 +14,7 @@ from gaintree.arrays import Floats
 from gaintree.errors import DataError
 from gaintree.model.tree import Forest, Tree, most_probable
 from gaintree.notices import notice
-from gaintree.table.raw import RawTable
+from gaintree.read.raw import RawTable
 
 
 @dataclass(frozen=True)

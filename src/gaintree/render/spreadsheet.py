@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from itertools import chain
 
 from gaintree.notices import notice
+from gaintree.read.numbers import is_number
 from gaintree.render.terminal import plural
-from gaintree.table.numbers import is_number
 
 # Spreadsheets skip leading space, and East Asian ones take full-width signs too.
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")

@@ -10,7 +10,7 @@ from gaintree.model.predict import Predictor
 from gaintree.model.tree import LEAF, SHARED, Forest, Tree, most_probable
 from gaintree.render.working.document import plain
 from gaintree.render.working.phrases import count, mix
-from gaintree.table.schema import UNSEEN_CODE
+from gaintree.schema import UNSEEN_CODE
 from gaintree.table.table import Table, is_blank
 
 _ENDS_OF_PATH = 10  # a longer path shows this many conditions at each end

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from gaintree.arrays import Ints
 from gaintree.notices import notice
-from gaintree.table.numbers import is_null
-from gaintree.table.raw import Column, Spelled, listing, quoted
-from gaintree.table.schema import BLANK_CODE, Attribute, Label
+from gaintree.read.numbers import is_null
+from gaintree.read.raw import Column, Spelled, listing, quoted
+from gaintree.schema import BLANK_CODE, Attribute, Label
 
 BLANK_CELLS = ("", "?")
 # Spaces, with those of no width, and the NULs that fixed-width exports pad with.

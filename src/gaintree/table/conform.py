@@ -11,11 +11,9 @@ from msgspec.structs import replace
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.errors import DataError, suggest
 from gaintree.notices import notice
-from gaintree.table.categories import BLANK_CELLS, as_label, code_type, folded, trimmed
-from gaintree.table.dates import in_seconds, in_unit
-from gaintree.table.frames import raw_column
-from gaintree.table.kinds import Typist, as_spelled, from_array, number_column
-from gaintree.table.numbers import (
+from gaintree.read.dates import in_seconds, in_unit
+from gaintree.read.frames import raw_column
+from gaintree.read.numbers import (
     MULTIPLES,
     is_blank_word,
     is_number,
@@ -23,10 +21,12 @@ from gaintree.table.numbers import (
     suffixes,
     without_suffix,
 )
-from gaintree.table.options import AS_FOUND, ReadOptions
-from gaintree.table.raw import Column, RawColumn, RawTable, Spelled, listing, plural
+from gaintree.read.options import AS_FOUND, ReadOptions
+from gaintree.read.raw import Column, RawColumn, RawTable, Spelled, listing, plural
+from gaintree.schema import BLANK_CODE, BLANK_INT, UNSEEN_CODE, Attribute, Label, Schema
+from gaintree.table.categories import BLANK_CELLS, as_label, code_type, folded, trimmed
+from gaintree.table.kinds import Typist, as_spelled, from_array, number_column
 from gaintree.table.read import open_table
-from gaintree.table.schema import BLANK_CODE, BLANK_INT, UNSEEN_CODE, Attribute, Label, Schema
 from gaintree.table.table import SparseColumns, Table, is_blank
 
 _LARGEST = 2**63 - 1

@@ -8,12 +8,12 @@ import numpy as np
 
 from gaintree.errors import DataError, GainTreeError
 from gaintree.notices import notice
+from gaintree.read.options import AS_FOUND, ReadOptions
+from gaintree.read.raw import Column
+from gaintree.schema import Attribute
 from gaintree.table.identifiers import find_identifiers
 from gaintree.table.kinds import Typist
-from gaintree.table.options import AS_FOUND, ReadOptions
-from gaintree.table.raw import Column
 from gaintree.table.read import open_table
-from gaintree.table.schema import Attribute
 from gaintree.table.table import Table, is_blank
 from gaintree.table.target import check_classes, choose_target
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from gaintree.arrays import Array
-from gaintree.table.schema import Attribute
+from gaintree.schema import Attribute
 from gaintree.table.table import SparseColumns, Table, is_blank
 
 MIN_ROWS = 5

@@ -11,8 +11,7 @@ from msgspec.structs import replace
 from gaintree.arrays import Array, Bools
 from gaintree.errors import DataError, UsageError
 from gaintree.notices import notice
-from gaintree.table.categories import exact_categories, typed_categories
-from gaintree.table.dates import (
+from gaintree.read.dates import (
     FIRST_YEAR,
     Dates,
     are_half_converted,
@@ -24,7 +23,7 @@ from gaintree.table.dates import (
     order_shown,
     read_dates,
 )
-from gaintree.table.numbers import (
+from gaintree.read.numbers import (
     EXACT_WHOLE,
     Mark,
     Numbers,
@@ -35,8 +34,9 @@ from gaintree.table.numbers import (
     suffixes,
     without_suffix,
 )
-from gaintree.table.raw import Column, RawColumn, RawTable, Spelled, listing, plural, quoted
-from gaintree.table.schema import BLANK_CODE, BLANK_INT, Attribute
+from gaintree.read.raw import Column, RawColumn, RawTable, Spelled, listing, plural, quoted
+from gaintree.schema import BLANK_CODE, BLANK_INT, Attribute
+from gaintree.table.categories import exact_categories, typed_categories
 from gaintree.table.table import is_blank
 
 Wish = Literal["nominal", "numeric"] | None

@@ -7,11 +7,11 @@ from typing import Any, Literal
 
 from gaintree.errors import DataError
 from gaintree.limits import MAX_ROWS_IN_MEMORY
-from gaintree.table.frames import from_memory
+from gaintree.read.frames import from_memory
+from gaintree.read.options import AS_FOUND, ReadOptions
+from gaintree.read.raw import RawTable
+from gaintree.schema import Attribute
 from gaintree.table.kinds import Typist
-from gaintree.table.options import AS_FOUND, ReadOptions
-from gaintree.table.raw import RawTable
-from gaintree.table.schema import Attribute
 from gaintree.table.table import SparseColumns, Table
 
 
@@ -48,7 +48,7 @@ def open_table(
     if isinstance(source, RawTable):
         return source
     if isinstance(source, str | os.PathLike) or hasattr(type(source), "read"):
-        from gaintree.table.formats.files import read_file
+        from gaintree.read.files import read_file
 
         raw = read_file(source, options, expected)
     else:

@@ -12,7 +12,7 @@ import numpy as np
 from gaintree.arrays import Array, Bools, Floats, Ints
 from gaintree.errors import DataError, suggest
 from gaintree.notices import plural
-from gaintree.table.schema import BLANK_INT, Attribute, Schema
+from gaintree.schema import BLANK_INT, Attribute, Schema
 
 _COLUMNS_SHOWN = 20
 

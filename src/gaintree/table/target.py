@@ -8,10 +8,10 @@ import numpy as np
 from gaintree.errors import DataError, UsageError
 from gaintree.limits import MAX_CLASSES
 from gaintree.notices import notice
+from gaintree.read.numbers import is_number
+from gaintree.read.raw import Column, RawTable, listing
 from gaintree.table.identifiers import MIN_ROWS, is_identifier
 from gaintree.table.kinds import Typist, as_spelled
-from gaintree.table.numbers import is_number
-from gaintree.table.raw import Column, RawTable, listing
 
 _CLASS_NAMES = ("class", "classification", "label", "target")
 _FEW_CLASSES = 20

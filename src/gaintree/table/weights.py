@@ -7,9 +7,9 @@ import numpy as np
 
 from gaintree.arrays import Floats, Ints
 from gaintree.errors import DataError, UsageError, suggest
-from gaintree.table.numbers import EXACT_WHOLE
-from gaintree.table.raw import quoted
-from gaintree.table.schema import Attribute
+from gaintree.read.numbers import EXACT_WHOLE
+from gaintree.read.raw import quoted
+from gaintree.schema import Attribute
 
 ClassWeight = Mapping[Any, float] | Literal["balanced"] | None
 

@@ -5,7 +5,7 @@ import gaintree as gt
 from gaintree.learn.fit import fit
 from gaintree.learn.options import Options
 from gaintree.render.report.privacy import discreet
-from gaintree.table.examples import prepare
+from gaintree.table.prepare import prepare
 from tests.command import gaintree
 from tests.support import TEXTBOOK, corpus_file, each_corpus_set
 

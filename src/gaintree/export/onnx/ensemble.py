@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from gaintree.export.branches import Cells, exits
 from gaintree.model.tree import LEAF, MULTIWAY, Tree
-from gaintree.table.schema import BLANK_CODE, UNSEEN_CODE
+from gaintree.schema import BLANK_CODE, UNSEEN_CODE
 
 _AT_MOST, _MEMBER = 0, 6  # the operator's BRANCH_LEQ and BRANCH_MEMBER
 

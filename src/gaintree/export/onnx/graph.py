@@ -28,7 +28,7 @@ from gaintree.export.categories import (
 from gaintree.export.onnx.ensemble import Test, tests_of
 from gaintree.model.tree import THRESHOLD, Forest, Tree
 from gaintree.notices import notice
-from gaintree.table.schema import BLANK_CODE, BLANK_INT, UNSEEN_CODE, Attribute
+from gaintree.schema import BLANK_CODE, BLANK_INT, UNSEEN_CODE, Attribute
 
 _ML = "ai.onnx.ml"
 _OPSETS = (("", 21), (_ML, 5))

@@ -10,9 +10,9 @@ from gaintree.export.categories import blank_texts, codes_by_meaning, codes_by_t
 from gaintree.export.chains import Chain, Chains, End
 from gaintree.export.python import runtime
 from gaintree.model.tree import LEAF, Forest, Tree
-from gaintree.table.dates import NANOSECONDS
-from gaintree.table.numbers import BLANK_WORDS, MULTIPLES
-from gaintree.table.schema import Attribute
+from gaintree.read.dates import NANOSECONDS
+from gaintree.read.numbers import BLANK_WORDS, MULTIPLES
+from gaintree.schema import Attribute
 
 _WIDTH = 100
 _HEAD = '''\

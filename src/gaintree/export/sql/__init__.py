@@ -11,7 +11,7 @@ from gaintree.export.sql.trees import TreeWriter
 from gaintree.limits import MAX_SQL_CHARACTERS, MAX_SQL_LEAVES, MAX_SQL_SUMS
 from gaintree.model.tree import Forest, Tree
 from gaintree.notices import notice
-from gaintree.table.raw import listing
+from gaintree.read.raw import listing
 
 
 def sql(

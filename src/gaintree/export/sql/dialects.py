@@ -15,8 +15,8 @@ from sqlglot import exp
 
 from gaintree.errors import DataError, UsageError, suggest
 from gaintree.export.categories import codes_by_meaning, codes_by_text, is_of_one_type
-from gaintree.table.numbers import EXACT_WHOLE
-from gaintree.table.schema import Attribute, Label
+from gaintree.read.numbers import EXACT_WHOLE
+from gaintree.schema import Attribute, Label
 
 # Parsers limit the depth of an expression and the number of arguments, so long lists are grouped.
 _GROUP = 16

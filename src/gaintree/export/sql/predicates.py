@@ -7,7 +7,7 @@ from gaintree.export.branches import Cells
 from gaintree.export.categories import blank_texts, codes_by_text
 from gaintree.export.sql.dialects import Dialect
 from gaintree.limits import MAX_SQL_CHARACTERS
-from gaintree.table.schema import Attribute, Schema
+from gaintree.schema import Attribute, Schema
 
 
 class Predicates:

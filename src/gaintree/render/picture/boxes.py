@@ -12,7 +12,7 @@ from gaintree.model.conditions import Condition, condition
 from gaintree.model.tree import LEAF, MULTIWAY, Tree
 from gaintree.render.picture.colours import amount
 from gaintree.render.terminal import plural
-from gaintree.table.schema import Attribute
+from gaintree.schema import Attribute
 
 _SIGNS = {"<= ": "≤ ", "!= ": "≠ "}
 _CLASSES_IN_WORDS = 12

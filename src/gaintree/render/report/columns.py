@@ -10,8 +10,8 @@ from gaintree.render.picture.boxes import WITHHELD
 from gaintree.render.picture.lettering import shortened
 from gaintree.render.report.privacy import Discreet
 from gaintree.render.terminal import plural
+from gaintree.schema import Attribute
 from gaintree.table.description import written_style
-from gaintree.table.schema import Attribute
 from gaintree.table.table import is_blank
 
 _KINDS = {"nominal": "categories", "numeric": "numbers", "integer": "numbers", "date": "dates"}

@@ -15,7 +15,7 @@ import numpy as np
 from jinja2 import Environment, StrictUndefined, Template
 from msgspec import structs
 
-from gaintree.evaluation import Evaluation
+from gaintree.evaluation.held_out import Evaluation
 from gaintree.learn.fit import Growth
 from gaintree.model.tree import Forest, Tree
 from gaintree.ranking.result import Ranking

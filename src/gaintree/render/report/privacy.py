@@ -12,8 +12,8 @@ from msgspec import structs
 
 from gaintree.arrays import Array, Bools, Floats
 from gaintree.render.picture.boxes import WITHHELD
+from gaintree.schema import Attribute
 from gaintree.table.identifiers import MIN_ROWS, is_identifier
-from gaintree.table.schema import Attribute
 from gaintree.table.table import Examples, SparseColumns
 from gaintree.table.weights import are_copies
 

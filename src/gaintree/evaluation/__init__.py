@@ -1,0 +1,1 @@
+"""Scores on rows that a model did not see."""

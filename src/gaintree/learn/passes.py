@@ -1,0 +1,192 @@
+"""What workers do in a pass: route rows to open nodes, then split those nodes or finish them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from gaintree.arrays import Array, Floats, Ints
+from gaintree.count.bags import Bag
+from gaintree.count.blocks import Block, Counts, Layout, code_type
+from gaintree.count.kernels import descend
+from gaintree.learn.draft import Draft, graft
+from gaintree.learn.encode import encode
+from gaintree.learn.grower import grow
+from gaintree.learn.kernels.draws import draw
+from gaintree.learn.kernels.offers import score_counts
+from gaintree.learn.kernels.records import NODE
+from gaintree.learn.scorer import ColumnCounts, Decision, Scorer
+from gaintree.model.kernels import Routes
+from gaintree.model.predict import Walker
+from gaintree.model.tree import THRESHOLD
+from gaintree.table.table import Examples
+
+# An open node: its tree among those that grow together, its rows, and its path's hash.
+SLOT = np.dtype([(name, "i8") for name in ("tree", "node", "n_rows", "depth", "key")])
+
+
+class Route(NamedTuple):
+    """Takes rows to one tree's open nodes."""
+
+    walker: Walker
+    slot_of_node: Ints  # -1 at the nodes that this pass leaves alone
+    bag: Bag | None
+    # On one machine, a folder that keeps each row's node, so that no pass starts at the root.
+    trail: Path | None
+
+    def slots(self, block: Block) -> Ints:
+        kept = self.trail and self.trail / str(block.first_row)
+        nodes = np.zeros(len(block), np.int32)
+        if kept and kept.exists():
+            nodes = np.fromfile(kept, np.int32)
+        _descend(self.walker.routes, self.walker.used, block.codes, nodes)
+        if kept:
+            nodes.tofile(kept)
+        return self.slot_of_node.take(nodes)
+
+
+class Split(NamedTuple):
+    stump: Draft  # the node, and its children as leaves
+    n_rows: Ints  # of each child
+
+
+@dataclass(frozen=True, eq=False)
+class Learner:
+    """The settings that every pass of one fit shares."""
+
+    layout: Layout
+    scorer: Scorer
+    algorithm: str
+    total_weight: float
+
+    def walker(self, draft: Draft) -> Walker:
+        """For codes. `draft` is in breadth-first order, so its nodes keep their numbers."""
+        return Walker([draft.tree(self.layout.schema, self.algorithm, self.layout.values)])
+
+
+@dataclass(frozen=True, eq=False)
+class Pass:
+    learner: Learner
+    routes: Sequence[Route]
+    slots: Array  # SLOT
+
+    def count(self, blocks: Iterator[Block]) -> Iterator[tuple[int, Counts]]:
+        return self.learner.layout.count(len(self.slots), self._placed(blocks))
+
+    def split(self, slot: int, parts: Iterator[Counts]) -> Split:
+        layout, scorer = self.learner.layout, self.learner.scorer
+        score_counts.sized(self.slots["n_rows"][slot])  # a large table repays compiling at once
+        histograms = layout.histograms(parts)
+        stump = leaves(histograms[0].sum(axis=0)[None, : layout.n_classes])
+        decision = None
+        if scorer.reason_to_stop(stump.counts[0], self.slots["depth"][slot]) is None:
+            decision = self._decide(histograms, stump.counts[0], int(self.slots["key"][slot]))
+        if decision is None or decision.winner is None:
+            return Split(stump, np.empty(0, np.int64))
+
+        test = decision.offers[decision.winner]
+        stump = leaves(np.pad(stump.counts, ((0, test["n_children"]), (0, 0))))
+        for field in set(NODE.names or ()).intersection(test.dtype.names):
+            stump.nodes[field][0] = test[field]
+        stump.nodes["first_child"][0], stump.subsets = 1, decision.subsets[decision.winner].copy()
+        # Each of the column's values goes to a child as a row would, and takes its counts there.
+        lines = histograms[test["column"]]
+        codes = np.arange(-1, len(lines) - 1, dtype=code_type(layout.n_codes))[None]
+        ends = np.zeros(len(lines), np.int32)
+        _descend(self.learner.walker(stump).routes, np.zeros(1, np.int64), codes, ends)
+        sums = np.zeros((len(stump.nodes), layout.width))
+        np.add.at(sums, ends, lines)
+        stump.counts[1:] = sums[1:, : layout.n_classes]
+        n_rows = sums[1:, -1] if layout.weighted else sums[1:].sum(axis=1)
+        return Split(stump, n_rows.astype(np.int64))
+
+    def gather(
+        self, group_of_slot: Ints, blocks: Iterator[Block]
+    ) -> Iterator[tuple[int, tuple[Block, Ints]]]:
+        """Each group's rows, with their slots."""
+        for block, rows, slots in self._placed(blocks):
+            for group, at in _grouped(group_of_slot[slots]):
+                piece = replace(block, keys=None).take(rows[at])
+                yield group, (piece, slots[at].astype(np.int32))
+
+    def finish(self, group: int, pieces: Iterator[tuple[Block, Ints]]) -> list[tuple[Ints, Draft]]:
+        """For each tree: some slots, and their subtrees as one draft that starts with the roots."""
+        blocks, slots_of_rows = zip(*pieces, strict=True)
+        block, slot_of_row = Block.joined(blocks), np.concatenate(slots_of_rows)
+        del blocks, slots_of_rows
+        grown = {slot: self._grown(slot, block.take(rows)) for slot, rows in _grouped(slot_of_row)}
+        slots, bundles = np.array(list(grown)), []
+        for _, at in _grouped(self.slots["tree"][slots]):
+            drafts = [grown.pop(slot) for slot in slots[at].tolist()]
+            roots = leaves(np.array([draft.counts[0] for draft in drafts]))
+            bundles.append((slots[at], graft([roots, *drafts], [(0, i) for i in range(len(at))])))
+        return bundles
+
+    def _placed(self, blocks: Iterator[Block]) -> Iterator[tuple[Block, Ints, Ints]]:
+        """For each block and tree, the rows that reach a slot, and their slots."""
+        for block in filter(len, blocks):
+            for route in self.routes:
+                slots, own = route.slots(block), block
+                if route.bag is not None:
+                    own = route.bag.drawn(block)
+                    slots[own.weights == 0] = -1
+                rows = np.flatnonzero(slots >= 0)
+                yield own, rows, slots[rows]
+
+    def _decide(self, histograms: Sequence[Floats], total: Floats, key: int) -> Decision:
+        """A forest draws more columns for as long as those that it drew offer nothing."""
+        scorer, columns = self.learner.scorer, np.arange(len(histograms))
+        step = scorer.rules.n_drawn or len(columns)
+        for start in range(0, len(columns), step):
+            stop = min(start + step, len(columns))
+            if scorer.rules.n_drawn:
+                draw(columns, start, stop, key)
+            counts = []
+            for j in columns[start:stop].tolist():
+                ranks, labels = np.nonzero(histograms[j][:, : len(total)])
+                counts.append(ColumnCounts(j, ranks, labels, histograms[j][ranks, labels]))
+            decision = scorer.decide(counts, total)
+            if decision.winner is not None:
+                break
+        return decision
+
+    def _grown(self, slot: int, block: Block) -> Draft:
+        layout, (*_, depth, key) = self.learner.layout, self.slots[slot].item()
+        examples = Examples(
+            layout.table(block.codes), layout.schema.target, block.labels, block.weights
+        )
+        counts, encoding = examples.class_counts(), encode(examples, self.learner.total_weight, 1)
+        del examples
+        rules = self.learner.scorer.rules
+        draft = grow(encoding, block.weights, counts, rules, key=key, depth=depth)
+        # The grower ranks only the values that this node has.
+        nodes, cuts = draft.nodes.copy(), np.flatnonzero(draft.nodes["test"] == THRESHOLD)
+        for j, at in _grouped(nodes["column"][cuts]):
+            present = np.flatnonzero(np.bincount(block.codes[j] + 1)[1:])
+            for side in ("low", "high"):
+                nodes[side][cuts[at]] = present[nodes[side][cuts[at]] - 1] + 1
+        return Draft(nodes, draft.counts.copy(), draft.subsets.copy())
+
+
+def leaves(counts: Floats) -> Draft:
+    draft = Draft(np.zeros(len(counts), NODE), counts, np.empty(0, np.int32))
+    draft.make_leaves(np.arange(len(counts)))
+    return draft
+
+
+def _descend(routes: Routes, used: Ints, codes: Array, nodes: Ints) -> None:
+    moving = np.empty(len(nodes), np.uint32)
+    descend.sized(len(nodes))(routes, used, codes, nodes, moving)
+
+
+def _grouped(keys: Ints) -> Iterator[tuple[int, Ints]]:
+    """Each key in order, with the places that hold it."""
+    if len(keys):
+        # NumPy sorts 16 bits by radix.
+        order = np.argsort(keys.astype(np.min_scalar_type(keys.max())), kind="stable")
+        for at in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1):
+            yield int(keys[at[0]]), at

@@ -1,0 +1,145 @@
+"""A source's columns as it holds them, before their kinds are settled."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gaintree.arrays import Array, Floats, Ints
+from gaintree.errors import DataError, suggest
+from gaintree.notices import plural as plural
+from gaintree.read.options import AS_FOUND, ReadOptions
+from gaintree.schema import Attribute
+from gaintree.table.table import SparseColumns, is_blank
+
+
+class Column(NamedTuple):
+    """A column whose kind is settled."""
+
+    attribute: Attribute
+    cells: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Spelled:
+    """Cells as codes into their spellings, so that each spelling is looked at once.
+
+    A spelling is text or any Python value. It may be listed twice, or be in no row.
+    """
+
+    codes: Ints  # -1 for a null
+    spellings: Sequence[Any]
+    categorical: bool = False  # the source says that these are categories
+    declared: bool = False  # and gives their order
+
+    def counts(self) -> Ints:
+        """The rows of each spelling."""
+        shifted = np.add(self.codes, 1, dtype=np.intp)
+        return np.bincount(shifted, minlength=len(self.spellings) + 1)[1:]
+
+    def spread(self, of_spellings: Array, null: float) -> Array:
+        """For each row, the item of its spelling."""
+        spread: Array = np.append(of_spellings, np.array(null, of_spellings.dtype))[self.codes]
+        return spread
+
+    def first_row(self, spellings: Sequence[int] | Ints) -> int:
+        return int(np.isin(self.codes, spellings).argmax())
+
+
+# An array holds numbers, booleans or dates. It is masked if it has nulls that its type lacks.
+RawColumn = Column | Spelled | Array
+
+
+@dataclass(frozen=True, eq=False)
+class RawTable:
+    names: Sequence[str]
+    # Called only for the columns that are wanted, so a column that is left out cannot fail.
+    column: Callable[[int], RawColumn]
+    n_rows: int
+    options: ReadOptions = AS_FOUND
+    # People type into text files and spreadsheets, so spaces, case and `?` get their allowance.
+    hand_typed: bool = False
+    delimiter: str = ""
+    lines: Ints | None = None  # (rows,) where each row starts in its file, from 1
+    named: bool = True  # False where the names are made up: an array, a file with no header
+    weights: Floats | None = None
+    pandas_index: Any = None
+    # All the columns at once, where they are all float64: (columns, rows).
+    numbers: Array | SparseColumns | None = None
+
+    def index(self, name: str) -> int:
+        if name not in self.names:
+            hint = suggest(name, self.names) or f" The columns are {listing(self.names, 8)}."
+            if set(name.split(", ")) <= set(self.names):
+                hint = " Write a list of names with no space after its commas."
+            raise DataError(f"There is no column {name!r}.{hint}")
+        return self.names.index(name)
+
+    def indices(self, names: str | Iterable[str]) -> set[int]:
+        wanted = [names] if isinstance(names, str) else list(map(str, names))
+        places = dict(zip(self.names, count())) if wanted else {}
+        return {places[name] if name in places else self.index(name) for name in wanted}
+
+    def place(self, row: int) -> str:
+        """Where a user finds a row."""
+        return f"row {row + 1}" + ("" if self.lines is None else f" (line {self.lines[row]})")
+
+    def verbatim(self, index: int) -> list[Any]:
+        """A column's cells as the source has them: text for a text file. A null is None."""
+        column = self.column(index)
+        if isinstance(column, Column):
+            attribute, cells = column
+            if attribute.is_nominal:
+                column = Spelled(np.maximum(cells, -1), attribute.values)
+            else:
+                known = np.ma.array(cells, mask=is_blank(attribute, cells)).tolist()
+                return [None if cell is None else attribute.format(cell) for cell in known]
+        if isinstance(column, Spelled):
+            spellings = [*column.spellings, None]
+            return [spellings[code] for code in column.codes.tolist()]
+        if column.dtype.kind in "Mm":
+            return [None if np.isnat(cell) else str(cell).replace("T", " ") for cell in column]
+        return [None if cell != cell else cell for cell in column.tolist()]
+
+
+def spell(cells: Sequence[Any]) -> Spelled:
+    """Code cells by first appearance."""
+    seen: defaultdict[Any, int] = defaultdict(count().__next__)
+    try:
+        codes = np.fromiter(map(seen.__getitem__, cells), np.int32, len(cells))
+    except TypeError as error:
+        raise DataError(f"A cell must hold one number, date or text ({error}).") from None
+    return Spelled(codes, list(seen))
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """An empty name becomes `unnamed3`, by its position, and a second `age` becomes `age_2`."""
+    given = [name or f"unnamed{position}" for position, name in enumerate(names, 1)]
+    taken = set(given)
+    if len(taken) == len(given):
+        return given
+    last_suffix: dict[str, int] = {}
+    for position, name in enumerate(given):
+        suffix = 1
+        if name in last_suffix:
+            suffix = next(n for n in count(last_suffix[name] + 1) if f"{name}_{n}" not in taken)
+            given[position] = f"{name}_{suffix}"
+            taken.add(given[position])
+        last_suffix[name] = suffix
+    return given
+
+
+def quoted(cell: object) -> str:
+    """A cell for a message: on one line, and short."""
+    text = repr(cell) if isinstance(cell, str) else str(cell)
+    return text if len(text) <= 60 else f"{text[:56]}...{text[-1]}"
+
+
+def listing(cells: Sequence[object], most: int = 5) -> str:
+    shown = ", ".join(quoted(cell) for cell in cells[:most])
+    return shown if len(cells) <= most else f"{shown} and {len(cells) - most:,} more"
