@@ -91,16 +91,6 @@ def test_an_ascii_console_spells_labels_out_and_data_stays_utf8(tmp_path):
     assert "--target" in gaintree_process("train", "--help", **options).out
 
 
-def test_nothing_needs_a_writable_folder(tmp_path, model):
-    """A file in the way stops even root from making the folder for compiled code."""
-    header, *rows = TENNIS.read_text().splitlines(keepends=True)
-    (table := tmp_path / "t.csv").write_text(header + "".join(rows * 2000))
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(model / "cache")}
-    outcome = gaintree_process("predict", model, table, env=environment)
-    assert (outcome.status, outcome.err) == (0, "")
-    assert outcome.out.count("Yes,Yes\n") == 9 * 2000
-
-
 def test_ctrl_c_stops_a_long_fit_and_writes_nothing(tmp_path):
     numbers = np.random.default_rng(0).integers(10, size=(20_000, 10))
     np.savetxt(

@@ -172,7 +172,7 @@ def test_texts_hash_alike_compiled_or_not():
     characters = np.random.default_rng(0).integers(0, 256, 5000, np.uint8)
     bounds, (plain, compiled) = np.cumsum(np.arange(100)), np.empty((2, 99), np.uint64)
     hash_texts.plain(characters, bounds, plain)
-    hash_texts.compiled(characters, bounds, compiled)
+    hash_texts(characters, bounds, compiled)
     assert list(plain) == list(compiled)
     assert len(set(plain)) == 99
 

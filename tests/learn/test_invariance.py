@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse import csc_array
 
-from gaintree import jit
+from gaintree.engine.entries import Entry
 from gaintree.learn import grower
 from gaintree.learn.fit import fit, fit_with_working
 from gaintree.learn.options import Options
@@ -45,8 +45,8 @@ def test_any_number_of_threads_grows_the_same_tree(algorithm, seed, monkeypatch)
 @pytest.mark.parametrize("seed", range(8))
 def test_kernels_give_the_same_compiled_or_not(algorithm, seed, monkeypatch):
     examples, results = random_examples(seed), []
-    for kind in ("plain", "compiled"):
-        monkeypatch.setattr(jit.Entry, "sized", lambda entry, work, kind=kind: getattr(entry, kind))
+    for call in (lambda entry, *arguments: entry.plain(*arguments), Entry.__call__):
+        monkeypatch.setattr(Entry, "__call__", call)
         tree = fit(examples, Options(algorithm))
         results.append((tree, Predictor(tree).probabilities(examples.features)))
     assert_same_tree(results[0][0], results[1][0], 1e-12)

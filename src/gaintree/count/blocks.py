@@ -116,13 +116,12 @@ class Layout:
         """Each slot's counts, from blocks with some of their rows and those rows' slots."""
         sums = np.zeros(n_slots * self.node_size)
         for block, rows, slots in placed:
-            kernel = add_rows.sized(len(rows) * len(block.codes))
             places, ones = slots * self.node_size, np.ones(len(rows))
             weights = ones if block.weights is None else block.weights[rows]
             shape = self.starts, self.width, sums
-            kernel(block.codes, rows, places + block.labels[rows], weights, *shape)
+            add_rows(block.codes, rows, places + block.labels[rows], weights, *shape)
             if self.weighted:
-                kernel(block.codes, rows, places + self.n_classes, ones, *shape)
+                add_rows(block.codes, rows, places + self.n_classes, ones, *shape)
         for slot, own in enumerate(sums.reshape(n_slots, -1)):
             if len(places := np.flatnonzero(own)):
                 yield slot, Counts(_narrow(places), _narrow(own[places]))

@@ -4,16 +4,30 @@ import math
 
 import numpy as np
 
-from gaintree.arrays import Array, Floats, Ints
-from gaintree.jit import Entry
+from gaintree.engine import entry
+from gaintree.engine.types import (
+    Float64s,
+    Int16s,
+    Int32s,
+    Int64s,
+    Matrix,
+    UInt8s,
+    UInt32s,
+    UInt64s,
+    Writable,
+)
 from gaintree.model.kernels import Routes, step
 from gaintree.model.tree import LEAF
+
+Codes = Matrix[Int16s] | Matrix[Int32s]
 
 _PRIME = 2**54 - 33
 
 
-@Entry
-def descend(routes: Routes, used: Ints, codes: Array, nodes: Ints, moving: Array) -> None:
+@entry
+def descend(
+    routes: Routes, used: Int64s, codes: Codes, nodes: Writable[Int32s], moving: Writable[UInt32s]
+) -> None:
     """Move each row from its node down to a leaf. Rows step in turn, as in prediction."""
     n_moving = 0
     for row in range(len(nodes)):
@@ -30,9 +44,15 @@ def descend(routes: Routes, used: Ints, codes: Array, nodes: Ints, moving: Array
         n_moving = n_left
 
 
-@Entry
+@entry
 def add_rows(
-    codes: Array, rows: Ints, places: Ints, weights: Floats, starts: Ints, width: int, sums: Floats
+    codes: Codes,
+    rows: Int64s,
+    places: Int64s,
+    weights: Float64s,
+    starts: Int64s,
+    width: int,
+    sums: Writable[Float64s],
 ) -> None:
     """For each column j, add weights[i] at places[i] + width * (starts[j] + row i's code + 1)."""
     for j in range(len(codes)):
@@ -42,8 +62,8 @@ def add_rows(
             sums[np.uint64(places[i] + width * (first + code))] += weights[i]
 
 
-@Entry
-def hash_texts(characters: Array, bounds: Ints, hashes: Array) -> None:
+@entry
+def hash_texts(characters: UInt8s, bounds: Int64s, hashes: Writable[UInt64s]) -> None:
     """Text i is characters[bounds[i] : bounds[i + 1]]. No step overflows 63 bits."""
     for i in range(len(hashes)):
         mixed = 0

@@ -170,7 +170,7 @@ def _hashes(cells: Any) -> Array:
     _, ends, characters = texts.buffers()
     bounds = np.frombuffer(ends, np.int64)[texts.offset :][: len(texts) + 1].copy()
     hashes = np.empty(len(texts), np.uint64)
-    hash_texts.sized(characters.size)(np.frombuffer(characters, np.uint8).copy(), bounds, hashes)
+    hash_texts(np.frombuffer(characters, np.uint8).copy(), bounds, hashes)
     return hashes
 
 

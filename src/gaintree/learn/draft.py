@@ -32,7 +32,7 @@ class Draft:
     def reachable(self) -> Ints:
         """The nodes that pruning has left, breadth first."""
         order = np.empty(len(self.nodes), np.int64)
-        return order[: breadth_first.sized(len(order))(self.nodes, order)]
+        return order[: breadth_first(self.nodes, order)]
 
     def ordered(self) -> Draft:
         """With nodes numbered as in the Tree."""

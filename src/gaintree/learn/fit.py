@@ -103,15 +103,15 @@ def finish(
     draft: Draft, schema: Schema, options: Options, values: Values, log: prune.Log = None
 ) -> Tree:
     """All pruning that needs no rows, which is all but C4.5's by estimates."""
-    algorithm, gini = options.algorithm, options.criterion == "gini"
+    algorithm, criterion = options.algorithm, int(options.criterion == "gini")
     if algorithm == "gaintree":
         return _finish_gaintree(draft, schema, options, values, log)
     if algorithm == "c45":
         prune.collapse(draft, log)
     if options.max_leaf_nodes:
-        prune.keep_best_first(draft, options.max_leaf_nodes, gini, log)
+        prune.keep_best_first(draft, options.max_leaf_nodes, criterion, log)
     if options.ccp_alpha:
-        prune.prune_by_complexity(draft, gini, float(options.ccp_alpha), log)
+        prune.prune_by_complexity(draft, criterion, float(options.ccp_alpha), log)
     return draft.tree(schema, algorithm, values)
 
 

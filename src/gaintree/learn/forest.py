@@ -6,11 +6,10 @@ from functools import cache, partial
 
 import numpy as np
 
-from gaintree.arrays import Bools, Floats, Ints
-from gaintree.jit import Entry
+from gaintree.arrays import Bools, Floats
 from gaintree.learn.encode import Encoding, distinct_values, encode
 from gaintree.learn.grower import grow
-from gaintree.learn.kernels.cells import row_of
+from gaintree.learn.kernels.bags import keep_drawn
 from gaintree.learn.options import Options
 from gaintree.learn.out_of_bag import OutOfBag
 from gaintree.learn.policy import rules_for
@@ -72,13 +71,5 @@ def _in_bag(encoding: Encoding, drawn: Bools) -> Encoding:
         data.n_stored[drawn].sum() if len(data.n_stored) else len(listed) // len(drawn) * len(rows)
     )
     kept = np.empty(n_cells + 1, np.int64)
-    _keep_drawn.sized(len(listed))(listed, drawn, kept)
+    keep_drawn(listed, drawn, kept)
     return replace(encoding, rows=rows, listed=kept[:-1])
-
-
-@Entry
-def _keep_drawn(cells: Ints, drawn: Bools, kept: Ints) -> None:
-    n_kept = 0
-    for cell in cells:
-        kept[n_kept] = cell
-        n_kept += int(drawn[row_of(cell)])

@@ -24,7 +24,6 @@ from gaintree.threads import checkpoint, in_threads
 _TURN = 1_500_000
 # A node with fewer cells is not worth another thread.
 _WORTH_A_THREAD = 50_000
-_TYPICAL_DEPTH = 10
 # No share of this rounds to 0. A blank of no weight would be missed by the count, and then have
 # no branch to take.
 _LIGHTEST = 1e-200
@@ -83,10 +82,9 @@ class _Growth:
         counter = new_counter(data, n_classes)
         search = new_search(data.columns, n_classes, n_rows + n_classes)
         router = new_router(data)
-        weights = np.empty(0) if self.weights is None else self.weights
+        weights = np.empty(0) if self.weights is None else np.require(self.weights, float, "CW")
         if len(root.shared_weights):
             weights = np.empty(n_rows)
-        kernel = grow_nodes.sized(self.n_cells * _TYPICAL_DEPTH)
 
         while (index := self._next_branch()) is not None:
             branch = self.branches[index]
@@ -95,7 +93,9 @@ class _Growth:
                 router = router._replace(spill=np.empty(room, np.int64))
             while branch.used[STACK]:
                 checkpoint()
-                if not kernel(data, weights, self.rules, branch, counter, search, router, _TURN):
+                if not grow_nodes(
+                    data, weights, self.rules, branch, counter, search, router, _TURN
+                ):
                     branch = self.branches[index] = _with_room(branch)
                     if len(router.spill) < branch.needed[SPILL]:
                         router = router._replace(spill=np.empty(2 * branch.needed[SPILL], np.int64))

@@ -5,11 +5,10 @@ import threading
 import numpy as np
 
 from gaintree.arrays import Floats, Ints
-from gaintree.jit import Entry
+from gaintree.learn.kernels.bags import shuffle_columns
 from gaintree.measures.ties import TIE
-from gaintree.model.kernels import Routes, step
 from gaintree.model.predict import Predictor, Walker
-from gaintree.model.tree import LEAF, Tree, most_probable
+from gaintree.model.tree import Tree, most_probable
 from gaintree.table.table import Examples
 
 # Votes are summed as whole numbers, so the order in which trees finish cannot change them.
@@ -48,7 +47,7 @@ class OutOfBag:
         lost = np.zeros(len(walker.used))
         size = max(_MOST_CELLS // max(len(lost), 1), _LEAST_PART)
         for part in np.array_split(np.arange(len(rows)), max(len(rows) // size, 1)):
-            _shuffle_columns.sized(len(part) * 20)(
+            shuffle_columns(
                 walker.routes,
                 prediction,
                 walker.cells(self.examples.features, rows[part]),
@@ -77,37 +76,3 @@ class OutOfBag:
         for columns, lost in measured:
             total[columns] += lost
         return total / len(measured)
-
-
-@Entry
-def _shuffle_columns(
-    routes: Routes,
-    prediction: Ints,
-    cells: Floats,
-    labels: Ints,
-    weights: Floats,
-    ends: Ints,
-    last_seen: Ints,
-    lost: Floats,
-) -> None:
-    """Add to `lost` the weight that turns wrong when a column's value is another row's.
-
-    A walk can only change from the first node at which the borrowed value turns another way.
-    """
-    nodes, n_rows = routes.nodes, len(labels)
-    for row in range(n_rows):
-        at, donor, right = 0, (row + 1) % n_rows, int(prediction[ends[row]] == labels[row])
-        while nodes[at]["test"] != LEAF:
-            column = nodes[at]["column"]
-            onward = step(routes, at, cells[column, row])
-            if last_seen[column] != row:
-                other = step(routes, at, cells[column, donor])
-                if other != onward:
-                    last_seen[column] = row
-                    while nodes[other]["test"] != LEAF:
-                        tested = nodes[other]["column"]
-                        other = step(
-                            routes, other, cells[tested, donor if tested == column else row]
-                        )
-                    lost[column] += weights[row] * (right - int(prediction[other] == labels[row]))
-            at = onward

@@ -17,7 +17,6 @@ from gaintree.learn.draft import Draft, graft
 from gaintree.learn.encode import encode
 from gaintree.learn.grower import grow
 from gaintree.learn.kernels.draws import draw
-from gaintree.learn.kernels.offers import score_counts
 from gaintree.learn.kernels.records import NODE
 from gaintree.learn.scorer import ColumnCounts, Decision, Scorer
 from gaintree.model.kernels import Routes
@@ -79,7 +78,6 @@ class Pass:
 
     def split(self, slot: int, parts: Iterator[Counts]) -> Split:
         layout, scorer = self.learner.layout, self.learner.scorer
-        score_counts.sized(self.slots["n_rows"][slot])  # a large table repays compiling at once
         histograms = layout.histograms(parts)
         stump = leaves(histograms[0].sum(axis=0)[None, : layout.n_classes])
         decision = None
@@ -180,7 +178,7 @@ def leaves(counts: Floats) -> Draft:
 
 def _descend(routes: Routes, used: Ints, codes: Array, nodes: Ints) -> None:
     moving = np.empty(len(nodes), np.uint32)
-    descend.sized(len(nodes))(routes, used, codes, nodes, moving)
+    descend(routes, used, codes, nodes, moving)
 
 
 def _grouped(keys: Ints) -> Iterator[tuple[int, Ints]]:

@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from gaintree.errors import UsageError, suggest
+from gaintree.learn.kernels.criterion import ENTROPY, GINI
 from gaintree.learn.kernels.records import OWN_BRANCH, ROUTED, SPREAD, Rules
 from gaintree.learn.options import Options
 from gaintree.measures.ties import C45_TIE, TIE
@@ -95,7 +96,7 @@ def rules_for(options: Options, n_columns: int, total_weight: float) -> Rules:
     ours = algorithm == "gaintree"
     by_ratio = ours or algorithm == "c45" or options.criterion == "gain_ratio"
     return Rules(
-        gini=options.criterion == "gini",
+        criterion=GINI if options.criterion == "gini" else ENTROPY,
         multiway=algorithm in ("id3", "c45"),
         blanks={"id3": OWN_BRANCH, "c45": SPREAD}.get(algorithm, ROUTED),
         min_leaf=min_leaf,

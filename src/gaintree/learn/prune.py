@@ -12,6 +12,7 @@ from gaintree.arrays import Array, Floats, Ints
 from gaintree.learn.draft import Draft
 from gaintree.learn.encode import Encoding, row_cells
 from gaintree.learn.kernels.cells import rank_of, row_of
+from gaintree.learn.kernels.criterion import ENTROPY
 from gaintree.learn.kernels.prune import estimate_errors, measure_impurity, prune_by_cost
 from gaintree.learn.kernels.raising import (
     SLACK,
@@ -73,7 +74,7 @@ def prune_by_estimates(draft: Draft, confidence: float, log: Log) -> None:
 def prune_by_bits(draft: Draft, column_bits: float, log: Log) -> None:
     """A subtree must save more bits, in telling the classes, than it takes to name its splits."""
     per_split = draft.nodes["bits"] + column_bits + _class_bits(draft)
-    _prune(draft, _impurities(draft, False), TIE, "bits", log, per_split)
+    _prune(draft, _impurities(draft, ENTROPY), TIE, "bits", log, per_split)
 
 
 def _class_bits(draft: Draft) -> Floats:
@@ -91,15 +92,15 @@ def _class_bits(draft: Draft) -> Floats:
     return bits
 
 
-def prune_by_complexity(draft: Draft, gini: bool, alpha: float, log: Log) -> None:
+def prune_by_complexity(draft: Draft, criterion: int, alpha: float, log: Log) -> None:
     """The subtree with the least impurity + alpha * leaves (Breiman et al., 1984)."""
-    costs = _impurities(draft, gini) / draft.counts[0].sum() + alpha
+    costs = _impurities(draft, criterion) / draft.counts[0].sum() + alpha
     _prune(draft, costs, TIE * alpha, "cost-complexity", log)
 
 
 def error_estimates(counts: Floats, confidence: float) -> Floats:
     estimates = np.empty(len(counts))
-    estimate_errors.sized(len(estimates))(counts, *_limit(confidence), estimates)
+    estimate_errors(counts, *_limit(confidence), estimates)
     return estimates
 
 
@@ -109,9 +110,9 @@ def _limit(confidence: float) -> tuple[float, float]:
     return held, -NormalDist().inv_cdf(held)
 
 
-def _impurities(draft: Draft, gini: bool) -> Floats:
+def _impurities(draft: Draft, criterion: int) -> Floats:
     impurities = np.empty(len(draft.nodes))
-    measure_impurity.sized(len(impurities))(draft.counts, gini, impurities)
+    measure_impurity(draft.counts, criterion, impurities)
     return impurities
 
 
@@ -125,7 +126,7 @@ def _prune(
 ) -> None:
     splits = [] if log is None else _children_first(draft)
     as_subtree = np.zeros(len(as_leaf)) + per_split
-    prune_by_cost.sized(len(as_leaf))(draft.nodes, as_leaf, slack, as_subtree)
+    prune_by_cost(draft.nodes, as_leaf, slack, as_subtree)
     if log is not None:
         for node in splits:
             outcome: Outcome = "kept" if draft.nodes["n_children"][node] else "pruned"
@@ -174,9 +175,9 @@ def merge_agreeing_leaves(draft: Draft, tree: Tree, log: Log) -> None:
         _cut(draft, draft.reachable()[np.concatenate(merged)], "agreement", log)
 
 
-def keep_best_first(draft: Draft, n_leaves: int, gini: bool, log: Log) -> None:
+def keep_best_first(draft: Draft, n_leaves: int, criterion: int, log: Log) -> None:
     """Keep the splits that a binary tree would make if it always made the best one next."""
-    impurities = _impurities(draft, gini)
+    impurities = _impurities(draft, criterion)
     frontier = [0]
     open_nodes: list[tuple[float, int, int]] = []
     for step in range(n_leaves - 1):
@@ -244,7 +245,7 @@ def row_ranks(encoding: Encoding) -> RowRanks:
 
 def without_twigs(draft: Draft, confidence: float) -> Draft:
     """The part of C4.5's pruning that needs no rows."""
-    prune_twigs.sized(len(draft.nodes))(draft.nodes, draft.counts, *_limit(confidence))
+    prune_twigs(draft.nodes, draft.counts, *_limit(confidence))
     return draft.ordered()
 
 
@@ -257,7 +258,6 @@ def prune_with_raising(
     log: Log,
 ) -> Draft:
     n_rows, n_nodes = examples.n_rows, len(draft.nodes)
-    kernel = prune_and_raise.sized(n_rows * min(n_nodes, 20))
     room, n_logged = 10 * n_rows, 0 if log is None else 2 * n_nodes
     while True:
         pruner = Pruner(
@@ -275,7 +275,7 @@ def prune_with_raising(
         )
         pruner.rows[:n_rows] = row_cells(examples)
         pruner.weights[:n_rows] = 1 if examples.weights is None else examples.weights
-        n_verdicts = kernel(data, n_rows, pruner)
+        n_verdicts = prune_and_raise(data, n_rows, pruner)
         if n_verdicts < 0:
             room *= 3
         elif log is not None and n_verdicts > n_logged:

@@ -66,7 +66,7 @@ class Scorer:
         weights = np.concatenate([[], *(c.weights for c in counts)], dtype=np.float64)
         scored = np.array([column.column for column in counts], np.int64)
         search = new_search(self.columns, self.n_classes, max(sizes, default=0))
-        winner = score_counts.sized(len(ranks))(
+        winner = score_counts(
             pack(ranks, labels, np.arange(len(ranks))),
             weights,
             bounds,

@@ -5,12 +5,19 @@ negative code is a category at which the row stops.
 """
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from gaintree.arrays import Array, Floats, Ints
-from gaintree.jit import Entry, kernel
+from gaintree.arrays import Array, Floats
+from gaintree.engine import entry, kernel
+from gaintree.engine.types import (
+    Float64s,
+    Int64s,
+    Matrix,
+    UInt32s,
+    Writable,
+)
 from gaintree.model.tree import LEAF, MULTIWAY
 
 MASK_BITS = 63  # a subset of this many values or fewer is a bit mask
@@ -33,9 +40,9 @@ ROUTE = np.dtype(
 class Routes(NamedTuple):
     """The nodes of one or more trees, end to end."""
 
-    nodes: Array  # ROUTE
-    subset_start: Ints
-    subsets: Ints  # 2 * code + branch
+    nodes: Annotated[Array, ROUTE]
+    subset_start: Int64s
+    subsets: Int64s  # 2 * code + branch
 
 
 @kernel
@@ -81,15 +88,15 @@ def _walk(routes: Routes, root: int, cells: Floats, rows: range, ends: Array, ro
         n_moving = n_left
 
 
-@Entry
+@entry
 def sum_answers(
     routes: Routes,
-    roots: Ints,
-    answers: Floats,
-    cells: Floats,
-    ends: Array,
-    room: Array,
-    sums: Floats,
+    roots: Int64s,
+    answers: Matrix[Float64s],
+    cells: Matrix[Float64s],
+    ends: Writable[UInt32s],
+    room: Writable[Matrix[UInt32s]],
+    sums: Writable[Matrix[Float64s]],
 ) -> None:
     """Add each tree's answer to `sums`, if it has any columns. `ends` are the last tree's."""
     for root in roots:
@@ -101,17 +108,17 @@ def sum_answers(
                 sums[row, c] += answers[ends[row], c]
 
 
-@Entry
+@entry
 def blend(
     routes: Routes,
-    n_children: Ints,
-    shares: Floats,
-    answers: Floats,
-    cells: Floats,
-    ends: Array,
-    stack: Ints,
-    stack_shares: Floats,
-    sums: Floats,
+    n_children: Int64s,
+    shares: Float64s,
+    answers: Matrix[Float64s],
+    cells: Matrix[Float64s],
+    ends: UInt32s,
+    stack: Writable[Int64s],
+    stack_shares: Writable[Float64s],
+    sums: Writable[Matrix[Float64s]],
 ) -> None:
     """C4.5: answer again for the rows that a blank held up, from every branch below."""
     for row in range(len(ends)):

@@ -137,13 +137,11 @@ class Predictor:
         size = max(
             min(n_cells // max(len(self.used), 1), -(-n_rows // self.n_threads)), _LEAST_PART
         )
-        work = n_rows * len(roots) * 4
-        kernel = sum_answers.sized(work)
 
         def run_part(index: int) -> None:
             part = slice(index * size, (index + 1) * size)
             cells, room = cells_of(part), np.empty((2, _ROWS_IN_STEP), np.uint32)
-            kernel(routes, roots, answers, cells, ends[part], room, sums[part])
+            sum_answers(routes, roots, answers, cells, ends[part], room, sums[part])
             if answer and self._shares_blanks:
                 self._blend(cells, ends[part], sums[part])
 
@@ -155,9 +153,7 @@ class Predictor:
 
     def _blend(self, cells: Floats, ends: Array, sums: Floats) -> None:
         tree, routes = self._trees[0], self.walker.routes
-        if n_held := int(np.count_nonzero(tree.n_children[ends])):
+        if tree.n_children[ends].any():
             stack, shares = np.empty(tree.n_nodes, np.int64), np.empty(tree.n_nodes)
             n_children = tree.n_children.astype(np.int64)
-            blend.sized(n_held * 10)(
-                routes, n_children, tree.share, self._answers, cells, ends, stack, shares, sums
-            )
+            blend(routes, n_children, tree.share, self._answers, cells, ends, stack, shares, sums)

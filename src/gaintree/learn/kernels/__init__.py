@@ -1,4 +1,4 @@
-"""The grower's inner loops. The same source runs compiled or, on tiny tables, as it is.
+"""The grower's inner loops.
 
 rank       a value's place among its column's distinct values, from 1; a blank is 0
 cell       a rank, a class and the index of a weight, packed in an int64. A column's cells, in

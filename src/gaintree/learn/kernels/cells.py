@@ -3,7 +3,7 @@
 from typing import TypeVar
 
 from gaintree.arrays import Floats, Ints
-from gaintree.jit import kernel
+from gaintree.engine import kernel
 
 CLASS_SHIFT = 26
 RANK_SHIFT = 37

@@ -5,8 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaintree.arrays import Array, Floats, Ints
-from gaintree.jit import kernel, prefetch
+from gaintree.arrays import Floats, Ints
+from gaintree.engine import kernel
+from gaintree.engine.intrinsics import prefetch
+from gaintree.engine.types import (
+    Float64s,
+    Int64s,
+    Matrix,
+    UInt32s,
+)
 from gaintree.learn.kernels.cells import (
     AHEAD,
     class_of,
@@ -27,15 +34,15 @@ _FEW_COLUMNS = 4  # up to this many, a pass for each is quicker than one for all
 class Counter(NamedTuple):
     """Room to count one node."""
 
-    live: Ints  # (columns,) those that the node can test
-    list_start: Ints  # (columns,) each listed column's part of the node's list
-    list_stop: Ints
-    slots: Array  # (counted columns,) those being counted, and their places in the histogram
-    bins: Array
-    histogram: Floats  # column, then rank, then class
-    cells: Ints  # one column's cells, where they are not a slice of the list
-    weights: Floats
-    by_class: Floats  # (2, classes)
+    live: Int64s  # (columns,) those that the node can test
+    list_start: Int64s  # (columns,) each listed column's part of the node's list
+    list_stop: Int64s
+    slots: UInt32s  # (counted columns,) those being counted, and their places in the histogram
+    bins: UInt32s
+    histogram: Float64s  # column, then rank, then class
+    cells: Int64s  # one column's cells, where they are not a slice of the list
+    weights: Float64s
+    by_class: Matrix[Float64s]  # (2, classes)
 
 
 def new_counter(data: Encoded, n_classes: int) -> Counter:

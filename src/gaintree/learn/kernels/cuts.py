@@ -7,7 +7,7 @@ that one of them could be the best, so the result is that of scoring them all.
 import math
 
 from gaintree.arrays import Floats, Ints
-from gaintree.jit import kernel
+from gaintree.engine import kernel
 from gaintree.learn.kernels.cells import (
     class_of,
     clear,
@@ -18,11 +18,11 @@ from gaintree.learn.kernels.cells import (
     total_of,
     weight_of,
 )
-from gaintree.learn.kernels.impurity import (
+from gaintree.learn.kernels.criterion import (
+    gains_less,
     impurity,
-    impurity_of_rest,
+    least_remainder,
     remainder,
-    remainder_of_two,
 )
 from gaintree.learn.kernels.records import Search
 
@@ -30,7 +30,6 @@ _SMALLEST_BLOCK = 8
 # Cuts this many tolerances from the best are still scored, since a run of near ties decides
 # which of them stands.
 _NEAR = 16
-_LN_2 = math.log(2)
 
 
 @kernel
@@ -78,7 +77,7 @@ def best_cut(
     to_beat: float,
     ceiling: float,
     tolerance: float,
-    gini: bool,
+    criterion: int,
     search: Search,
 ) -> tuple[int, float, float]:
     """Scan upwards; a cut takes over if its remainder is more than `tolerance` lower.
@@ -87,16 +86,18 @@ def best_cut(
     cell on the right (0 for no cut), the remainder and the weight on the left.
     """
     starts, lefts, bounds = search.block_start, search.block_left, search.block_bound
-    before, max_side = impurity(total, gini), total_of(total) - min_side
+    before, max_side = impurity(total, criterion), total_of(total) - min_side
     ceiling, edge = min(ceiling, to_beat), -1.0
     for block in range(n_blocks):
         first, last = lefts[block], lefts[block + 1]
-        if _gains_less(first, last, total, min_side, before - ceiling - _NEAR * tolerance, gini):
+        if gains_less(
+            first, last, total, min_side, before - ceiling - _NEAR * tolerance, criterion
+        ):
             bounds[block], edge = math.inf, -1.0
             continue
-        bound = remainder(first, total, gini) if edge < 0 else edge
-        edge = remainder(last, total, gini)
-        bounds[block] = min(bound, edge, _least_remainder(first, last, total, gini))
+        bound = remainder(first, total, criterion) if edge < 0 else edge
+        edge = remainder(last, total, criterion)
+        bounds[block] = min(bound, edge, least_remainder(first, last, total, criterion))
         if block + 1 < n_blocks and min_side <= total_of(last) <= max_side:
             ceiling = min(ceiling, edge)
 
@@ -111,39 +112,7 @@ def best_cut(
             left[class_of(cell)] += weight_of(cell, weights)
             weight += weight_of(cell, weights)
             if rank_of(cell) != rank_of(cells[i + 1]) and min_side <= weight <= max_side:
-                here = remainder(left, total, gini)
+                here = remainder(left, total, criterion)
                 if here < to_beat - tolerance:
                     best, to_beat, best_weight = i + 1, here, weight
     return best, to_beat, best_weight
-
-
-@kernel
-def _gains_less(
-    first: Floats, last: Floats, total: Floats, min_side: float, needed: float, gini: bool
-) -> bool:
-    """A test without logarithms, for left counts from `first` to `last`.
-
-    A cut removes at most its chi-square of entropy, in nats, and Gini has the same form.
-    """
-    weight, lightest, heaviest = total_of(total), total_of(first), total_of(last)
-    squares, per_weight = 0.0, 1 / weight
-    for c in range(len(total)):
-        share = total[c] * per_weight
-        surplus = last[c] - share * (lightest - first[c] + last[c])
-        deficit = share * (heaviest - last[c] + first[c]) - first[c]
-        if share > 0:
-            squares += max(surplus, deficit) ** 2 / (1.0 if gini else share * _LN_2)
-    light, heavy = max(lightest, min_side), min(heaviest, weight - min_side)
-    sides = min(light * (weight - light), heavy * (weight - heavy))
-    return bool(needed > 0 and squares * weight < needed * sides)
-
-
-@kernel
-def _least_remainder(before: Floats, after: Floats, total: Floats, gini: bool) -> float:
-    """With the block's two edges, a lower bound for left counts from `before` to `after`."""
-    if len(total) == 2:
-        # The remainder is concave in the left counts, so it is least at a corner of their box.
-        corner = remainder_of_two(before[0], after[1], total, gini)
-        return min(corner, remainder_of_two(after[0], before[1], total, gini))
-    # Impurity never falls when a row is added.
-    return impurity(before, gini) + impurity_of_rest(after, total, gini)

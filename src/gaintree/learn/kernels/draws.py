@@ -1,7 +1,7 @@
 """Randomness keyed by a node's path, so that neither order nor threads can change it."""
 
 from gaintree.arrays import Ints
-from gaintree.jit import kernel
+from gaintree.engine import kernel
 
 _MASK = 0xFFFFFFFF
 _GOLDEN = 0x1E3779B9

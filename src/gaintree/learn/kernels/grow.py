@@ -5,10 +5,17 @@ Open nodes wait on a stack, and their rows lie in the same order in `Branch.rows
 it did, as they do when C4.5 shares blanks.
 """
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from gaintree.arrays import Array, Floats, Ints
-from gaintree.jit import kernel, large_entry
+from gaintree.engine import entry, kernel
+from gaintree.engine.types import (
+    Float64s,
+    Int32s,
+    Int64s,
+    Matrix,
+    Writable,
+)
 from gaintree.learn.kernels.cells import clear, row_of, tally, total_of
 from gaintree.learn.kernels.count import (
     Counter,
@@ -18,8 +25,8 @@ from gaintree.learn.kernels.count import (
     find_columns,
     most_gained,
 )
+from gaintree.learn.kernels.criterion import greatest_surprise
 from gaintree.learn.kernels.draws import draw, mix
-from gaintree.learn.kernels.impurity import greatest_surprise
 from gaintree.learn.kernels.offers import SPLITS, choose, make_offer, price, reason_to_stop
 from gaintree.learn.kernels.partition import (
     Router,
@@ -33,7 +40,7 @@ from gaintree.learn.kernels.partition import (
     split_in_many,
     split_in_two,
 )
-from gaintree.learn.kernels.records import SPENT_BITS, Encoded, Rules, Search
+from gaintree.learn.kernels.records import OPEN, SPENT_BITS, Encoded, NodeRecords, Rules, Search
 from gaintree.model.tree import LEAF, MULTIWAY, SHARED, STOPS
 
 # Places in Branch.used and Branch.needed.
@@ -43,26 +50,26 @@ NODES, SUBSETS, STACK, ROWS, LISTED, SPILL = range(6)
 class Branch(NamedTuple):
     """A subtree that one thread grows, with its rows."""
 
-    nodes: Array  # NODE; the root is 0
-    counts: Floats  # (nodes, classes)
-    subsets: Ints
-    stack: Array  # OPEN
-    rows: Ints  # cells without a rank
-    shared_weights: Floats  # beside `rows`, if blanks can be shared; else empty
-    listed: Ints  # for each node, the listed columns one after the other
-    used: Ints  # of nodes, subsets and stack
-    needed: Ints  # the room that the last split asked for
+    nodes: NodeRecords  # the root is 0
+    counts: Matrix[Float64s]  # (nodes, classes)
+    subsets: Int32s
+    stack: Annotated[Array, OPEN]
+    rows: Int64s  # cells without a rank
+    shared_weights: Float64s  # beside `rows`, if blanks can be shared; else empty
+    listed: Int64s  # for each node, the listed columns one after the other
+    used: Int64s  # of nodes, subsets and stack
+    needed: Int64s  # the room that the last split asked for
 
 
-@large_entry
+@entry
 def grow_nodes(
     data: Encoded,
-    weights: Floats,
+    weights: Writable[Float64s],
     rules: Rules,
-    branch: Branch,
-    counter: Counter,
-    search: Search,
-    router: Router,
+    branch: Writable[Branch],
+    counter: Writable[Counter],
+    search: Writable[Search],
+    router: Writable[Router],
     budget: int,
 ) -> bool:
     """Split open nodes until about `budget` cells are handled. False asks for more room.

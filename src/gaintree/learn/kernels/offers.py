@@ -4,11 +4,16 @@ import math
 from typing import Any
 
 from gaintree.arrays import Array, Floats, Ints
-from gaintree.jit import kernel, large_entry
+from gaintree.engine import entry, kernel
+from gaintree.engine.types import (
+    Float64s,
+    Int64s,
+    Writable,
+)
 from gaintree.learn.kernels.cells import clear, end_of_rank, rank_of, tally, total_of
+from gaintree.learn.kernels.criterion import ENTROPY, impurity, impurity_of_two, n_log_n
 from gaintree.learn.kernels.cuts import best_cut, count_cuts, mark_blocks
-from gaintree.learn.kernels.impurity import impurity, impurity_of_two, n_log_n
-from gaintree.learn.kernels.records import OWN_BRANCH, ROUTED, SPREAD, Rules, Search
+from gaintree.learn.kernels.records import OWN_BRANCH, ROUTED, SPREAD, ColumnRecords, Rules, Search
 from gaintree.learn.kernels.subsets import best_subset
 from gaintree.model.tree import LEAF, MISSING, MULTIWAY, SHARED, STOPS, SUBSET, THRESHOLD
 
@@ -106,12 +111,12 @@ def _offer_threshold(
     offer: Record,
 ) -> None:
     """`cells` are the known ones."""
-    weight, blank, gini = total_of(total), total_of(search.blank), rules.gini
+    weight, blank, criterion = total_of(total), total_of(search.blank), rules.criterion
     routed = rules.blanks == ROUTED and blank > 0
     # `cut_counts` are those that the cut divides, and `aside` is the impurity of the others.
     cut_counts = total if routed else search.known
-    aside = impurity(search.blank, gini) if rules.blanks == OWN_BRANCH else 0.0
-    before = impurity(search.known if rules.blanks == SPREAD else total, gini) - aside
+    aside = impurity(search.blank, criterion) if rules.blanks == OWN_BRANCH else 0.0
+    before = impurity(search.known if rules.blanks == SPREAD else total, criterion) - aside
 
     offer["min_side"] = rules.min_leaf
     if rules.scaled_sides:
@@ -136,17 +141,26 @@ def _offer_threshold(
                 for c in range(len(total)):
                     search.block_left[block, c] += search.blank[c]
         found, best, found_left = best_cut(
-            cells, weights, n_blocks, cut_counts, min_side, best, ceiling, tolerance, gini, search
+            cells,
+            weights,
+            n_blocks,
+            cut_counts,
+            min_side,
+            best,
+            ceiling,
+            tolerance,
+            criterion,
+            search,
         )
         if found:
             at, left, blank_branch = found, found_left, 1 - route
 
     if rules.blanks != SPREAD and blank > 0 and min_side <= blank <= weight - min_side:
-        apart = impurity(search.known, gini) + impurity(search.blank, gini) - aside
+        apart = impurity(search.known, criterion) + impurity(search.blank, criterion) - aside
         # Beside a branch of their own, a cut must add something to setting the blanks apart.
         if apart < (best - tolerance if routed else best + tolerance):
             offer["n_children"], offer["blank_branch"] = 2, 1
-            split = impurity_of_two(blank, weight - blank, False)
+            split = impurity_of_two(blank, weight - blank, ENTROPY)
             _score(offer, MISSING, before - apart, split, weight, rules.tie)
             return
     if at == 0:
@@ -190,12 +204,12 @@ def _offer_multiway(
     table: Floats, total: Floats, n_values: int, rules: Rules, search: Search, offer: Record
 ) -> None:
     weight, spread = total_of(total), rules.blanks == SPREAD
-    gained = impurity(search.known if spread else total, rules.gini)
+    gained = impurity(search.known if spread else total, rules.criterion)
     split = n_log_n(weight) - (n_log_n(total_of(search.blank)) if spread else 0.0)
     n_heavy = 0
     for value in range(len(table)):
         branch = total_of(table[value])
-        gained -= impurity(table[value], rules.gini)
+        gained -= impurity(table[value], rules.criterion)
         split -= n_log_n(branch)
         n_heavy += branch >= rules.min_leaf - rules.tie
     offer["n_children"], offer["min_side"] = n_values, rules.min_leaf
@@ -220,17 +234,17 @@ def _offer_subset(
     offer["min_side"] = rules.min_leaf
     # There are 2**(values - 1) - 1 ways to make two groups.
     bits = len(table) - 1 + math.log2(1 - 0.5 ** min(len(table) - 1, 60))
-    before, apart = impurity(total, rules.gini), 0.0
+    before, apart = impurity(total, rules.criterion), 0.0
     if rules.subset_charge and column["n_values"] > rules.free_values:
-        if rules.gini:
-            bits *= before / impurity(total, False)
+        if rules.criterion != ENTROPY:
+            bits *= before / impurity(total, ENTROPY)
         _charge(offer, rules.subset_charge * bits, weight)
     for value in range(len(table)):
-        apart += impurity(table[value], rules.gini)
+        apart += impurity(table[value], rules.criterion)
     # Two groups can do no better than a branch for each value.
     if apart > _ceiling(before, offer, rival, weight, rules) + 2 * tolerance:
         return
-    best = best_subset(table, total, min_side, tolerance, rules.gini, search)
+    best = best_subset(table, total, min_side, tolerance, rules.criterion, search)
     if best == math.inf:
         return
     # The first known value takes the first branch.
@@ -243,7 +257,7 @@ def _offer_subset(
             listed[value - first] = (search.value_rank[value] - 1) * 2 + branch
     offer["n_listed"], offer["n_children"] = len(table) - first, 2
     offer["blank_branch"] = sides[0] ^ sides[1] if first else int(2 * right > weight + tolerance)
-    split = impurity_of_two(right, weight - right, False)
+    split = impurity_of_two(right, weight - right, ENTROPY)
     _score(offer, SUBSET, before - best, split, weight, rules.tie)
 
 
@@ -301,16 +315,16 @@ def choose(offers: Array, columns: Array, total: Floats, rules: Rules) -> int:
     return winner
 
 
-@large_entry
+@entry
 def score_counts(
-    cells: Ints,
-    weights: Floats,
-    bounds: Ints,
-    scored: Ints,
-    total: Floats,
-    columns: Array,
+    cells: Int64s,
+    weights: Float64s,
+    bounds: Int64s,
+    scored: Int64s,
+    total: Float64s,
+    columns: ColumnRecords,
     rules: Rules,
-    search: Search,
+    search: Writable[Search],
 ) -> int:
     """Offer and choose from counts made elsewhere. Column scored[i] has cells bounds[i:i + 2]."""
     for i in range(len(scored)):

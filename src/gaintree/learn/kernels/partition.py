@@ -5,11 +5,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
-from gaintree.jit import kernel, prefetch
+from gaintree.engine import kernel
+from gaintree.engine.intrinsics import prefetch
+from gaintree.engine.types import (
+    Float64s,
+    Int32s,
+    Int64s,
+    UInt8s,
+)
 from gaintree.learn.kernels.cells import AHEAD, class_of, clear, rank_of, row_of, total_of
 from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
 from gaintree.learn.kernels.records import Encoded, Rules
-from gaintree.model.tree import MULTIWAY, SHARED, SUBSET, THRESHOLD
+from gaintree.learn.kernels.routing import branch_of, list_branches
+from gaintree.model.tree import SHARED
 
 _SIDES_IN_CACHE = 400_000
 
@@ -17,16 +25,16 @@ _SIDES_IN_CACHE = 400_000
 class Router(NamedTuple):
     """Room to move one node's rows."""
 
-    branch_of_rank: Ints
-    side: Array  # (rows,) uint8: each row's branch in a two-way split
-    branch: Ints  # (rows,) in any other
-    spill: Ints  # cells on their way
-    n_rows: Ints  # (branches + 1,) from here on; the last is for SHARED, which is -1
-    n_listed: Ints
-    share: Floats  # of a blank, for the children that get its rows
-    order: Ints  # the branches that get rows, largest first, as they will lie in memory
-    cursor: Ints
-    sharers: Ints  # the branches with a share
+    branch_of_rank: Int64s
+    side: UInt8s  # (rows,) each row's branch in a two-way split
+    branch: Int32s  # (rows,) in any other
+    spill: Int64s  # cells on their way
+    n_rows: Int64s  # (branches + 1,) from here on; the last is for SHARED, which is -1
+    n_listed: Int64s
+    share: Float64s  # of a blank, for the children that get its rows
+    order: Int64s  # the branches that get rows, largest first, as they will lie in memory
+    cursor: Int64s
+    sharers: Int64s  # the branches with a share
 
 
 def new_router(data: Encoded) -> Router:
@@ -49,38 +57,26 @@ def is_two_way(test: Any) -> bool:
 
 
 @kernel
-def _branch_for(rank: int, kind: int, low: int, blank_branch: int, branch_of_rank: Ints) -> int:
-    if rank == 0:
-        return blank_branch
-    if kind == THRESHOLD:
-        return int(rank > low)
-    if kind == SUBSET:
-        return int(branch_of_rank[rank])
-    return rank - 1 if kind == MULTIWAY else 0
-
-
-@kernel
 def route(
     rows: Ints, own_list: Ints, test: Any, subset: Ints, data: Encoded, lookup: Ints, branch: Array
 ) -> None:
     """Fill `branch` by row. `own_list` holds the tested column's cells, if it is listed."""
     column = data.columns[test["column"]]
     kind, low, blank = test["test"], test["low"], test["blank_branch"]
-    for listed in subset:
-        lookup[(listed >> 1) + 1] = listed & 1
+    list_branches(subset, lookup)
     if column["counted"]:
         codes = data.codes_by_column[column["slot"]]
         for i in range(len(rows)):
             row = row_of(rows[i])
-            branch[row] = _branch_for(int(codes[row]), kind, low, blank, lookup)
+            branch[row] = branch_of(int(codes[row]), kind, low, blank, lookup)
         return
     if len(own_list) < len(rows):
-        of_zero = _branch_for(column["zero_rank"], kind, low, blank, lookup)
+        of_zero = branch_of(column["zero_rank"], kind, low, blank, lookup)
         for cell in rows:
             branch[row_of(cell)] = of_zero
     first_rank = column["first_rank"]
     for cell in own_list:
-        branch[row_of(cell)] = _branch_for(rank_of(cell) - first_rank, kind, low, blank, lookup)
+        branch[row_of(cell)] = branch_of(rank_of(cell) - first_rank, kind, low, blank, lookup)
 
 
 @kernel

@@ -2,10 +2,17 @@
 
 import math
 
-from gaintree.arrays import Array, Floats, Ints
-from gaintree.jit import Entry, kernel
+from gaintree.arrays import Floats
+from gaintree.engine import entry, kernel
+from gaintree.engine.types import (
+    Float64s,
+    Int64s,
+    Matrix,
+    Writable,
+)
+from gaintree.learn.kernels.criterion import impurity
 from gaintree.learn.kernels.grow import make_leaf
-from gaintree.learn.kernels.impurity import impurity
+from gaintree.learn.kernels.records import NodeRecords
 from gaintree.measures.ties import C45_TIE
 
 
@@ -42,20 +49,26 @@ def estimated_errors(counts: Floats, confidence: float, z: float) -> float:
     return errors + flawless + errors * (_margin_from_one_error(n, 1.0, z) - flawless)
 
 
-@Entry
-def estimate_errors(counts: Floats, confidence: float, z: float, estimates: Floats) -> None:
+@entry
+def estimate_errors(
+    counts: Matrix[Float64s], confidence: float, z: float, estimates: Writable[Float64s]
+) -> None:
     for node in range(len(counts)):
         estimates[node] = estimated_errors(counts[node], confidence, z)
 
 
-@Entry
-def measure_impurity(counts: Floats, gini: bool, impurities: Floats) -> None:
+@entry
+def measure_impurity(
+    counts: Matrix[Float64s], criterion: int, impurities: Writable[Float64s]
+) -> None:
     for node in range(len(counts)):
-        impurities[node] = impurity(counts[node], gini)
+        impurities[node] = impurity(counts[node], criterion)
 
 
-@Entry
-def prune_by_cost(nodes: Array, as_leaf: Floats, slack: float, as_subtree: Floats) -> None:
+@entry
+def prune_by_cost(
+    nodes: Writable[NodeRecords], as_leaf: Float64s, slack: float, as_subtree: Writable[Float64s]
+) -> None:
     """From the bottom, make a leaf of each node that costs no more so than with its subtree.
 
     `as_subtree` starts as the cost of each node's own split.
@@ -68,8 +81,8 @@ def prune_by_cost(nodes: Array, as_leaf: Floats, slack: float, as_subtree: Float
             make_leaf(node)
 
 
-@Entry
-def breadth_first(nodes: Array, order: Ints) -> int:
+@entry
+def breadth_first(nodes: NodeRecords, order: Writable[Int64s]) -> int:
     """List the nodes that can be reached from the root, and return their number."""
     order[0], at, n_reached = 0, 0, 1
     while at < n_reached:

@@ -4,18 +4,25 @@ The rows of the node being visited are a slice of `Pruner.rows`. They are groupe
 place, so a child's rows are a part of that slice or, with shared blanks, a copy further up.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
-from gaintree.jit import Entry, kernel, large_entry
+from gaintree.engine import entry, kernel
+from gaintree.engine.types import (
+    Float64s,
+    Int32s,
+    Int64s,
+    Matrix,
+    Writable,
+)
 from gaintree.learn.kernels.cells import class_of, clear, pack, rank_of, row_of, total_of
 from gaintree.learn.kernels.grow import make_leaf
 from gaintree.learn.kernels.prune import estimated_errors, majority_weight
-from gaintree.learn.kernels.records import Encoded
+from gaintree.learn.kernels.records import Encoded, NodeRecords
+from gaintree.learn.kernels.routing import branch_of
 from gaintree.measures.ties import C45_TIE
-from gaintree.model.tree import THRESHOLD
 
 SLACK = 0.1  # estimated errors that a simpler tree may add (Quinlan, 1993)
 KEPT, PRUNED, RAISED = range(3)
@@ -41,22 +48,24 @@ VERDICT = np.dtype(
 
 
 class Pruner(NamedTuple):
-    nodes: Array
-    counts: Floats
-    ranks: Array  # int32: listed column by row or, for a sparse table, each row's stored ranks
-    row_start: Ints  # (rows + 1,) in `ranks`, for a sparse table
-    visits: Array  # (nodes,) VISIT
-    path: Ints  # (nodes,) a stack
-    rows: Ints
-    weights: Floats  # beside `rows`
-    arrived: Floats  # (classes,)
-    verdicts: Array  # VERDICT; filled as far as there is room
+    nodes: NodeRecords
+    counts: Matrix[Float64s]
+    ranks: Int32s  # listed column by row or, for a sparse table, each row's stored ranks
+    row_start: Int64s  # (rows + 1,) in `ranks`, for a sparse table
+    visits: Annotated[Array, VISIT]  # (nodes,)
+    path: Int64s  # (nodes,) a stack
+    rows: Int64s
+    weights: Float64s  # beside `rows`
+    arrived: Float64s  # (classes,)
+    verdicts: Annotated[Array, VERDICT]  # filled as far as there is room
     confidence: float
     z: float
 
 
-@Entry
-def prune_twigs(nodes: Array, counts: Floats, confidence: float, z: float) -> None:
+@entry
+def prune_twigs(
+    nodes: Writable[NodeRecords], counts: Matrix[Float64s], confidence: float, z: float
+) -> None:
     """A node whose children are all leaves has nothing to raise, and is judged without rows."""
     for i in range(len(nodes) - 1, -1, -1):
         children = range(nodes[i]["first_child"], nodes[i]["first_child"] + nodes[i]["n_children"])
@@ -73,8 +82,8 @@ def _is_no_worse(simpler: float, other: float) -> bool:
     return simpler - (other + SLACK) < C45_TIE
 
 
-@large_entry
-def prune_and_raise(data: Encoded, n_rows: int, pruner: Pruner) -> int:
+@entry
+def prune_and_raise(data: Encoded, n_rows: int, pruner: Writable[Pruner]) -> int:
     """Returns the number of verdicts, or -1 if the rows need more room."""
     nodes, visits, path = pruner.nodes, pruner.visits, pruner.path
     _arrive(visits[0], 0, n_rows, n_rows)
@@ -203,11 +212,10 @@ def _group(i: int, kept: float, data: Encoded, pruner: Pruner) -> bool:
     own, own_weights = rows[start:stop], weights[start:stop]
     copies, copied_weights = rows[top:][: len(own)], weights[top:]
     _look_up(own, data.columns[node["column"]], data, pruner, copies)
-    is_threshold, low = node["test"] == THRESHOLD, node["low"]
+    test, low, no_subset = node["test"], node["low"], pruner.path[:0]
     for at in range(len(own)):
-        rank, b = copies[at], int(n_children)
-        if rank:
-            b = int(rank > low) if is_threshold else rank - 1
+        b = branch_of(copies[at], test, low, int(n_children), no_subset)
+        if b < n_children:
             child = children[np.uint32(b)]
             child["group_stop"] += 1
             child["share"] += own_weights[at]

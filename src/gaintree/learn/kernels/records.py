@@ -1,11 +1,19 @@
 """What the kernels are given, and what they write."""
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from gaintree.arrays import Array, Floats, Ints
+from gaintree.arrays import Array
+from gaintree.engine.types import (
+    Float64s,
+    Int32s,
+    Int64s,
+    Matrix,
+    UInt8s,
+)
+from gaintree.learn.kernels.criterion import GINI
 
 # What becomes of a row that is blank in the tested column.
 ROUTED = 0  # all take the branch where they fit best
@@ -16,7 +24,7 @@ SPREAD = 2  # C4.5: each is shared among the branches
 class Rules(NamedTuple):
     """A policy, as the grower sees it."""
 
-    gini: bool
+    criterion: int
     multiway: bool  # a branch per category, not two subsets
     blanks: int
     min_leaf: float
@@ -32,6 +40,10 @@ class Rules(NamedTuple):
     free_values: int  # a column with no more values than this pays no subset charge
     n_drawn: int  # columns drawn at each node; 0 is all of them
     thorough: bool  # also find the best test of a column that cannot win
+
+    @property
+    def gini(self) -> bool:
+        return self.criterion == GINI
 
 
 COLUMN = np.dtype(
@@ -83,27 +95,30 @@ OPEN = np.dtype(
 )
 SPENT_BITS = 63  # later columns are counted again, and found to offer nothing
 
+ColumnRecords = Annotated[Array, COLUMN]
+NodeRecords = Annotated[Array, NODE]
+
 
 class Search(NamedTuple):
     """Room to look for a node's best split."""
 
-    offers: Array  # (columns,) OFFER
-    subsets: Ints  # each nominal column's best subset, as 2 * code + branch
-    blank: Floats  # (classes,)
-    known: Floats
-    left: Floats
-    block_start: Ints  # (blocks + 1,)
-    block_left: Floats  # (blocks + 1, classes) counts before each block
-    block_bound: Floats  # no cut in the block has a lower remainder
-    table: Floats  # (values, classes) for one nominal column
-    value_rank: Ints  # (values,)
-    value_share: Floats
-    value_order: Ints
-    value_side: Ints
-    head_weight: Floats  # of the first i + 1 values in that order
-    head_remainder: Floats
-    held_start: Ints  # (values + 1,) each value's part of the next array
-    held: Ints  # the classes that it has rows of
+    offers: Annotated[Array, OFFER]  # (columns,)
+    subsets: Int32s  # each nominal column's best subset, as 2 * code + branch
+    blank: Float64s  # (classes,)
+    known: Float64s
+    left: Float64s
+    block_start: Int64s  # (blocks + 1,)
+    block_left: Matrix[Float64s]  # (blocks + 1, classes) counts before each block
+    block_bound: Float64s  # no cut in the block has a lower remainder
+    table: Matrix[Float64s]  # (values, classes) for one nominal column
+    value_rank: Int64s  # (values,)
+    value_share: Float64s
+    value_order: Int64s
+    value_side: Int64s
+    head_weight: Float64s  # of the first i + 1 values in that order
+    head_remainder: Float64s
+    held_start: Int64s  # (values + 1,) each value's part of the next array
+    held: Int64s  # the classes that it has rows of
 
 
 def new_search(columns: Array, n_classes: int, most_cells: int) -> Search:
@@ -140,9 +155,9 @@ class Encoded(NamedTuple):
     Any other is *listed*: its cells are sorted once, and each split keeps them in order.
     """
 
-    columns: Array  # (columns,) COLUMN
-    codes: Array  # (rows, counted columns) uint8 ranks
-    codes_by_column: Array  # the same, transposed, for loops that read one column
+    columns: ColumnRecords
+    codes: Matrix[UInt8s]  # (rows, counted columns) ranks
+    codes_by_column: Matrix[UInt8s]  # the same, transposed, for loops that read one column
     # A sparse table lists its stored cells only, in one run of ranks through all columns.
-    column_of_rank: Ints  # empty for a dense table
-    n_stored: Ints  # (rows,) cells listed for each row of a sparse table
+    column_of_rank: Int32s  # empty for a dense table
+    n_stored: Int64s  # (rows,) cells listed for each row of a sparse table

@@ -3,9 +3,9 @@
 import math
 
 from gaintree.arrays import Floats, Ints
-from gaintree.jit import kernel
+from gaintree.engine import kernel
 from gaintree.learn.kernels.cells import clear, total_of
-from gaintree.learn.kernels.impurity import add_row, remainder
+from gaintree.learn.kernels.criterion import add_value, remainder
 from gaintree.learn.kernels.records import Search
 
 MOST_TRIED_WHOLE = 10  # up to this many values, every subset is tried
@@ -14,14 +14,14 @@ _THIN = 4  # a table is thin if under one in this many of its counts is above 0
 
 @kernel
 def best_subset(
-    table: Floats, total: Floats, min_side: float, tolerance: float, gini: bool, search: Search
+    table: Floats, total: Floats, min_side: float, tolerance: float, criterion: int, search: Search
 ) -> float:
     """Write each value's side to `search.value_side`. Returns the remainder, or inf for none."""
     n_present = 0
     for count in total:
         n_present += count > 0
     if n_present > 2 and len(table) <= MOST_TRIED_WHOLE:
-        return _try_all(table, total, min_side, tolerance, gini, search)
+        return _try_all(table, total, min_side, tolerance, criterion, search)
 
     best = unbounded = math.inf
     thin = len(total) > _THIN and _THIN * _list_held(table, search) < table.size
@@ -29,22 +29,22 @@ def best_subset(
         if total[label] > 0:
             _order_by_share(table, label, search.value_share, search.value_order)
             if thin:
-                _score_thin_heads(table, gini, search)
+                _score_thin_heads(table, criterion, search)
             else:
-                _score_heads(table, total, gini, search)
+                _score_heads(table, total, criterion, search)
             best, unbounded = _try_order(table, total, min_side, best, tolerance, search)
             if n_present == 2:
                 break
     # For two classes the best subset is a head of the order (Breiman et al., 1984),
     # unless that one is too small to be a branch.
     if unbounded < best - tolerance and len(table) <= MOST_TRIED_WHOLE:
-        return _try_all(table, total, min_side, tolerance, gini, search)
+        return _try_all(table, total, min_side, tolerance, criterion, search)
     return best
 
 
 @kernel
 def _try_all(
-    table: Floats, total: Floats, min_side: float, tolerance: float, gini: bool, search: Search
+    table: Floats, total: Floats, min_side: float, tolerance: float, criterion: int, search: Search
 ) -> float:
     """In Gray code order, where one value changes sides at each step."""
     left, max_side = search.left, total_of(total) - min_side
@@ -59,7 +59,7 @@ def _try_all(
         for c in range(len(left)):
             left[c] += sign * table[value, c]
         if min_side <= total_of(left) <= max_side:
-            here = remainder(left, total, gini)
+            here = remainder(left, total, criterion)
             if here < best - tolerance:
                 best, best_members = here, members
     for value in range(len(table)):
@@ -68,7 +68,7 @@ def _try_all(
 
 
 @kernel
-def _score_heads(table: Floats, total: Floats, gini: bool, search: Search) -> None:
+def _score_heads(table: Floats, total: Floats, criterion: int, search: Search) -> None:
     """Fill in the weight and the remainder of each head of the order."""
     order, left = search.value_order, search.left
     clear(left)
@@ -76,11 +76,11 @@ def _score_heads(table: Floats, total: Floats, gini: bool, search: Search) -> No
         for c in range(len(left)):
             left[c] += table[order[i], c]
         search.head_weight[i] = total_of(left)
-        search.head_remainder[i] = remainder(left, total, gini)
+        search.head_remainder[i] = remainder(left, total, criterion)
 
 
 @kernel
-def _score_thin_heads(table: Floats, gini: bool, search: Search) -> None:
+def _score_thin_heads(table: Floats, criterion: int, search: Search) -> None:
     """Likewise, from the classes that each value holds. There is an order for every class, so
     reading whole rows would take time in the square of the classes.
     """
@@ -93,7 +93,9 @@ def _score_thin_heads(table: Floats, gini: bool, search: Search) -> None:
             i = step if is_head else n_heads - 1 - step
             value = search.value_order[i + 1 - is_head]
             held = search.held[start[value] : start[value + 1]]
-            weight, terms, part = add_row(table[value], held, search.left, weight, terms, gini)
+            weight, terms, part = add_value(
+                table[value], held, search.left, weight, terms, criterion
+            )
             search.head_weight[i] = weight
             search.head_remainder[i] += part
 

@@ -1,0 +1,109 @@
+"""From Python to an object file. This uses Numba's insides, so its version is bounded."""
+
+from collections.abc import Callable
+from functools import cache
+from types import SimpleNamespace
+from typing import Any
+
+import numba
+from llvmlite import binding, ir
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.extending import lower_builtin, register_jitable, type_callable
+
+from gaintree.engine import intrinsics, objects
+from gaintree.engine.door import door_module, numba_type
+from gaintree.engine.entries import Entry
+
+# LLVM ends the program if it cannot find a function, so only these may be left for it to find.
+_C_LIBRARY = {
+    *("ceil", "exp", "exp2", "floor", "log", "log1p", "log2", "pow", "rint", "sqrt", "trunc"),
+    *("memcpy", "memmove", "memset"),
+}
+
+
+class _UnoptimisedLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """Numba would optimise and emit each kernel, and do so again for each kernel that calls it."""
+
+    codegen = SimpleNamespace(set_env=lambda name, env: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _Lowering(Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        self.state.library = _UnoptimisedLibrary(self.state.targetctx.codegen(), "kernel")
+        return super().define_pipelines()
+
+
+_OPTIONS = {
+    "_nrt": False,  # no reference counts, whose atomic updates would be shared among threads
+    "error_model": "numpy",
+    "forceinline": True,  # passing a kernel's arrays costs more than most kernels do
+    "no_cfunc_wrapper": True,
+    "no_cpython_wrapper": True,
+    "pipeline_class": _Lowering,
+}
+
+
+def machine_code(entry: Entry[Any, Any]) -> bytes:
+    for callee in entry.kernels[1:]:
+        _register(callee)
+    dispatcher = numba.njit(**_OPTIONS)(entry.plain)
+    for signature in entry.signatures:
+        dispatcher.compile(tuple(map(numba_type, signature.fields.values())))
+    lowered, door = (
+        list(dispatcher.overloads.values()),
+        objects.symbol(entry.name, entry.fingerprint),
+    )
+
+    module = binding.parse_assembly(str(door_module(door, entry, lowered)))
+    for result in lowered:
+        module.link_in(binding.parse_assembly(result.library.get_llvm_str()))
+    for value in (*module.functions, *module.global_variables):
+        if not value.is_declaration and value.name != door:
+            value.linkage = "internal"
+
+    machine = objects.target_machine()
+    tuning = binding.create_pipeline_tuning_options(speed_level=3)
+    tuning.loop_vectorization = True
+    for _ in range(2):  # loops vectorise only once their kernels' arrays are in registers
+        passes = binding.create_pass_builder(machine, tuning)
+        passes.getModulePassManager().run(module, passes)
+
+    needed = {v.name for v in (*module.functions, *module.global_variables) if v.is_declaration}
+    unknown = {name for name in needed if not name.startswith("llvm.")}
+    if unknown := unknown - _C_LIBRARY - set(objects.PYTHON_API):
+        raise TypeError(f"{entry.name} calls {', '.join(unknown)}, which only Numba has.")
+    code: bytes = machine.emit_object(module)
+    return code
+
+
+@cache
+def _register(kernel: Callable[..., Any]) -> None:
+    register_jitable(**_OPTIONS)(kernel)
+
+
+type_callable(intrinsics.prefetch)(lambda context: lambda row: numba.types.none)
+type_callable(intrinsics.popcount)(lambda context: lambda word: numba.types.int64)
+
+
+@lower_builtin(intrinsics.prefetch, numba.types.Array)  # type: ignore[untyped-decorator]
+def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    row = context.make_array(signature.args[0])(context, builder, arguments[0])
+    pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+    shape = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
+    hint = builder.module.declare_intrinsic("llvm.prefetch", fnty=shape)
+    last = builder.gep(row.data, [builder.sub(row.nitems, row.nitems.type(1))])
+    for end in (row.data, last):  # to read, to keep close, and as data
+        builder.call(hint, [builder.bitcast(end, pointer), number(0), number(3), number(1)])
+    return context.get_dummy_value()
+
+
+@lower_builtin(intrinsics.popcount, numba.types.Integer)  # type: ignore[untyped-decorator]
+def _popcount(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.ctpop(context.cast(builder, arguments[0], signature.args[0], numba.uint64))

@@ -1,0 +1,130 @@
+"""What a split is judged by. Impurity is times weight, the form in which it adds up."""
+
+import math
+
+import numpy as np
+
+from gaintree.arrays import Floats, Ints
+from gaintree.engine import kernel
+from gaintree.learn.kernels.cells import total_of
+
+ENTROPY, GINI = range(2)
+
+_LN_2 = math.log(2)
+_TABLED = 1 << 15
+_N_LOG_N = np.arange(_TABLED) * np.log2(np.maximum(np.arange(_TABLED), 1))
+
+
+@kernel
+def n_log_n(n: float) -> float:
+    whole = int(n)
+    if whole == n and 0 <= whole < _TABLED:
+        return float(_N_LOG_N[whole])
+    return n * math.log2(n) if n > 0 else 0.0
+
+
+@kernel
+def _term(count: float, criterion: int) -> float:
+    return count * count if criterion == GINI else n_log_n(count)
+
+
+@kernel
+def _from_terms(weight: float, terms: float, criterion: int) -> float:
+    if criterion == GINI:
+        # Counts left by subtraction hold dust of both signs, which can cancel in `weight` alone.
+        return max(weight - terms / weight, 0.0) if weight > 0 else 0.0
+    return n_log_n(weight) - terms
+
+
+@kernel
+def impurity(counts: Floats, criterion: int) -> float:
+    weight = terms = 0.0
+    for count in counts:
+        weight += count
+        terms += _term(count, criterion)
+    return _from_terms(weight, terms, criterion)
+
+
+@kernel
+def add_value(
+    row: Floats, classes: Ints, counts: Floats, weight: float, terms: float, criterion: int
+) -> tuple[float, float, float]:
+    """Add a value's `classes` to `counts`. Returns their new weight, sum of terms and impurity."""
+    for c in classes:
+        terms += _term(counts[c] + row[c], criterion) - _term(counts[c], criterion)
+        counts[c] += row[c]
+        weight += row[c]
+    return weight, terms, _from_terms(weight, terms, criterion)
+
+
+@kernel
+def impurity_of_two(first: float, second: float, criterion: int) -> float:
+    return _from_terms(
+        first + second, _term(first, criterion) + _term(second, criterion), criterion
+    )
+
+
+@kernel
+def impurity_of_rest(counts: Floats, total: Floats, criterion: int) -> float:
+    """The impurity of what `counts` leaves of `total`."""
+    weight = terms = 0.0
+    for c in range(len(counts)):
+        weight += total[c] - counts[c]
+        terms += _term(total[c] - counts[c], criterion)
+    return _from_terms(weight, terms, criterion)
+
+
+@kernel
+def remainder_of_two(first: float, second: float, total: Floats, criterion: int) -> float:
+    rest = impurity_of_two(total[0] - first, total[1] - second, criterion)
+    return impurity_of_two(first, second, criterion) + rest
+
+
+@kernel
+def remainder(left: Floats, total: Floats, criterion: int) -> float:
+    """Of the split of `total` into `left` and the rest."""
+    if len(left) == 2:
+        return remainder_of_two(left[0], left[1], total, criterion)
+    return impurity(left, criterion) + impurity_of_rest(left, total, criterion)
+
+
+@kernel
+def greatest_surprise(counts: Floats) -> float:
+    """In bits, of the rarest class that is there."""
+    weight, rarest = 0.0, math.inf
+    for count in counts:
+        weight += count
+        rarest = min(rarest, count) if count > 0 else rarest
+    return math.log2(weight / rarest)
+
+
+@kernel
+def gains_less(
+    first: Floats, last: Floats, total: Floats, min_side: float, needed: float, criterion: int
+) -> bool:
+    """A test without logarithms, for left counts from `first` to `last`.
+
+    A cut removes at most its chi-square of entropy, in nats, and Gini has the same form.
+    """
+    weight, lightest, heaviest = total_of(total), total_of(first), total_of(last)
+    squares, per_weight = 0.0, 1 / weight
+    for c in range(len(total)):
+        share = total[c] * per_weight
+        surplus = last[c] - share * (lightest - first[c] + last[c])
+        deficit = share * (heaviest - last[c] + first[c]) - first[c]
+        if share > 0:
+            squares += max(surplus, deficit) ** 2 / (1.0 if criterion == GINI else share * _LN_2)
+    light, heavy = max(lightest, min_side), min(heaviest, weight - min_side)
+    sides = min(light * (weight - light), heavy * (weight - heavy))
+    return bool(needed > 0 and squares * weight < needed * sides)
+
+
+@kernel
+def least_remainder(before: Floats, after: Floats, total: Floats, criterion: int) -> float:
+    """With the block's two edges, a lower bound for left counts from `before` to `after`."""
+    if len(total) == 2:
+        # The remainder is concave in the left counts, so it is least at a corner of their box.
+        corner = remainder_of_two(before[0], after[1], total, criterion)
+        return min(corner, remainder_of_two(after[0], before[1], total, criterion))
+    # Impurity never falls when a row is added.
+    return impurity(before, criterion) + impurity_of_rest(after, total, criterion)

@@ -1,0 +1,85 @@
+"""The loops that turn a column's values into ranks."""
+
+from gaintree.engine import entry, kernel
+from gaintree.engine.types import Int16s, Int64s, UInt8s, Writable
+from gaintree.learn.kernels.cells import Packed, class_of, pack
+from gaintree.schema import BLANK_INT
+
+_MAGNITUDE = (1 << 63) - 1
+_INFINITY = 0x7FF << 52
+SLOT_BITS = 12
+
+
+@kernel
+def row_of_marked(marked: Packed, low_bits: int, class_bits: int) -> Packed:
+    return (marked & ((1 << low_bits) - 1)) >> class_bits
+
+
+@entry
+def order_doubles(bits: Writable[Int64s]) -> None:
+    for i in range(len(bits)):
+        size = bits[i] & _MAGNITUDE
+        bits[i] = BLANK_INT if size > _INFINITY else -size if bits[i] < 0 else size
+
+
+@entry
+def code_few(
+    keys: Int64s, slots: Writable[Int16s], seen: Writable[Int64s], codes: Writable[UInt8s]
+) -> int:
+    """Number the keys as they come, by hashing. Returns how many, or 0 if `seen` is too short."""
+    n_seen = 0
+    for i in range(len(keys)):
+        key = keys[i]
+        folded = (key ^ (key >> 31) ^ (key >> 44)) & 0x7FFFFFFF
+        slot = (folded * 0x9E3779B1 >> (32 - SLOT_BITS)) & ((1 << SLOT_BITS) - 1)
+        while slots[slot] >= 0 and seen[slots[slot]] != key:
+            slot = (slot + 1) & ((1 << SLOT_BITS) - 1)
+        if slots[slot] < 0:
+            if n_seen == len(seen):
+                return 0
+            slots[slot], seen[n_seen] = n_seen, key
+            n_seen += 1
+        codes[i] = slots[slot]
+    return n_seen
+
+
+@entry
+def mark(
+    keys: Int64s, rows: Int64s, low_bits: int, class_bits: int, marked: Writable[Int64s]
+) -> None:
+    for row in range(len(keys)):
+        marked[row] = keys[row] >> low_bits << low_bits | row << class_bits | class_of(rows[row])
+
+
+@entry
+def settle(keys: Int64s, low_bits: int, class_bits: int, marked: Writable[Int64s]) -> bool:
+    """Insertion sort where the lowest bits mattered. False if they matter too often for that."""
+    moves_left = len(marked)
+    for i in range(1, len(marked)):
+        at, own = i, marked[i]
+        while at and (marked[at - 1] ^ own) >> low_bits == 0:
+            before = row_of_marked(marked[at - 1], low_bits, class_bits)
+            if keys[before] <= keys[row_of_marked(own, low_bits, class_bits)]:
+                break
+            marked[at], marked[at - 1] = marked[at - 1], own
+            at, moves_left = at - 1, moves_left - 1
+        if moves_left < 0:
+            return False
+    return True
+
+
+@entry
+def rank_marked(keys: Int64s, low_bits: int, class_bits: int, marked: Writable[Int64s]) -> int:
+    """Turn marked keys into cells, and return the highest rank."""
+    previous = marked[0]
+    rank = int(keys[row_of_marked(previous, low_bits, class_bits)] != BLANK_INT)
+    for i in range(len(marked)):
+        own = marked[i]
+        row, before = (
+            row_of_marked(own, low_bits, class_bits),
+            row_of_marked(previous, low_bits, class_bits),
+        )
+        if (own ^ previous) >> low_bits or keys[row] != keys[before]:
+            rank += 1
+        marked[i], previous = pack(rank, own & ((1 << class_bits) - 1), row), own
+    return rank
