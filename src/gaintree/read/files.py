@@ -38,7 +38,7 @@ from gaintree.read.records import is_json, read_records
 from gaintree.read.sheets import as_delimited, check_sheets, sheet_rows
 from gaintree.read.text import decode
 
-EXAMPLES = Path(__file__).parent.parent / "data"
+EXAMPLES = Path(__file__).with_name("data")
 
 _UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ\0": lzma}
 _ZIP, _XLS, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
