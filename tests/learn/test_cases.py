@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from gaintree.learn.kernels.criterion import impurity_of_rest
 
 import gaintree as gt
 from gaintree.learn.fit import fit
+from gaintree.learn.kernels.criterion import impurity_of_rest
 from gaintree.learn.options import Options
 from tests.learn.tables import examples_of
 from tests.support import TEXTBOOK

@@ -1,4 +1,8 @@
-"""`python -m gaintree.engine.build FOLDER [ENTRY...]` compiles the entries that are not at hand."""
+"""Compiles the entries that are not at hand, into a folder.
+
+python -m gaintree.engine.build FOLDER         for every processor, as in a wheel
+python -m gaintree.engine.build FOLDER ENTRY   for this one; ENTRY may be outside the package
+"""
 
 import os
 import sys
@@ -24,27 +28,32 @@ def all_entries() -> list[Entry[Any, Any]]:
     return list(found.values())
 
 
-def build(folder: Path, entries: list[Entry[Any, Any]]) -> None:
+def build(folder: Path, entries: list[Entry[Any, Any]], processors: list[str]) -> None:
     def is_at_hand(entry: Entry[Any, Any]) -> bool:
-        file = objects.file_name(entry.name, entry.fingerprint)
-        return bool(objects.read(objects.SHIPPED / file) or objects.read(folder / file))
+        files = (objects.file_name(entry.name, entry.fingerprint, one) for one in processors)
+        return all(objects.read(objects.SHIPPED / f) or objects.read(folder / f) for f in files)
 
     largest_first = sorted(entries, key=lambda entry: -len(entry.kernels))
     names = dict.fromkeys(entry.name for entry in largest_first if not is_at_hand(entry))
     with ProcessPoolExecutor(min(thread_count(-1), _MOST_PROCESSES)) as pool:
-        list(pool.map(partial(_compile, folder), names))
+        list(pool.map(partial(_compile, folder, processors), names))
 
 
-def _compile(folder: Path, name: str) -> None:
+def _compile(folder: Path, processors: list[str], name: str) -> None:
     # Numba reads its settings when it is imported. Nothing of this machine may shape the code.
     for variable in [variable for variable in os.environ if variable.startswith("NUMBA_")]:
         del os.environ[variable]
     os.environ.update(NUMBA_CPU_NAME="generic", NUMBA_DISABLE_INTEL_SVML="1")
-    from gaintree.engine.compiler import machine_code
+    from gaintree.engine.compiler import linked_module, machine_code
 
     entry = resolve_name(name)
-    objects.write(folder / objects.file_name(name, entry.fingerprint), machine_code(entry))
+    linked = linked_module(entry)
+    for processor in processors:
+        file = objects.file_name(name, entry.fingerprint, processor)
+        objects.write(folder / file, machine_code(linked, processor))
 
 
 if __name__ == "__main__":
-    build(Path(sys.argv[1]), [*map(resolve_name, sys.argv[2:]), *all_entries()])
+    named = list(map(resolve_name, sys.argv[2:]))
+    wanted = [objects.best_processor()] if named else list(objects.PROCESSORS)
+    build(Path(sys.argv[1]), [*named, *all_entries()], wanted)

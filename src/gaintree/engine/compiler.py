@@ -50,7 +50,8 @@ _OPTIONS = {
 }
 
 
-def machine_code(entry: Entry[Any, Any]) -> bytes:
+def linked_module(entry: Entry[Any, Any]) -> Any:
+    """The door and all that it calls, for no processor in particular."""
     for callee in entry.kernels[1:]:
         _register(callee)
     dispatcher = numba.njit(**_OPTIONS)(entry.plain)
@@ -67,8 +68,11 @@ def machine_code(entry: Entry[Any, Any]) -> bytes:
     for value in (*module.functions, *module.global_variables):
         if not value.is_declaration and value.name != door:
             value.linkage = "internal"
+    return module
 
-    machine = objects.target_machine()
+
+def machine_code(linked: Any, processor: str) -> bytes:
+    module, machine = linked.clone(), objects.target_machine(processor)
     tuning = binding.create_pipeline_tuning_options(speed_level=3)
     tuning.loop_vectorization = True
     for _ in range(2):  # loops vectorise only once their kernels' arrays are in registers
@@ -78,7 +82,7 @@ def machine_code(entry: Entry[Any, Any]) -> bytes:
     needed = {v.name for v in (*module.functions, *module.global_variables) if v.is_declaration}
     unknown = {name for name in needed if not name.startswith("llvm.")}
     if unknown := unknown - _C_LIBRARY - set(objects.PYTHON_API):
-        raise TypeError(f"{entry.name} calls {', '.join(unknown)}, which only Numba has.")
+        raise TypeError(f"A kernel calls {', '.join(unknown)}, which only Numba has.")
     code: bytes = machine.emit_object(module)
     return code
 

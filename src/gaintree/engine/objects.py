@@ -24,8 +24,11 @@ from gaintree.notices import notice
 Door = Callable[[tuple[object, ...], tuple[object, ...]], Any]
 
 SHIPPED = Path(__file__).with_name("compiled")
-# Every processor of the platform has the instructions of this one.
-PROCESSOR = "x86-64" if platform.machine().lower() in ("x86_64", "amd64") else "generic"
+# What the code is compiled for, and the instructions that each needs beyond the platform's own.
+# The last runs anywhere. All give the same results, since no float operation is ever reordered.
+_IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
+_V3 = ("avx2", "bmi", "bmi2", "cx16", "f16c", "fma", "lzcnt", "movbe", "popcnt", "sse4.2", "xsave")
+PROCESSORS = {"x86-64-v3": _V3, "x86-64": ()} if _IS_X86 else {"generic": ()}
 # All that machine code calls in Python. Each is in the stable ABI.
 PYTHON_API = (
     *("PyBool_FromLong", "PyErr_Occurred", "PyEval_RestoreThread", "PyEval_SaveThread"),
@@ -39,9 +42,16 @@ _DOOR = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object, ctypes.py_object)
 _lock = threading.Lock()
 
 
-def file_name(name: str, fingerprint: str) -> str:
-    # The size of an object's header tells the word size, and Python's free-threaded build.
-    return f"{name}-{fingerprint}-{sys.platform}-{platform.machine()}-{object.__basicsize__}.o"
+@cache
+def best_processor() -> str:
+    from llvmlite import binding
+
+    features = binding.get_host_cpu_features() if _IS_X86 else {}
+    return next(name for name, needed in PROCESSORS.items() if all(map(features.get, needed)))
+
+
+def file_name(name: str, fingerprint: str, processor: str) -> str:
+    return f"{name}-{fingerprint}-{sys.platform}-{platform.machine()}-{processor}.o"
 
 
 def symbol(name: str, fingerprint: str) -> str:
@@ -70,21 +80,21 @@ def load(name: str, fingerprint: str) -> Door:
     with _lock:
         linker, door = _linker(), symbol(name, fingerprint)
         if not linker.get_function_address(door):
-            file = file_name(name, fingerprint)
+            file = file_name(name, fingerprint, best_processor())
             code = read(SHIPPED / file) or _cached_or_built(name, file)
             linker.add_object_file(binding.ObjectFileRef.from_data(code))
             linker.finalize_object()
         return _DOOR(linker.get_function_address(door))
 
 
-def target_machine() -> Any:
+def target_machine(processor: str) -> Any:
     from llvmlite import binding
 
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     target = binding.Target.from_triple(binding.get_process_triple())
-    relocation = "static" if PROCESSOR == "x86-64" else "default"  # as LLVM's own JIT needs
-    return target.create_target_machine(PROCESSOR, opt=3, reloc=relocation, jit=True)
+    relocation = "static" if _IS_X86 else "default"  # as LLVM's own JIT needs
+    return target.create_target_machine(processor, opt=3, reloc=relocation, jit=True)
 
 
 def _digest(path: Path, code: bytes) -> bytes:
@@ -97,7 +107,8 @@ def _linker() -> Any:
 
     for name in PYTHON_API:
         binding.add_symbol(name, ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value)
-    return binding.create_mcjit_compiler(binding.parse_assembly(""), target_machine())
+    machine = target_machine(best_processor())
+    return binding.create_mcjit_compiler(binding.parse_assembly(""), machine)
 
 
 def _cached_or_built(name: str, file: str) -> bytes:
