@@ -3,11 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from gaintree.count.hushed import hushed, say_once
 from gaintree.count.source import Batch, Source, heading_of
 from gaintree.model.predict import Predictor
 from gaintree.model.tree import most_probable
-from gaintree.notices import progress
+from gaintree.notices import hushed, progress, say_once
 from gaintree.read.raw import RawTable, unique_names
 from gaintree.table.conform import conform
 

@@ -23,11 +23,10 @@ from gaintree.learn.options import Algorithm, Options
 from gaintree.learn.policy import settled
 from gaintree.model.predict import Predictor
 from gaintree.model.tree import Forest, Tree
-from gaintree.notices import notice
+from gaintree.notices import Count, notice
 from gaintree.read.options import AS_FOUND, ReadOptions
 from gaintree.read.raw import RawTable
 from gaintree.render import evaluation as render
-from gaintree.render.terminal import plural
 from gaintree.schema import BLANK_CODE, UNSEEN_CODE, Attribute, Schema
 from gaintree.table.conform import conform, conform_labels, open_rows
 from gaintree.table.prepare import prepare
@@ -234,7 +233,8 @@ def _test_rows(raw: RawTable, labels: Any, schema: Schema, weights: Any) -> Exam
     """With the weights as they are given."""
     codes = conform_labels(raw, schema, labels)
     if n_blank := int(np.count_nonzero(codes == BLANK_CODE)):
-        notice(f"Left out {plural(n_blank, 'test row')} with no value for {schema.target.name!r}.")
+        name = schema.target.name
+        notice("Left out ", Count(n_blank, "test row"), f" with no value for {name!r}.")
     given = _row_weights(raw, schema, weights if _is_column(weights, raw) else None)
     usable = np.flatnonzero(_usable(codes, given))
     target, codes = schema.target, codes[usable].astype(np.int64)

@@ -15,12 +15,12 @@ from gaintree.errors import DataError, UsageError
 from gaintree.limits import MAX_CLASSES
 from gaintree.measures import impurity
 from gaintree.measures.splits import Splits
-from gaintree.notices import notice
+from gaintree.notices import notice, plural
 from gaintree.ranking.counting import Counter
 from gaintree.ranking.counts import ClassCounts, ColumnCounts, notice_totals
 from gaintree.ranking.scoring import score, splits_of
 from gaintree.read.frames import from_memory
-from gaintree.read.raw import Column, plural
+from gaintree.read.raw import Column
 from gaintree.schema import BLANK_CODE, Attribute
 from gaintree.table.kinds import Typist
 from gaintree.table.table import Examples, Table, is_blank

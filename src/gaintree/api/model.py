@@ -25,12 +25,14 @@ from gaintree.model import file
 from gaintree.model.importance import importances
 from gaintree.model.predict import Predictor
 from gaintree.model.tree import Forest, Tree, most_probable
+from gaintree.notices import Told
 from gaintree.read.options import AS_FOUND, ReadOptions
 from gaintree.render import predictions
 from gaintree.render.tree_text import heading, summary
 from gaintree.schema import Label
 from gaintree.table.conform import conform
 from gaintree.table.prepare import prepare
+from gaintree.table.table import Table
 from gaintree.table.weights import ClassWeight
 from gaintree.threads import thread_count
 
@@ -47,6 +49,7 @@ class Model:
     def __init__(self, fitted: Tree | Forest, source: PathLike | None = None) -> None:
         self.fitted = fitted
         self._source = source  # the file of training rows, which nothing may overwrite
+        self._told = Told()
 
     @property
     def algorithm(self) -> str:
@@ -117,10 +120,13 @@ class Model:
         from gaintree.render.why import reasons
 
         rows = in_memory("Giving reasons", rows)
-        return reasons(self._predictor, conform(rows, self.fitted.schema, self._predictor.used))
+        return reasons(self._predictor, self._conformed(rows))
 
     def _probabilities(self, predictor: Predictor, rows: Any) -> Floats:
-        return predictor.probabilities(conform(rows, self.fitted.schema, predictor.used))
+        return predictor.probabilities(self._conformed(rows))
+
+    def _conformed(self, rows: Any) -> Table:
+        return conform(rows, self.fitted.schema, self._predictor.used, told=self._told)
 
     def _with_answers(self, frame: Any, names: list[str], shares: bool) -> Any:
         free = predictions.renamed(predictions.Cells(names, []), frame.columns).names

@@ -12,12 +12,11 @@ from gaintree.api.batches import arrow_labels, each_batch
 from gaintree.api.model import Model, load
 from gaintree.cli.options import EVERY_CORE, READING, SCALE, File, ModelFile, Output, Reading, Scale
 from gaintree.cli.output import destination, emit, format_of, may_reach_terminal
-from gaintree.count.hushed import hushed
 from gaintree.count.opening import opened
 from gaintree.count.source import Batch, Source
 from gaintree.errors import UsageError
 from gaintree.files import expanded, replacing
-from gaintree.notices import notice
+from gaintree.notices import hushed, notice
 from gaintree.read.raw import RawTable
 from gaintree.render import predictions
 from gaintree.render.predictions import Cells, own_cells

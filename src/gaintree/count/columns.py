@@ -12,11 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gaintree.arrays import Array, Bools, Ints
-from gaintree.count.hushed import hushed
 from gaintree.count.source import Batch, Excerpt, Source
 from gaintree.count.survey import MOST_SPELLINGS, Findings, Spellings, plain, spelled
 from gaintree.errors import DataError
-from gaintree.notices import notice
+from gaintree.notices import hushed, notice
 from gaintree.read.frames import raw_column
 from gaintree.read.raw import Column, RawColumn, RawTable, Spelled
 from gaintree.schema import BLANK_CODE, Attribute, Schema

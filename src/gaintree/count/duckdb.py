@@ -16,13 +16,12 @@ import numpy as np
 from gaintree.arrays import Ints
 from gaintree.count.budget import NUMBER_BYTES, TEXT_BYTES, Budget
 from gaintree.count.disk import DiskParts
-from gaintree.count.hushed import hushed, say_once
 from gaintree.count.source import Batch, Source, batch_rows, heading_of
 from gaintree.errors import DataError, UsageError
 from gaintree.limits import MAX_CELLS, MAX_ROWS_IN_MEMORY
-from gaintree.notices import progress
+from gaintree.notices import hushed, listing, progress, say_once
 from gaintree.read.options import ReadOptions
-from gaintree.read.raw import RawTable, listing, unique_names
+from gaintree.read.raw import RawTable, unique_names
 from gaintree.read.text import check_width
 
 

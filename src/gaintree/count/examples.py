@@ -12,12 +12,11 @@ from gaintree.arrays import Floats, Ints
 from gaintree.count.blocks import Block, Layout, code_type
 from gaintree.count.budget import Budget, size_text
 from gaintree.count.columns import MOST_EXACT, StreamedColumn, StreamTypist
-from gaintree.count.hushed import hushed
 from gaintree.count.source import Batch, Parts, Source
 from gaintree.count.survey import scrambled, survey
 from gaintree.errors import DataError, UsageError
-from gaintree.notices import notice
-from gaintree.read.raw import Column, RawTable, listing, plural
+from gaintree.notices import hushed, listing, notice, plural
+from gaintree.read.raw import Column, RawTable
 from gaintree.schema import Schema
 from gaintree.table.identifiers import MIN_ROWS
 from gaintree.table.table import is_blank

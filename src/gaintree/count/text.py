@@ -12,10 +12,10 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 
-from gaintree.count.hushed import hushed
 from gaintree.count.source import heading_of
 from gaintree.errors import DataError
 from gaintree.limits import MAX_CELL_CHARACTERS
+from gaintree.notices import hushed
 from gaintree.read.arff import is_arff
 from gaintree.read.delimited import Dialect, find_dialect, find_layout, read_body
 from gaintree.read.options import ReadOptions

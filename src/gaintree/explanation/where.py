@@ -11,9 +11,10 @@ import numpy as np
 from gaintree.arrays import Array, Bools
 from gaintree.errors import DataError, UsageError, suggest
 from gaintree.explanation.working import Clause
+from gaintree.notices import listing
 from gaintree.read.dates import read_dates
 from gaintree.read.numbers import read_numbers
-from gaintree.read.raw import Column, listing
+from gaintree.read.raw import Column
 from gaintree.schema import Attribute
 from gaintree.table.categories import folded
 from gaintree.table.table import Examples, is_blank

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gaintree.errors import DataError
+from gaintree.notices import quoted
 from gaintree.read.dates import read_dates
 from gaintree.read.declared import (
     Cells,
@@ -16,7 +17,7 @@ from gaintree.read.declared import (
     declared_numeric,
     declared_text,
 )
-from gaintree.read.raw import Column, RawColumn, RawTable, quoted, spell, unique_names
+from gaintree.read.raw import Column, RawColumn, RawTable, spell, unique_names
 from gaintree.read.text import check_area, check_cell, check_width, numbered_lines
 from gaintree.schema import BLANK_INT, Attribute
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gaintree.errors import DataError
+from gaintree.notices import quoted
 from gaintree.read.declared import Cells, declared_nominal, declared_numeric, declared_text
-from gaintree.read.raw import RawColumn, RawTable, quoted, spell, unique_names
+from gaintree.read.raw import RawColumn, RawTable, spell, unique_names
 from gaintree.read.text import check_cell, check_width, numbered_lines
 
 # A backslash makes the next character plain. A full stop ends something only before a space.

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from gaintree.errors import DataError, suggest
+from gaintree.notices import quoted
 from gaintree.read.numbers import read_numbers
-from gaintree.read.raw import Column, Spelled, quoted, spell
+from gaintree.read.raw import Column, Spelled, spell
 from gaintree.schema import BLANK_CODE, Attribute
 from gaintree.table.categories import code_type
 from gaintree.table.kinds import number_column

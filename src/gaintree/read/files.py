@@ -18,7 +18,7 @@ from typing import Any
 from gaintree import limits
 from gaintree.errors import DataError, UsageError, suggest
 from gaintree.files import expanded
-from gaintree.notices import notice
+from gaintree.notices import listing, notice
 from gaintree.read import c45
 from gaintree.read.arff import is_arff, read_arff
 from gaintree.read.code import coded_rows
@@ -33,7 +33,7 @@ from gaintree.read.pasted import (
     spaced_rows,
     without_fences,
 )
-from gaintree.read.raw import RawTable, listing
+from gaintree.read.raw import RawTable
 from gaintree.read.records import is_json, read_records
 from gaintree.read.sheets import as_delimited, check_sheets, sheet_rows
 from gaintree.read.text import decode

@@ -10,7 +10,7 @@ import numpy as np
 from gaintree.arrays import Bools, Ints
 from gaintree.errors import DataError
 from gaintree.limits import MAX_CELL_CHARACTERS, MAX_ROWS_IN_MEMORY
-from gaintree.notices import notice
+from gaintree.notices import Count, Example, notice, plural
 from gaintree.read.footer import MOST_FOOTERS, find_footer
 from gaintree.read.header import (
     HEAD_ROWS,
@@ -22,7 +22,7 @@ from gaintree.read.header import (
     row_text,
 )
 from gaintree.read.options import ReadOptions
-from gaintree.read.raw import RawTable, Spelled, plural, unique_names
+from gaintree.read.raw import RawTable, Spelled, unique_names
 from gaintree.read.text import check_cell, check_width
 from gaintree.read.totals import subtotals
 from gaintree.table.categories import code_type
@@ -128,7 +128,13 @@ class Grid:
         lines = np.concatenate(self._lines) if self._lines else np.empty(0, np.int64)
         if self._comments:
             first = self._comments[0]
-            notice(f"Skipped {plural(len(self._comments), 'comment')}, from line {first.line}.")
+            notice(
+                "Skipped ",
+                Count(len(self._comments), "comment"),
+                ", from line ",
+                Example(first.line),
+                ".",
+            )
         kept = self._data_rows(columns, lines)
         if not kept.all():
             columns, lines = [_take(column, kept) for column in columns], lines[kept]
@@ -168,7 +174,9 @@ class Grid:
 
         for rows, what in ((empty, "empty row"), (again, "repeated header"), (totals, "total")):
             if len(rows):
-                notice(f"Skipped {plural(len(rows), what)}, from line {lines[rows[0]]}.")
+                notice(
+                    "Skipped ", Count(len(rows), what), ", from line ", Example(lines[rows[0]]), "."
+                )
         if footer:
             notice(
                 f"Skipped {plural(len(footer), 'line')} below the table, "

@@ -8,10 +8,9 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from gaintree.errors import DataError
-from gaintree.notices import notice
+from gaintree.notices import notice, plural, quoted
 from gaintree.read.dates import is_date
 from gaintree.read.numbers import is_blank_word, is_number
-from gaintree.read.raw import plural, quoted
 from gaintree.table.categories import folded, trimmed
 
 HEAD_ROWS = 200  # the rows that are looked at

@@ -12,7 +12,7 @@ import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.errors import DataError, suggest
-from gaintree.notices import plural as plural
+from gaintree.notices import listing
 from gaintree.read.options import AS_FOUND, ReadOptions
 from gaintree.schema import Attribute
 from gaintree.table.table import SparseColumns, is_blank
@@ -132,14 +132,3 @@ def unique_names(names: Iterable[str]) -> list[str]:
             taken.add(given[position])
         last_suffix[name] = suffix
     return given
-
-
-def quoted(cell: object) -> str:
-    """A cell for a message: on one line, and short."""
-    text = repr(cell) if isinstance(cell, str) else str(cell)
-    return text if len(text) <= 60 else f"{text[:56]}...{text[-1]}"
-
-
-def listing(cells: Sequence[object], most: int = 5) -> str:
-    shown = ", ".join(quoted(cell) for cell in cells[:most])
-    return shown if len(cells) <= most else f"{shown} and {len(cells) - most:,} more"

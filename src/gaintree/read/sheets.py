@@ -9,10 +9,9 @@ from typing import Any
 
 from gaintree.errors import DataError, suggest
 from gaintree.limits import MAX_SHEET_CELLS
-from gaintree.notices import notice
+from gaintree.notices import listing, notice
 from gaintree.read.header import Row
 from gaintree.read.numbers import EXACT_WHOLE
-from gaintree.read.raw import listing
 
 _FAR_COLUMN = re.compile(rb""" r=["']([A-Z]{2,3})[0-9]""")
 _NO_RESULT = re.compile(rb'<c r="(\w+)"(?: s="\d+")?><f>[^<]*+</f>(?:<v ?/>|<v></v>)?</c>')

@@ -6,9 +6,8 @@ import re
 from collections.abc import Sequence
 from itertools import chain
 
-from gaintree.notices import notice
+from gaintree.notices import Count, notice
 from gaintree.read.numbers import is_number
-from gaintree.render.terminal import plural
 
 # Spreadsheets skip leading space, and East Asian ones take full-width signs too.
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
@@ -34,8 +33,9 @@ def csv_text(
         writer.writerows(zip(*chunk, strict=True))
     if n_guarded:
         notice(
-            f"Put ' before {plural(n_guarded, 'cell')} that a spreadsheet would run as a formula. "
-            "JSON output is verbatim."
+            "Put ' before ",
+            Count(n_guarded, "cell"),
+            " that a spreadsheet would run as a formula. JSON output is verbatim.",
         )
     return file.getvalue()
 

@@ -10,12 +10,17 @@ import numpy as np
 from msgspec.structs import replace
 
 from gaintree.arrays import Ints
-from gaintree.notices import notice
-from gaintree.read.numbers import is_null
-from gaintree.read.raw import Column, Spelled, listing, quoted
+from gaintree.notices import listing, notice, quoted
+from gaintree.read.numbers import is_null, is_number, read_numbers
+from gaintree.read.raw import Column, Spelled
 from gaintree.schema import BLANK_CODE, Attribute, Label
 
 BLANK_CELLS = ("", "?")
+# As spreadsheets in several languages save a truth value; keys are `folded`.
+TRUTH_WORDS = dict.fromkeys(
+    ["true", "wahr", "vrai", "verdadero", "vero", "waar", "verdadeiro"], True
+)
+TRUTH_WORDS |= dict.fromkeys(["false", "falsch", "faux", "falso", "onwaar"], False)
 # Spaces, with those of no width, and the NULs that fixed-width exports pad with.
 _PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\u2060\ufeff"
 # Full-width letters, and what word processors make of dashes, quotes and dots.
@@ -56,6 +61,16 @@ def as_label(spelling: Any) -> Label | None:
             label: Label = plain(spelling)
             return label
     return str(spelling)
+
+
+def meaning_of(label: Label) -> Label | None:
+    """The number or truth value that a label is, or spells."""
+    if not isinstance(label, str):
+        return label
+    if not is_number(label):
+        return TRUTH_WORDS.get(folded(label))
+    numbers = read_numbers([label])
+    return numbers.cells[0].item() if numbers.known[0] else None
 
 
 def exact_categories(name: str, column: Spelled) -> Column:

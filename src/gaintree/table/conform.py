@@ -10,29 +10,33 @@ from msgspec.structs import replace
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.errors import DataError, suggest
-from gaintree.notices import notice
+from gaintree.notices import Listed, Told, listing, notice, plural
 from gaintree.read.dates import in_seconds, in_unit
 from gaintree.read.frames import raw_column
 from gaintree.read.numbers import (
     MULTIPLES,
     is_blank_word,
     is_number,
-    read_numbers,
     suffixes,
     without_suffix,
 )
 from gaintree.read.options import AS_FOUND, ReadOptions
-from gaintree.read.raw import Column, RawColumn, RawTable, Spelled, listing, plural
+from gaintree.read.raw import Column, RawColumn, RawTable, Spelled
 from gaintree.schema import BLANK_CODE, BLANK_INT, UNSEEN_CODE, Attribute, Label, Schema
-from gaintree.table.categories import BLANK_CELLS, as_label, code_type, folded, trimmed
+from gaintree.table.categories import (
+    BLANK_CELLS,
+    TRUTH_WORDS,
+    as_label,
+    code_type,
+    folded,
+    meaning_of,
+    trimmed,
+)
 from gaintree.table.kinds import Typist, as_spelled, from_array, number_column
 from gaintree.table.read import open_table
 from gaintree.table.table import SparseColumns, Table, is_blank
 
 _LARGEST = 2**63 - 1
-# As spreadsheets in several languages save a truth value.
-_TRUTH = dict.fromkeys(["true", "wahr", "vrai", "verdadero", "vero", "waar", "verdadeiro"], True)
-_TRUTH |= dict.fromkeys(["false", "falsch", "faux", "falso", "onwaar"], False)
 _SAME_CURRENCY = ({"$", "USD", "US$"}, {"€", "EUR"}, {"£", "GBP"}, {"¥", "JPY", "円"})
 
 
@@ -47,11 +51,12 @@ def conform(
     needed: Iterable[int] | None = None,
     *,
     reading: ReadOptions = AS_FOUND,
+    told: Told | None = None,
 ) -> Table:
     """The rows under exactly `schema.attributes`.
 
     `needed` are the indices of the attributes that the model tests; None is all. Any other
-    column is all blank if it is absent or cannot be read.
+    column is all blank if it is absent or cannot be read. New categories in `told` get no notice.
     """
     attributes = schema.attributes
     if isinstance(data, Table) and data.attributes == attributes:
@@ -72,8 +77,14 @@ def conform(
     for position, (attribute, source) in enumerate(zip(attributes, sources, strict=True)):
         cells = None
         try:
-            if source is not None:
-                cells = _cells(typist, attribute, typist.source(source), position in wanted)
+            if source is not None and attribute.is_nominal:
+                cells, unseen = _codes(attribute, as_spelled(typist.source(source)), raw)
+                if unseen and position in wanted:
+                    _say_new(
+                        attribute.name, told.untold(attribute.name, unseen) if told else unseen
+                    )
+            elif source is not None:
+                cells = _cells(typist, attribute, typist.source(source))
         except DataError:
             if position in wanted:
                 raise
@@ -102,7 +113,7 @@ def conform_labels(
             f"The table has {plural(raw.n_rows, 'row')}, but {plural(len(codes), 'label')}."
         )
     if unseen:
-        notice(f"The model never saw these classes, so it gets them wrong: {listing(unseen)}.")
+        notice("The model never saw these classes, so it gets them wrong: ", Listed(unseen), ".")
     return codes
 
 
@@ -162,15 +173,12 @@ def _blanks(attribute: Attribute, n_rows: int) -> Array:
     return np.full(n_rows, np.nan if attribute.kind == "numeric" else BLANK_INT)
 
 
-def _cells(typist: Typist, attribute: Attribute, column: RawColumn, needed: bool) -> Array:
-    if attribute.is_nominal:
-        codes, unseen = _codes(attribute, as_spelled(column), typist.raw)
-        if unseen and needed:
-            notice(
-                f"Column {attribute.name!r} has values that are new to the model: "
-                f"{listing(unseen)}."
-            )
-        return codes
+def _say_new(name: str, values: list[Label]) -> None:
+    if values:
+        notice(f"Column {name!r} has values that are new to the model: ", Listed(values), ".")
+
+
+def _cells(typist: Typist, attribute: Attribute, column: RawColumn) -> Array:
     if isinstance(column, Column) and column.attribute.is_nominal:
         column = as_spelled(column)
     if isinstance(column, Spelled):
@@ -202,8 +210,8 @@ def _holding(attribute: Attribute) -> str:
 
 def _numbers(typist: Typist, attribute: Attribute, column: Spelled) -> Column:
     name = attribute.name
-    if any(folded(str(cell)) in _TRUTH for cell in column.spellings[:3]):
-        truths = [_TRUTH.get(folded(str(cell))) for cell in column.spellings]
+    if any(folded(str(cell)) in TRUTH_WORDS for cell in column.spellings[:3]):
+        truths = [TRUTH_WORDS.get(folded(str(cell))) for cell in column.spellings]
         spellings = [
             c if t is None else int(t) for c, t in zip(column.spellings, truths, strict=True)
         ]
@@ -305,7 +313,7 @@ class _Lookalikes:
         self.by_meaning: defaultdict[Label | None, list[int]] = defaultdict(list)
         for code, value in enumerate(attribute.values):
             self.by_text[self.tidy(str(value))].append(code)
-            self.by_meaning[_meaning(value)].append(code)
+            self.by_meaning[meaning_of(value)].append(code)
         self.values = attribute.values
         # A spreadsheet drops leading zeros. Codes that all have one length can get them back.
         lengths = {len(str(value)) for value in attribute.values if str(value).isdecimal()}
@@ -320,7 +328,7 @@ class _Lookalikes:
                 found = self.by_text.get(self.tidy(label), [])
         if len(found) > 1:
             found = [code for code in found if self.values[code] == trimmed(str(label))]
-        elif not found and (meaning := _meaning(label)) is not None:
+        elif not found and (meaning := meaning_of(label)) is not None:
             # Two texts are the same number only if the digits are: 2.0 is 2, but 007 is not 7.
             found = [c for c in self.by_meaning.get(meaning, []) if self._alike(label, c)]
         return found[0] if len(found) == 1 else UNSEEN_CODE
@@ -333,13 +341,3 @@ class _Lookalikes:
             return self.hand_typed
         digits = label.strip().removesuffix(".0").zfill(self.code_length)
         return self.hand_typed and digits == value.removesuffix(".0")
-
-
-def _meaning(label: Label) -> Label | None:
-    """The number or truth value that a label is, or spells."""
-    if not isinstance(label, str):
-        return label
-    if not is_number(label):
-        return _TRUTH.get(folded(label))
-    numbers = read_numbers([label])
-    return numbers.cells[0].item() if numbers.known[0] else None

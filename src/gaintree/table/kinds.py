@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from gaintree.arrays import Array, Bools
 from gaintree.errors import DataError, UsageError
-from gaintree.notices import notice
+from gaintree.notices import listing, notice, plural, quoted
 from gaintree.read.dates import (
     FIRST_YEAR,
     Dates,
@@ -34,7 +34,7 @@ from gaintree.read.numbers import (
     suffixes,
     without_suffix,
 )
-from gaintree.read.raw import Column, RawColumn, RawTable, Spelled, listing, plural, quoted
+from gaintree.read.raw import Column, RawColumn, RawTable, Spelled
 from gaintree.schema import BLANK_CODE, BLANK_INT, Attribute
 from gaintree.table.categories import exact_categories, typed_categories
 from gaintree.table.table import is_blank

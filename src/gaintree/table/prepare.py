@@ -8,10 +8,10 @@ import numpy as np
 
 from gaintree.arrays import Floats
 from gaintree.errors import DataError
-from gaintree.notices import notice
+from gaintree.notices import listing, notice, plural, quoted
 from gaintree.read.frames import is_reordered, length, raw_column
 from gaintree.read.options import AS_FOUND, ReadOptions
-from gaintree.read.raw import Column, RawColumn, RawTable, listing, plural, quoted
+from gaintree.read.raw import Column, RawColumn, RawTable
 from gaintree.table.categories import without_unused
 from gaintree.table.identifiers import find_identifiers
 from gaintree.table.kinds import Typist

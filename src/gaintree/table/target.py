@@ -7,9 +7,9 @@ import numpy as np
 
 from gaintree.errors import DataError, UsageError
 from gaintree.limits import MAX_CLASSES
-from gaintree.notices import notice
+from gaintree.notices import listing, notice
 from gaintree.read.numbers import is_number
-from gaintree.read.raw import Column, RawTable, listing
+from gaintree.read.raw import Column, RawTable
 from gaintree.table.identifiers import MIN_ROWS, is_identifier
 from gaintree.table.kinds import Typist, as_spelled
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from gaintree.arrays import Floats, Ints
 from gaintree.errors import DataError, UsageError, suggest
+from gaintree.notices import quoted
 from gaintree.read.numbers import EXACT_WHOLE
-from gaintree.read.raw import quoted
 from gaintree.schema import Attribute
 
 ClassWeight = Mapping[Any, float] | Literal["balanced"] | None

@@ -10,8 +10,7 @@ from gaintree.export.sql.predicates import Predicates, too_long
 from gaintree.export.sql.trees import TreeWriter
 from gaintree.limits import MAX_SQL_CHARACTERS, MAX_SQL_LEAVES, MAX_SQL_SUMS
 from gaintree.model.tree import Forest, Tree
-from gaintree.notices import notice
-from gaintree.read.raw import listing
+from gaintree.notices import listing, notice
 
 
 def sql(
