@@ -28,6 +28,10 @@ class Attribute(msgspec.Struct, frozen=True, omit_defaults=True):
     values: tuple[Label, ...] = ()
     # The values and their order were given, so they count even where no row has them.
     declared: bool = False
+    # The categories have an order, which is that of `values`.
+    ordered: bool = False
+    # A numeric column that held only 0 and 1, so that a cut on it reads as `= 0` and `= 1`.
+    zero_one: bool = False
     # The coarsest unit that holds every date of the column.
     unit: DateUnit = "us"
     # A date column of times of day, held as times on the first day of 1970.
@@ -63,8 +67,10 @@ class Attribute(msgspec.Struct, frozen=True, omit_defaults=True):
         return repr(float(cell) + 0.0).removesuffix(".0")
 
 
-class Schema(msgspec.Struct, frozen=True):
+class Schema(msgspec.Struct, frozen=True, omit_defaults=True):
     """The columns that a model learned from, and its class."""
 
     attributes: tuple[Attribute, ...]
     target: Attribute
+    positive: int | None = None  # the code of the class of interest
+    costs: tuple[float, ...] = ()  # of missing each class; empty where all cost the same

@@ -8,6 +8,7 @@ import pytest
 import gaintree as gt
 from gaintree import limits
 from gaintree.api.model import Model
+from gaintree.model.family import FAMILIES, FOREST
 from gaintree.model.tree import LEAF, MULTIWAY, SHARED, STOPS, SUBSET, THRESHOLD, Forest, Tree
 from gaintree.model.validation import check_tree
 from gaintree.schema import Attribute, Schema
@@ -40,9 +41,11 @@ def built(algorithm, n_leaves, first_leaves, kind="numeric", n_classes=3, n_colu
     blank = {"c45": SHARED, "id3": STOPS}.get(algorithm, random.integers(2, size=len(spans)))
     values = tuple(f"v{i}" for i in range(n_leaves * nominal))
     attributes = tuple(Attribute(f"x{j}", kind, values) for j in range(n_columns))
+    counts = below[stops] - below[starts]
+    weight = counts.sum(axis=1)
     tree = Tree(
         Schema(attributes, Attribute("y", "nominal", tuple(range(n_classes)))),
-        algorithm,
+        FAMILIES[algorithm],
         test=np.where(splits, SUBSET if nominal else THRESHOLD, LEAF),
         column=np.array(columns),
         n_children=2 * splits,
@@ -53,7 +56,10 @@ def built(algorithm, n_leaves, first_leaves, kind="numeric", n_classes=3, n_colu
         subset_start=np.append(0, sizes.cumsum()),
         subset_code=codes,
         subset_branch=(codes >= cuts.repeat(sizes)).astype(int),
-        counts=below[stops] - below[starts],
+        weight=weight,
+        counts=counts,
+        shrinkage=np.zeros_like(weight),
+        value=counts / weight[:, None],
     )
     check_tree(tree, np.full(n_columns, len(values) or -1))
     return tree
@@ -120,7 +126,11 @@ def test_a_split_with_5000_branches(engine):
 def test_the_most_nested_sql_fits_each_parser(algorithm, engine):
     tree = built(algorithm, 600, balanced, "date", n_columns=2)
     stumps = [built(algorithm, 2, balanced, "date", n_columns=2)] * 300
-    checked(engine, Forest((*stumps, tree)) if algorithm == "forest" else tree, probabilities=False)
+    checked(
+        engine,
+        Forest(tree.schema, FOREST, (*stumps, tree)) if algorithm == "forest" else tree,
+        probabilities=False,
+    )
 
 
 @each_sql_engine
@@ -143,7 +153,8 @@ def test_onnx_runs_at_its_depth_limit():
 
 
 def test_sql_refuses_a_forest_past_its_size():
-    forest = Model(Forest((built("forest", 2000, balanced),) * 500))
+    tree = built("forest", 2000, balanced)
+    forest = Model(Forest(tree.schema, FOREST, (tree,) * 500))
     with pytest.raises(gt.DataError, match=r"50,000 leaves.*python or onnx.*--trees"):
         forest.export("sql")
 

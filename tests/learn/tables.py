@@ -60,7 +60,7 @@ def plain_rows(examples):
 def assert_same_tree(one, other, tolerance=0.0):
     for field in fields(Tree):
         mine, theirs = getattr(one, field.name), getattr(other, field.name)
-        if field.name == "counts":
+        if field.name in ("weight", "counts", "shrinkage", "value"):
             np.testing.assert_allclose(mine, theirs, rtol=0, atol=tolerance)
         elif isinstance(mine, np.ndarray):
             np.testing.assert_array_equal(mine, theirs, err_msg=field.name)

@@ -15,7 +15,7 @@ from tests.learn.tables import examples_of
 def walk(tree, node, row):
     test = tree.test[node]
     if test == LEAF:
-        return tree.probabilities[node]
+        return tree.value[node]
     value, children = row[tree.column[node]], tree.children(node)
     branch = tree.blank_branch[node]
     if test in (SUBSET, MULTIWAY):
@@ -29,7 +29,7 @@ def walk(tree, node, row):
         branch = 0 if test == MISSING else int(value > tree.cut(node))
     if branch == SHARED:
         return sum(tree.share[child] * walk(tree, child, row) for child in children)
-    return tree.probabilities[node] if branch == STOPS else walk(tree, children[branch], row)
+    return tree.value[node] if branch == STOPS else walk(tree, children[branch], row)
 
 
 def columns(random, n):

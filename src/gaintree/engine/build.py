@@ -21,7 +21,8 @@ _MOST_PROCESSES = 4  # the largest entry takes a quarter of the time
 
 
 def all_entries() -> list[Entry[Any, Any]]:
-    package, found = Path(__file__).parent.parent, {}
+    package = Path(__file__).parent.parent
+    found: dict[str, Entry[Any, Any]] = {}
     for path in sorted([*package.rglob("kernels.py"), *package.rglob("kernels/[!_]*.py")]):
         module = import_module(".".join(path.relative_to(package.parent).with_suffix("").parts))
         found |= {value.name: value for value in vars(module).values() if isinstance(value, Entry)}

@@ -18,6 +18,7 @@ from gaintree.explanation.where import Filter
 from gaintree.explanation.working import Child, Clause, Detail, Learner, Measure, Node, Working
 from gaintree.learn.fit import Growth, fit_with_working
 from gaintree.learn.options import Options
+from gaintree.learn.policy import policy_of
 from gaintree.learn.prune import Verdict
 from gaintree.learn.scorer import Decision, Scorer, Stop
 from gaintree.model.conditions import condition
@@ -41,7 +42,7 @@ def explain_growth(
     where: Sequence[Filter] = (),
 ) -> Working:
     """Node by node, from the one that `where` leads to, down to `depth` levels below it."""
-    if options.algorithm == "forest":
+    if policy_of(options.algorithm).family.bagged:
         raise UsageError("A forest has no one growth to show. Choose gaintree, id3, c45 or cart.")
     check_size(examples)
     replay = _Replay(examples, fit_with_working(examples, options), detail)
@@ -100,8 +101,7 @@ def explain_final_nodes(
 class _Replay:
     def __init__(self, examples: Examples, growth: Growth, detail: Detail) -> None:
         self.examples, self.detail = examples, detail
-        # A node is said to predict what it would as a leaf of the final tree.
-        self.grown = replace(growth.grown, shrinkage=growth.tree.shrinkage)
+        self.grown = growth.grown
         self.scorer = Scorer(examples.schema, growth.options, float(examples.class_counts().sum()))
         self.learner = Learner(
             growth.options, self.scorer.rules, self.grown, growth.tree, growth.verdicts

@@ -10,8 +10,9 @@ from gaintree.arrays import Ints
 from gaintree.explanation.counting import RankedColumn
 from gaintree.explanation.splits import Cuts, by_clauses, by_value, sides, without_blanks
 from gaintree.explanation.working import Clause, Detail, Offer, Split, Standing, Test
-from gaintree.learn.kernels.records import SPREAD, Rules
+from gaintree.learn.kernels.records import Rules
 from gaintree.learn.scorer import ColumnCounts, Decision
+from gaintree.model.family import SPREAD
 from gaintree.model.tree import LEAF, MISSING, MULTIWAY, SUBSET
 
 Record = Any

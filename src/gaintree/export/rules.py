@@ -97,7 +97,7 @@ def _rule(tree: Tree, node: int, path: Path) -> Rule:
     return Rule(
         tuple(Clause(tree.schema.attributes[column], cells) for column, cells in path.items()),
         tree.schema.target.values[code],
-        tuple(tree.probabilities[node].tolist()),
+        tuple(tree.value[node].tolist()),
         rows,
         rows / float(tree.weight[0]),
         float(tree.counts[node, code]) / rows if rows else None,

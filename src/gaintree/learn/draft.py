@@ -9,7 +9,8 @@ import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.learn.kernels.prune import breadth_first
-from gaintree.model.tree import LEAF, STOPS, THRESHOLD, Tree
+from gaintree.model.family import Family
+from gaintree.model.tree import LEAF, STOPS, THRESHOLD, Tree, node_values
 from gaintree.schema import Schema
 from gaintree.table.thresholds import midpoints
 
@@ -22,6 +23,7 @@ class Draft:
     nodes: Array  # NODE; the root is 0, and a child stands after its parent
     counts: Floats  # (nodes, classes)
     subsets: Ints  # 2 * code + branch
+    shrinkage: float = 0.0
 
     def make_leaves(self, nodes: Array) -> None:
         for field, value in (("test", LEAF), ("column", -1), ("blank_branch", STOPS)):
@@ -57,9 +59,7 @@ class Draft:
             # With both ends on that value, it is its own midpoint.
             high[at] = low[at]
 
-    def tree(
-        self, schema: Schema, algorithm: str, values: Values | None, shrinkage: float = 0.0
-    ) -> Tree:
+    def tree(self, schema: Schema, family: Family, values: Values | None) -> Tree:
         """Without `values`, which cost a sort of each column, every threshold is 0."""
         order = self.reachable()
         nodes = self.nodes.take(order)
@@ -68,9 +68,11 @@ class Draft:
         np.cumsum(nodes["n_listed"], out=subset_start[1:])
         shift = np.repeat(nodes["first_listed"] - subset_start[:-1], nodes["n_listed"])
         subsets = self.subsets[shift + np.arange(len(shift))]
+        counts, shrinkage = self.counts[order], np.full(len(order), self.shrinkage)
+        weight = np.einsum("nc->n", counts)
         return Tree(
             schema,
-            algorithm,
+            family,
             test=nodes["test"].astype(np.int8),
             column=nodes["column"].copy(),
             n_children=nodes["n_children"].copy(),
@@ -81,8 +83,10 @@ class Draft:
             subset_start=subset_start,
             subset_code=subsets >> 1,
             subset_branch=(subsets & 1).astype(np.int8),
-            counts=self.counts[order],
+            weight=weight,
+            counts=counts,
             shrinkage=shrinkage,
+            value=node_values(nodes["n_children"], weight, counts, shrinkage),
         )
 
 

@@ -16,8 +16,9 @@ from gaintree.learn.kernels.count import new_counter
 from gaintree.learn.kernels.grow import NODES, SPILL, STACK, SUBSETS, Branch, grow_nodes, make_leaf
 from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
 from gaintree.learn.kernels.partition import new_router
-from gaintree.learn.kernels.records import NODE, OPEN, SPREAD, Rules, new_search
+from gaintree.learn.kernels.records import NODE, OPEN, Rules, new_search
 from gaintree.limits import MAX_TREE_COUNTS, MAX_TREE_NODES
+from gaintree.model.family import SPREAD
 from gaintree.threads import checkpoint, in_threads
 
 # Cells that the kernel handles before it reports back: a few milliseconds' worth.
@@ -82,7 +83,9 @@ class _Growth:
         counter = new_counter(data, n_classes)
         search = new_search(data.columns, n_classes, n_rows + n_classes)
         router = new_router(data)
-        weights = np.empty(0) if self.weights is None else np.require(self.weights, float, "CW")
+        weights = (
+            np.empty(0) if self.weights is None else np.require(self.weights, float, ["C", "W"])
+        )
         if len(root.shared_weights):
             weights = np.empty(n_rows)
 

@@ -16,6 +16,7 @@ from gaintree.learn.draft import Draft, graft
 from gaintree.learn.kernels.draws import mix
 from gaintree.learn.options import Options
 from gaintree.learn.passes import SLOT, Learner, Pass, Route, Split, leaves
+from gaintree.learn.policy import policy_of
 from gaintree.learn.scorer import Scorer
 from gaintree.limits import MAX_TREE_COUNTS, MAX_TREE_NODES
 
@@ -29,9 +30,10 @@ class LevelGrower:
         """`options` are settled."""
         self.examples, self.blocks = examples, blocks
         weight = float(examples.class_counts.sum())
-        layout = examples.layout(bagged=options.algorithm == "forest")
+        family = policy_of(options.algorithm).family
+        layout = examples.layout(bagged=family.bagged)
         scorer = Scorer(layout.schema, options, weight, thorough=False)
-        self.learner = Learner(layout, scorer, options.algorithm, weight)
+        self.learner = Learner(layout, scorer, family, weight)
         self.most_rows = examples.budget.rows_in_memory(examples.schema.attributes, examples.n_rows)
         self.most_slots = examples.budget.nodes_per_pass(8 * layout.node_size)
 

@@ -1,10 +1,15 @@
 """What a user can set about learning."""
 
+import math
 from dataclasses import dataclass
+from numbers import Integral, Real
 from typing import Literal
 
 Algorithm = Literal["gaintree", "id3", "c45", "cart", "forest"]
 Criterion = Literal["gini", "entropy", "gain_ratio"]
+
+COMMON = ("algorithm", "max_depth", "random_state", "n_jobs")  # every algorithm has these
+_LEAST_WHOLE = {"max_depth": 0, "max_leaf_nodes": 1, "n_estimators": 1, "random_state": 0}
 
 
 @dataclass(frozen=True)
@@ -24,3 +29,28 @@ class Options:
     max_features: int | float | Literal["sqrt", "log2"] | None = None  # the forest
     random_state: int | None = None  # the forest; None is 0, so that runs repeat
     n_jobs: int | None = None  # None is 1, and -1 every core
+
+
+def expectation(name: str, value: object, criteria: tuple[str, ...]) -> str | None:
+    """What a setting should be, if it is not."""
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if name in _LEAST_WHOLE and not (whole and number >= _LEAST_WHOLE[name]):
+        return f"a whole number from {_LEAST_WHOLE[name]}"
+    if name == "n_jobs" and not whole:
+        return "a whole number"
+    if name == "prune" and value not in (True, False):
+        return "True or False"
+    if name == "min_samples_leaf" and not 0 < number < math.inf:
+        return "a number above 0"
+    if name == "confidence" and not 0 < number <= 0.5:
+        return "above 0 and at most 0.5"
+    if name == "ccp_alpha" and not number >= 0:
+        return "a number from 0"
+    if name == "criterion" and value not in criteria:
+        return " or ".join(criteria)
+    if name == "max_features" and not (
+        value in ("sqrt", "log2") or 0 < number <= (math.inf if whole else 1)
+    ):
+        return "sqrt, log2, a number of columns or a share of them"
+    return None

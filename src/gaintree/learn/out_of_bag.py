@@ -33,7 +33,7 @@ class OutOfBag:
             return
         predictor = Predictor(tree)
         ends = predictor.ends(self.examples.features, rows)
-        votes = np.rint(tree.probabilities.T * _VOTE).astype(np.int64).take(ends, axis=1)
+        votes = np.rint(tree.value.T * _VOTE).astype(np.int64).take(ends, axis=1)
         with self.lock:
             for total, own in zip(self.votes, votes, strict=True):
                 total[rows] += own

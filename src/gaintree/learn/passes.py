@@ -19,6 +19,7 @@ from gaintree.learn.grower import grow
 from gaintree.learn.kernels.draws import draw
 from gaintree.learn.kernels.records import NODE
 from gaintree.learn.scorer import ColumnCounts, Decision, Scorer
+from gaintree.model.family import Family
 from gaintree.model.kernels import Routes
 from gaintree.model.predict import Walker
 from gaintree.model.tree import THRESHOLD
@@ -59,12 +60,12 @@ class Learner:
 
     layout: Layout
     scorer: Scorer
-    algorithm: str
+    family: Family
     total_weight: float
 
     def walker(self, draft: Draft) -> Walker:
         """For codes. `draft` is in breadth-first order, so its nodes keep their numbers."""
-        return Walker([draft.tree(self.layout.schema, self.algorithm, self.layout.values)])
+        return Walker([draft.tree(self.layout.schema, self.family, self.layout.values)])
 
 
 @dataclass(frozen=True, eq=False)

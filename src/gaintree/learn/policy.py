@@ -1,122 +1,130 @@
 """ID3, C4.5, CART, GainTree and the forest, as settings of the one grower."""
 
 import math
-from dataclasses import replace
-from numbers import Integral, Real
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum
+from numbers import Integral
 from typing import Any
 
 from gaintree.errors import UsageError, suggest
+from gaintree.learn import prune
+from gaintree.learn.draft import Draft, Values
 from gaintree.learn.kernels.criterion import ENTROPY, GINI
-from gaintree.learn.kernels.records import OWN_BRANCH, ROUTED, SPREAD, Rules
-from gaintree.learn.options import Options
-from gaintree.measures.ties import C45_TIE, TIE
+from gaintree.learn.kernels.records import Rules
+from gaintree.learn.options import COMMON, Options, expectation
+from gaintree.model import family
 
-# Each algorithm's settings, beyond those that all have, and their defaults.
-_DEFAULTS: dict[str, dict[str, Any]] = {
-    "gaintree": {"min_samples_leaf": 2, "confidence": 0.1, "prune": True, "max_leaf_nodes": None},
-    "id3": {"min_samples_leaf": 1},
-    "c45": {"min_samples_leaf": 2, "confidence": 0.25, "prune": True},
-    "cart": {"min_samples_leaf": 1, "criterion": "gini", "ccp_alpha": 0.0, "max_leaf_nodes": None},
-    "forest": {
-        "min_samples_leaf": 1,
-        "criterion": "entropy",
-        "n_estimators": 100,
-        "max_features": "sqrt",
-    },
-}
-_COMMON = ("algorithm", "max_depth", "random_state", "n_jobs")
-_LEAST_WHOLE = {"max_depth": 0, "max_leaf_nodes": 1, "n_estimators": 1, "random_state": 0}
-
-# GainTree's constants; docs/algorithms.md says how they were chosen.
-NEAR_BEST = 0.75  # tests with this share of the best net gain compete on gain ratio
-COLUMN_RATE = 0.75  # pruning charges this share of the bits that name a split's column
-CLASS_BITS = math.log2(3)  # and this for each class past two that goes both ways
-SHRINKAGE = 2.0  # rows' worth of the parent's probabilities that are mixed into a node's
-
-# In a forest, a column with many values pays for its subsets. It pays twice, since the copies in
-# a bootstrap sample double what chance can gain.
-FOREST_FREE_VALUES = 10  # or the cube root of the rows, if that is more
-FOREST_CHARGE = 2.0
-
+NEAR_BEST = 0.75  # GainTree: tests with this share of the best net gain compete on gain ratio
+_FEW_VALUES = 10
 _NO_DEPTH_LIMIT = 1 << 40
 
 
-def settled(options: Options) -> Options:
-    """Checked, and with the algorithm's defaults filled in."""
-    if options.algorithm not in _DEFAULTS:
+class Choice(Enum):
+    """How one column's test wins over the others'."""
+
+    GAIN = "the highest gain, even if that is 0"
+    ABOVE_AVERAGE = "the highest gain ratio, among tests with at least average gain"
+    NEAR_BEST = "the highest gain ratio, among tests with nearly the best gain"
+
+
+@dataclass(frozen=True)
+class Policy:
+    family: family.Family
+    defaults: Mapping[str, Any]  # its settings, beyond those that all algorithms have
+    choice: Choice = Choice.GAIN
+    criteria: tuple[str, ...] = ()  # that the `criterion` setting may name
+    # Bits taken from a test's gain, for each bit that it takes to name its cut or its subset.
+    cut_charge: float = 0.0
+    subset_charge: float = 0.0
+    spares_few_values: bool = False  # from the subset charge: up to 10, or the rows' cube root
+    charges_columns: bool = False  # a split must also pay for naming its column
+    scaled_sides: bool = False  # the least weight beside a threshold grows with the node
+    light_leaves: bool = True  # min_samples_leaf=1 allows any row, however light
+    shrinkage: float = 0.0
+    place_thresholds: Callable[[Draft, Values], None] | None = None  # or else, at midpoints
+    pruning: tuple[Callable[[prune.Pruning], None], ...] = ()
+    streams: bool = True  # its pruning reads counts alone
+
+
+# docs/algorithms.md describes each, and says how GainTree's constants were chosen.
+GAINTREE = Policy(
+    family.GAINTREE,
+    {"min_samples_leaf": 2, "confidence": 0.1, "prune": True, "max_leaf_nodes": None},
+    Choice.NEAR_BEST,
+    cut_charge=1.0,
+    subset_charge=1.0,
+    charges_columns=True,
+    scaled_sides=True,
+    shrinkage=2.0,
+    pruning=(prune.prune_gaintree,),
+)
+ID3 = Policy(family.ID3, {"min_samples_leaf": 1})
+C45 = Policy(
+    family.C45,
+    {"min_samples_leaf": 2, "confidence": 0.25, "prune": True},
+    Choice.ABOVE_AVERAGE,
+    cut_charge=1.0,
+    scaled_sides=True,
+    light_leaves=False,
+    place_thresholds=Draft.lower_thresholds,
+    pruning=(prune.collapse, prune.prune_with_raising),
+    streams=False,
+)
+CART = Policy(
+    family.CART,
+    {"min_samples_leaf": 1, "criterion": "gini", "ccp_alpha": 0.0, "max_leaf_nodes": None},
+    criteria=("gini", "entropy"),
+    pruning=(prune.keep_best_first, prune.prune_by_complexity),
+)
+FOREST = Policy(
+    family.FOREST,
+    {"min_samples_leaf": 1, "criterion": "entropy", "n_estimators": 100, "max_features": "sqrt"},
+    criteria=("gini", "entropy", "gain_ratio"),
+    subset_charge=2.0,  # the copies in a bootstrap sample double what chance can gain
+    spares_few_values=True,
+)
+
+POLICIES = {policy.family.name: policy for policy in (GAINTREE, ID3, C45, CART, FOREST)}
+
+
+def policy_of(algorithm: str) -> Policy:
+    if not (isinstance(algorithm, str) and algorithm in POLICIES):
         raise UsageError(
-            f"There is no algorithm {options.algorithm!r}: choose {', '.join(_DEFAULTS)}."
-            + suggest(str(options.algorithm), _DEFAULTS)
+            f"There is no algorithm {algorithm!r}: choose {', '.join(POLICIES)}."
+            + suggest(str(algorithm), POLICIES)
         )
-    defaults = _DEFAULTS[options.algorithm]
-    given = {name: value for name, value in vars(options).items() if value is not None}
-    for name, value in given.items():
-        if name not in defaults and name not in _COMMON:
-            others = " and ".join(other for other in _DEFAULTS if name in _DEFAULTS[other])
-            raise UsageError(f"{name} is a setting of {others}, not of {options.algorithm}.")
-        if expected := _expectation(name, value, options.algorithm):
-            raise UsageError(f"{name} must be {expected}, not {value!r}.")
-    return replace(options, **(defaults | given))
-
-
-def _expectation(name: str, value: object, algorithm: str) -> str | None:
-    """What a setting should be, if it is not."""
-    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
-    whole = isinstance(value, Integral) and not isinstance(value, bool)
-    criteria = ("gini", "entropy", "gain_ratio")[: 3 if algorithm == "forest" else 2]
-    if name in _LEAST_WHOLE and not (whole and number >= _LEAST_WHOLE[name]):
-        return f"a whole number from {_LEAST_WHOLE[name]}"
-    if name == "n_jobs" and not whole:
-        return "a whole number"
-    if name == "prune" and value not in (True, False):
-        return "True or False"
-    if name == "min_samples_leaf" and not 0 < number < math.inf:
-        return "a number above 0"
-    if name == "confidence" and not 0 < number <= 0.5:
-        return "above 0 and at most 0.5"
-    if name == "ccp_alpha" and not number >= 0:
-        return "a number from 0"
-    if name == "criterion" and value not in criteria:
-        return " or ".join(criteria)
-    if name == "max_features" and not (
-        value in ("sqrt", "log2") or 0 < number <= (math.inf if whole else 1)
-    ):
-        return "sqrt, log2, a number of columns or a share of them"
-    return None
+    return POLICIES[algorithm]
 
 
 def rules_for(options: Options, n_columns: int, total_weight: float) -> Rules:
     """`options` are settled."""
-    algorithm, min_leaf = options.algorithm, float(options.min_samples_leaf or 1)
+    policy, min_leaf = policy_of(options.algorithm), float(options.min_samples_leaf or 1)
     if min_leaf < 1:  # as in scikit-learn, a share of the rows
         min_leaf = float(math.ceil(min_leaf * total_weight))
-    elif min_leaf == 1 and algorithm != "c45":  # any row is enough, however light
+    elif min_leaf == 1 and policy.light_leaves:
         min_leaf = 0.0
     depth = _NO_DEPTH_LIMIT if options.max_depth is None else int(options.max_depth)
-    ours = algorithm == "gaintree"
-    by_ratio = ours or algorithm == "c45" or options.criterion == "gain_ratio"
+    choice = Choice.ABOVE_AVERAGE if options.criterion == "gain_ratio" else policy.choice
+    few_values = max(_FEW_VALUES, round(total_weight ** (1 / 3)))
     return Rules(
         criterion=GINI if options.criterion == "gini" else ENTROPY,
-        multiway=algorithm in ("id3", "c45"),
-        blanks={"id3": OWN_BRANCH, "c45": SPREAD}.get(algorithm, ROUTED),
+        multiway=policy.family.multiway,
+        blanks=policy.family.blanks,
         min_leaf=min_leaf,
         max_depth=min(depth, int(options.max_leaf_nodes or _NO_DEPTH_LIMIT) - 1),
-        tie=C45_TIE if algorithm == "c45" else TIE,
-        needs_gain=by_ratio,
-        by_ratio=by_ratio,
-        near_best=NEAR_BEST * ours,
-        column_bits=column_bits(n_columns) * ours,
-        scaled_sides=ours or algorithm == "c45",
-        cut_charge=float(ours or algorithm == "c45"),
-        subset_charge=FOREST_CHARGE if algorithm == "forest" else float(ours),
-        free_values=0 if ours else max(FOREST_FREE_VALUES, round(total_weight ** (1 / 3))),
+        tie=policy.family.tie,
+        needs_gain=choice is not Choice.GAIN,
+        by_ratio=choice is not Choice.GAIN,
+        near_best=NEAR_BEST if choice is Choice.NEAR_BEST else 0.0,
+        column_bits=math.log2(max(n_columns, 1)) if policy.charges_columns else 0.0,
+        scaled_sides=policy.scaled_sides,
+        cut_charge=policy.cut_charge,
+        subset_charge=policy.subset_charge,
+        free_values=few_values if policy.spares_few_values else 0,
         n_drawn=_n_drawn(options.max_features, n_columns),
         thorough=False,
     )
-
-
-def column_bits(n_columns: int) -> float:
-    return math.log2(max(n_columns, 1))
 
 
 def _n_drawn(max_features: float | str | None, n_columns: int) -> int:
@@ -127,3 +135,16 @@ def _n_drawn(max_features: float | str | None, n_columns: int) -> int:
     else:
         count = max_features if isinstance(max_features, Integral) else max_features * n_columns
     return max(int(count), 1)
+
+
+def settled(options: Options) -> Options:
+    """Checked, and with the algorithm's defaults filled in."""
+    policy = policy_of(options.algorithm)
+    given = {name: value for name, value in vars(options).items() if value is not None}
+    for name, value in given.items():
+        if name not in policy.defaults and name not in COMMON:
+            others = " and ".join(a for a, other in POLICIES.items() if name in other.defaults)
+            raise UsageError(f"{name} is a setting of {others}, not of {options.algorithm}.")
+        if expected := expectation(name, value, policy.criteria):
+            raise UsageError(f"{name} must be {expected}, not {value!r}.")
+    return Options(**{**policy.defaults, **given})

@@ -1,6 +1,7 @@
 """Pruning: C4.5's, GainTree's, cost-complexity, and to a number of leaves."""
 
 import heapq
+import math
 from dataclasses import dataclass
 from functools import reduce
 from statistics import NormalDist
@@ -22,14 +23,19 @@ from gaintree.learn.kernels.raising import (
     prune_and_raise,
     prune_twigs,
 )
-from gaintree.learn.kernels.records import Encoded
-from gaintree.learn.policy import CLASS_BITS
+from gaintree.learn.kernels.records import Encoded, Rules
+from gaintree.learn.options import Options
 from gaintree.measures.ties import TIE
+from gaintree.model.family import GAINTREE
 from gaintree.model.tree import Tree
+from gaintree.schema import Schema
 from gaintree.table.table import Examples
 
 # C4.5 collapses a subtree that saves fewer training errors than this.
 _COLLAPSE_SLACK = 1e-3
+
+COLUMN_RATE = 0.75
+CLASS_BITS = math.log2(3)
 
 Basis = Literal["training errors", "estimated errors", "bits", "cost-complexity"]
 Outcome = Literal["kept", "pruned", "raised"]
@@ -58,13 +64,39 @@ class Verdict:
 Log = list[Verdict] | None
 
 
-def collapse(draft: Draft, log: Log) -> None:
+@dataclass
+class Pruning:
+    """What a policy's pruning steps work on. One that the options turn off does nothing."""
+
+    draft: Draft
+    schema: Schema
+    options: Options
+    rules: Rules
+    log: Log = None
+    rows: "RowRanks | None" = None  # only for a policy that needs them
+
+
+def collapse(pruning: Pruning) -> None:
+    """C4.5 drops a subtree that makes no fewer training errors than a leaf."""
+    draft, log = pruning.draft, pruning.log
     errors = np.einsum("nc->n", draft.counts) - reduce(np.maximum, draft.counts.T)
     verdicts: Log = None if log is None else []
     _prune(draft, errors, _COLLAPSE_SLACK, "training errors", verdicts)
     if log is not None and verdicts:
         left = set(draft.reachable().tolist())
         log.extend(v for v in verdicts if v.outcome == "pruned" and v.node in left)
+
+
+def prune_gaintree(pruning: Pruning) -> None:
+    draft, options, log = pruning.draft, pruning.options, pruning.log
+    confidence = options.confidence or 0.0
+    if options.prune:
+        prune_by_bits(draft, COLUMN_RATE * pruning.rules.column_bits, log)
+        prune_by_estimates(draft, confidence, log)
+    if options.max_leaf_nodes:
+        keep_cheapest(draft, options.max_leaf_nodes, error_estimates(draft.counts, confidence), log)
+    if options.prune:
+        merge_agreeing_leaves(draft, draft.tree(pruning.schema, GAINTREE, None), log)
 
 
 def prune_by_estimates(draft: Draft, confidence: float, log: Log) -> None:
@@ -92,10 +124,12 @@ def _class_bits(draft: Draft) -> Floats:
     return bits
 
 
-def prune_by_complexity(draft: Draft, criterion: int, alpha: float, log: Log) -> None:
+def prune_by_complexity(pruning: Pruning) -> None:
     """The subtree with the least impurity + alpha * leaves (Breiman et al., 1984)."""
-    costs = _impurities(draft, criterion) / draft.counts[0].sum() + alpha
-    _prune(draft, costs, TIE * alpha, "cost-complexity", log)
+    if alpha := float(pruning.options.ccp_alpha or 0):
+        draft = pruning.draft
+        costs = _impurities(draft, pruning.rules.criterion) / draft.counts[0].sum() + alpha
+        _prune(draft, costs, TIE * alpha, "cost-complexity", pruning.log)
 
 
 def error_estimates(counts: Floats, confidence: float) -> Floats:
@@ -175,9 +209,12 @@ def merge_agreeing_leaves(draft: Draft, tree: Tree, log: Log) -> None:
         _cut(draft, draft.reachable()[np.concatenate(merged)], "agreement", log)
 
 
-def keep_best_first(draft: Draft, n_leaves: int, criterion: int, log: Log) -> None:
+def keep_best_first(pruning: Pruning) -> None:
     """Keep the splits that a binary tree would make if it always made the best one next."""
-    impurities = _impurities(draft, criterion)
+    draft, n_leaves, log = pruning.draft, pruning.options.max_leaf_nodes, pruning.log
+    if not n_leaves:
+        return
+    impurities = _impurities(draft, pruning.rules.criterion)
     frontier = [0]
     open_nodes: list[tuple[float, int, int]] = []
     for step in range(n_leaves - 1):
@@ -227,36 +264,33 @@ def keep_cheapest(draft: Draft, n_leaves: int, as_leaf: Floats, log: Log) -> flo
 class RowRanks:
     """What raising needs of an encoding, which the grower uses up."""
 
+    examples: Examples
+    data: Encoded
     ranks: Array
     row_start: Ints
 
 
-def row_ranks(encoding: Encoding) -> RowRanks:
+def row_ranks(examples: Examples, encoding: Encoding) -> RowRanks:
     rows, listed, data = encoding.rows, encoding.listed, encoding.data
     if len(data.n_stored):
         ranks = rank_of(listed)[np.argsort(row_of(listed), kind="stable")].astype(np.int32)
-        return RowRanks(ranks, np.append(0, np.cumsum(data.n_stored)))
+        return RowRanks(examples, data, ranks, np.append(0, np.cumsum(data.n_stored)))
     ranks = np.empty(len(listed), np.int32)
     for start in range(0, len(listed), len(rows)):
         cells = listed[start : start + len(rows)]
         ranks[start:][row_of(cells)] = rank_of(cells)
-    return RowRanks(ranks, np.empty(0, np.int64))
+    return RowRanks(examples, data, ranks, np.empty(0, np.int64))
 
 
-def without_twigs(draft: Draft, confidence: float) -> Draft:
-    """The part of C4.5's pruning that needs no rows."""
-    prune_twigs(draft.nodes, draft.counts, *_limit(confidence))
-    return draft.ordered()
-
-
-def prune_with_raising(
-    draft: Draft,
-    data: Encoded,
-    table: RowRanks,
-    examples: Examples,
-    confidence: float,
-    log: Log,
-) -> Draft:
+def prune_with_raising(pruning: Pruning) -> None:
+    """C4.5's pruning by estimated errors."""
+    draft, table, log = pruning.draft, pruning.rows, pruning.log
+    if not (pruning.options.prune and table):
+        return
+    examples, data, confidence = table.examples, table.data, pruning.options.confidence or 0.0
+    if log is None:  # a shortcut, which would put the verdicts out of their order
+        prune_twigs(draft.nodes, draft.counts, *_limit(confidence))
+        draft = draft.ordered()
     n_rows, n_nodes = examples.n_rows, len(draft.nodes)
     room, n_logged = 10 * n_rows, 0 if log is None else 2 * n_nodes
     while True:
@@ -289,4 +323,4 @@ def prune_with_raising(
             log.append(
                 Verdict(node, "estimated errors", _OUTCOMES[outcome], weight, errors, *costs)
             )
-    return Draft(pruner.nodes, pruner.counts, draft.subsets)
+    pruning.draft = Draft(pruner.nodes, pruner.counts, draft.subsets)

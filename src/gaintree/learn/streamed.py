@@ -1,22 +1,26 @@
 """From streamed rows to the ordinary model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from gaintree.arrays import Array, Ints
 from gaintree.count.bags import Bag
 from gaintree.count.blocks import Block
 from gaintree.count.examples import StreamedExamples
 from gaintree.count.source import Parts
+from gaintree.learn.draft import Values
 from gaintree.learn.fit import finish
+from gaintree.learn.forest import Keep, grow_forest
 from gaintree.learn.levels import LevelGrower
 from gaintree.learn.options import Options
-from gaintree.learn.out_of_bag import OutOfBag
-from gaintree.learn.policy import settled
+from gaintree.learn.policy import policy_of, settled
+from gaintree.learn.prune import Pruning
 from gaintree.model.tree import Forest, Tree
-from gaintree.table.table import Examples
+from gaintree.schema import BLANK_INT
+from gaintree.table.table import Examples, Table
 
 # Trees that share their passes. The last pass writes the rows of each of them to disk.
 _TREES_AT_ONCE = 8
@@ -24,41 +28,55 @@ _OUT_OF_BAG_ROWS, _OUT_OF_BAG_CELLS = 100_000, 1 << 22
 
 
 def fit_streamed(examples: StreamedExamples, options: Options) -> Tree | Forest:
-    """For any algorithm but C4.5."""
-    options = settled(options)
-    blocks = examples.blocks(keyed=options.algorithm == "forest")
-    grower = LevelGrower(examples, blocks, options)
-    if options.algorithm == "forest":
-        return _forest(grower, options)
-    (draft,) = grower.grow([None], "Growing the tree")
+    """For a policy that streams."""
+    options, notes = settled(options), examples.notes
+    bagged = policy_of(options.algorithm).family.bagged
+    grower = LevelGrower(examples, examples.blocks(keyed=bagged), options)
     columns = list(examples.columns.values())
-    tree = finish(draft, examples.schema, options, lambda j: columns[j].values)
-    return replace(tree, notes=(*tree.notes, *examples.notes))
+
+    def values(column: int) -> Array:
+        return columns[column].values
+
+    model: Tree | Forest
+    if bagged:
+        bags = _StreamedBags(grower, values)
+        model = grow_forest(bags, options)
+        if (n_tested := bags.tested.n_rows) < examples.n_rows:
+            notes += (f"The out-of-bag figures come from a sample of {n_tested:,} rows.",)
+    else:
+        (draft,) = grower.grow([None], "Growing the tree")
+        rules = grower.learner.scorer.rules
+        (model,) = finish(Pruning(draft, examples.schema, options, rules), values)
+    return replace(model, notes=(*model.notes, *notes))
 
 
-def _forest(grower: LevelGrower, options: Options) -> Forest:
-    examples, layout, n_trees = grower.examples, grower.learner.layout, options.n_estimators or 1
-    columns, schema = list(examples.columns.values()), examples.schema
-    size = min(_OUT_OF_BAG_ROWS, _OUT_OF_BAG_CELLS // (len(columns) + layout.n_classes))
-    sample = _sample(grower.blocks, size)
-    out_of_bag = OutOfBag(
-        Examples(layout.table(sample.codes), schema.target, sample.labels, sample.weights), n_trees
-    )
-    trees: list[Tree] = []
-    for start in range(0, n_trees, _TREES_AT_ONCE):
-        indices = range(start, min(start + _TREES_AT_ONCE, n_trees))
-        randoms = [np.random.default_rng([options.random_state or 0, i]) for i in indices]
-        bags = [Bag(int(random.integers(1 << 64, dtype=np.uint64))) for random in randoms]
-        drafts = grower.grow(bags, f"Growing trees {start + 1} to {indices.stop} of {n_trees}")
-        for bag, random, draft in zip(bags, randoms, drafts, strict=True):
-            of_codes = draft.tree(layout.schema, "forest", layout.values)
-            left_out = np.flatnonzero(bag.drawn(sample).weights == 0)
-            out_of_bag.add(len(trees), of_codes, left_out, random)
-            trees.append(draft.tree(schema, "forest", lambda j: columns[j].values))
-    notes = examples.notes
-    if len(sample) < examples.n_rows:
-        notes += (f"The out-of-bag figures come from a sample of {len(sample):,} rows.",)
-    return Forest(tuple(trees), out_of_bag.accuracy(), out_of_bag.importances(), notes)
+class _StreamedBags:
+    def __init__(self, grower: LevelGrower, values: Values) -> None:
+        self.grower, self.values, schema = grower, values, grower.examples.schema
+        n_cells = len(schema.attributes) + len(schema.target.values)
+        self.sample = _sample(grower.blocks, min(_OUT_OF_BAG_ROWS, _OUT_OF_BAG_CELLS // n_cells))
+        columns = [
+            codes if attribute.is_nominal else _numbers(values(j), codes)
+            for j, (attribute, codes) in enumerate(
+                zip(schema.attributes, self.sample.codes, strict=True)
+            )
+        ]
+        features = Table(schema.attributes, columns, len(self.sample))
+        self.tested = Examples(features, schema.target, self.sample.labels, self.sample.weights)
+        self.schema = schema
+
+    def grow(self, randoms: Sequence[np.random.Generator], keep: Keep) -> None:
+        for start in range(0, len(randoms), _TREES_AT_ONCE):
+            together = randoms[start : start + _TREES_AT_ONCE]
+            bags = [Bag(int(random.integers(1 << 64, dtype=np.uint64))) for random in together]
+            name = f"Growing trees {start + 1} to {start + len(bags)} of {len(randoms)}"
+            for i, draft in enumerate(self.grower.grow(bags, name)):
+                keep(start + i, draft, np.flatnonzero(bags[i].drawn(self.sample).weights == 0))
+
+
+def _numbers(values: Array, codes: Ints) -> Array:
+    numbers: Array = np.append(values, np.nan if values.dtype.kind == "f" else BLANK_INT)[codes]
+    return numbers
 
 
 def _sample(blocks: Parts[Block], size: int) -> Block:

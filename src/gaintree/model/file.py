@@ -14,13 +14,24 @@ from gaintree import limits
 from gaintree.arrays import Array, Bools, Floats
 from gaintree.errors import DataError
 from gaintree.files import PathLike, expanded, write_file
-from gaintree.model.tree import LEAF, STOPS, SUBSET, THRESHOLD, Forest, Tree
-from gaintree.model.validation import Damage, check_schema, check_tree, require
+from gaintree.model.family import FAMILIES
+from gaintree.model.tree import LEAF, STOPS, SUBSET, THRESHOLD, Forest, Tree, node_values
+from gaintree.model.validation import (
+    HEAVIEST,
+    Damage,
+    check_schema,
+    check_shape,
+    check_tree,
+    require,
+)
 from gaintree.schema import Schema
 
 FORMAT = "gaintree model"
 # Raise it with any change that an older release would misread, and keep reading the old ones.
-VERSION = 1
+# Version 2 only adds to version 1, so the same code reads both.
+VERSION = 2
+
+_Rows = Annotated[float, msgspec.Meta(ge=0, le=HEAVIEST)]
 
 
 class _Header(msgspec.Struct):
@@ -29,7 +40,7 @@ class _Header(msgspec.Struct):
 
 
 class _File(_Header, forbid_unknown_fields=True, omit_defaults=True):
-    algorithm: Literal["gaintree", "id3", "c45", "cart", "forest"]
+    algorithm: str
     schema: Schema
     trees: list[msgspec.Raw]
     oob_accuracy: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
@@ -53,7 +64,7 @@ class _Tree(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     subset_size: list[int] = []
     subset_code: list[int] = []
     subset_branch: list[int] = []
-    shrinkage: Annotated[float, msgspec.Meta(ge=0, le=1e12)] = 0.0
+    shrinkage: _Rows | list[_Rows] = 0.0  # of every node, or of each
     notes: tuple[str, ...] = ()
 
 
@@ -82,8 +93,7 @@ def encode(model: Tree | Forest) -> bytes:
         raise _too_many_counts("The model")
     numeric = _numeric_columns(model.schema)
     packed = [msgspec.Raw(msgspec.json.encode(_pack(tree, numeric))) for tree in trees]
-    algorithm: Any = model.algorithm
-    file = _File(FORMAT, VERSION, algorithm, model.schema, packed)
+    file = _File(FORMAT, VERSION, model.algorithm, model.schema, packed)
     if isinstance(model, Forest):
         file.oob_accuracy = None if model.oob_accuracy is None else float(model.oob_accuracy)
         file.importances = None if model.importances is None else model.importances.tolist()
@@ -113,6 +123,7 @@ def decode(content: bytes | bytearray, name: str = "The file") -> Tree | Forest:
 
 def _model(file: _File, name: str) -> Tree | Forest:
     check_schema(file.schema)
+    require(file.algorithm in FAMILIES, "it names no algorithm")
     numeric, trees, n_counts = _numeric_columns(file.schema), [], 0
     n_values = np.array([len(a.values) if a.is_nominal else -1 for a in file.schema.attributes])
     for raw in file.trees:
@@ -123,13 +134,15 @@ def _model(file: _File, name: str) -> Tree | Forest:
             raise _too_many_counts(name)
         trees.append(_unpack(packed, file, numeric))
         check_tree(trees[-1], n_values)
-    if file.algorithm != "forest":
+    if not FAMILIES[file.algorithm].bagged:
         require(len(trees) == 1, "it should hold one tree")
         return trees[0]
     require(trees, "it holds no tree")
     importances = None if file.importances is None else np.array(file.importances)
     require(importances is None or len(importances) == len(numeric), "importances are lost")
-    return Forest(tuple(trees), file.oob_accuracy, importances, file.notes)
+    return Forest(
+        file.schema, trees[0].family, tuple(trees), file.oob_accuracy, importances, file.notes
+    )
 
 
 def _pack(tree: Tree, numeric: Bools) -> _Tree:
@@ -150,7 +163,7 @@ def _pack(tree: Tree, numeric: Bools) -> _Tree:
         subset_size=np.diff(tree.subset_start)[tree.test == SUBSET].tolist(),
         subset_code=tree.subset_code.tolist(),
         subset_branch=tree.subset_branch.tolist(),
-        shrinkage=float(tree.shrinkage),
+        shrinkage=tree.shrinkage.tolist() if np.ptp(tree.shrinkage) else float(tree.shrinkage[0]),
         notes=tree.notes,
     )
 
@@ -165,12 +178,19 @@ def _unpack(packed: _Tree, file: _File, numeric: Bools) -> Tree:
     sizes = _spread(packed.subset_size, test == SUBSET, 0)
     fitting = (sizes >= (test == SUBSET)) & (sizes <= len(packed.subset_code))
     require(fitting, "a subset has a wrong size")
+    n_children = _spread(packed.n_children, splits, 0)
+    check_shape(test, n_children)
+    counts = _unpack_counts(packed.counts, len(test), len(file.schema.target.values))
+    require(counts <= HEAVIEST, "a class count is too large")
+    weight, given = np.einsum("nc->n", counts), packed.shrinkage
+    require(np.shape(given) in ((), test.shape), "the shrinkage does not fit the nodes")
+    shrinkage = np.full(len(test), given)
     return Tree(
         schema=file.schema,
-        algorithm=file.algorithm,
+        family=FAMILIES[file.algorithm],
         test=test,
         column=column,
-        n_children=_spread(packed.n_children, splits, 0),
+        n_children=n_children,
         blank_branch=_spread(packed.blank_branch, splits, STOPS),
         saw_blanks=_spread(packed.saw_blanks, splits, False),
         threshold=_spread(packed.threshold, on_floats, 0.0),
@@ -178,8 +198,10 @@ def _unpack(packed: _Tree, file: _File, numeric: Bools) -> Tree:
         subset_start=np.concatenate(([0], np.cumsum(sizes))),
         subset_code=np.array(packed.subset_code, np.int64),
         subset_branch=np.array(packed.subset_branch, np.int64),
-        counts=_unpack_counts(packed.counts, len(test), len(file.schema.target.values)),
-        shrinkage=packed.shrinkage,
+        weight=weight,
+        counts=counts,
+        shrinkage=shrinkage,
+        value=node_values(n_children, weight, counts, shrinkage),
         notes=packed.notes,
     )
 

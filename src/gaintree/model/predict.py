@@ -15,7 +15,6 @@ from gaintree.model.tree import (
     THRESHOLD,
     Forest,
     Tree,
-    most_probable,
 )
 from gaintree.schema import BLANK_CODE, BLANK_INT
 from gaintree.table.table import SparseColumns, Table
@@ -105,7 +104,7 @@ class Predictor:
 
     @cached_property
     def _answers(self) -> Floats:
-        return np.concatenate([tree.probabilities for tree in self._trees])
+        return np.concatenate([tree.value for tree in self._trees])
 
     def probabilities(self, rows: Table) -> Floats:
         return self._run(lambda part: self.walker.cells(rows, part), rows.n_rows, True)[1]
@@ -116,7 +115,7 @@ class Predictor:
 
     def classes(self, rows: Table) -> Ints:
         if isinstance(self.model, Forest) or self._shares_blanks:
-            return most_probable(self.probabilities(rows), self.model.tie)
+            return self.model.decide(self.probabilities(rows))
         return self.model.prediction[self.ends(rows)]
 
     def ends(self, table: Table, rows: Ints | None = None) -> Ints:

@@ -9,7 +9,7 @@ from functools import cached_property, reduce
 import numpy as np
 
 from gaintree.arrays import Bools, Floats, Ints
-from gaintree.measures.ties import C45_TIE, TIE
+from gaintree.model.family import OWN_BRANCH, Family
 from gaintree.schema import Attribute, Schema
 
 # A node's test, and the branch that a known value takes.
@@ -25,7 +25,29 @@ STOPS = -2  # it gets this node's probabilities (ID3)
 
 
 @dataclass(frozen=True, eq=False)
-class Tree:
+class _Fitted:
+    """What a tree and a forest have in common."""
+
+    schema: Schema
+    family: Family
+
+    @property
+    def algorithm(self) -> str:
+        return self.family.name
+
+    @property
+    def tie(self) -> float:
+        return self.family.tie
+
+    def decide(self, probabilities: Floats) -> Ints:
+        """Each row's class: the one with the highest probability times the cost of missing it."""
+        if self.schema.costs:
+            probabilities = probabilities * np.array(self.schema.costs)
+        return most_probable(probabilities, self.tie)
+
+
+@dataclass(frozen=True, eq=False)
+class Tree(_Fitted):
     """Nodes stand in breadth-first order: the root is 0, and a node's children are adjacent.
 
     A category that training never saw goes the blank's way, except in ID3, where it stops.
@@ -33,8 +55,6 @@ class Tree:
     Where a binary tree's node saw no blanks, they take the heavier branch.
     """
 
-    schema: Schema
-    algorithm: str
     test: Ints  # (nodes,) LEAF, THRESHOLD, ...
     column: Ints  # (nodes,) index into schema.attributes; -1 at a leaf
     n_children: Ints  # (nodes,)
@@ -45,9 +65,11 @@ class Tree:
     subset_start: Ints  # (nodes + 1,) each node's slice of the next two arrays
     subset_code: Ints  # the values that reached a SUBSET node in training, ascending
     subset_branch: Ints  # the branch of each
-    counts: Floats  # (nodes, classes) training weight; all 0 in an empty leaf
-    # How many rows' worth of the parent's probabilities are mixed into a node's own.
-    shrinkage: float = 0.0
+    weight: Floats  # (nodes,) of the training rows; 0 in an empty leaf
+    counts: Floats  # (nodes, classes) that weight by class
+    # (nodes,) how many rows' worth of the parent's value is mixed into the node's own.
+    shrinkage: Floats
+    value: Floats  # (nodes, classes) the answer for rows that end there: probabilities
     # What a reader of the model should know about how it was grown, as sentences.
     notes: tuple[str, ...] = ()
 
@@ -64,13 +86,8 @@ class Tree:
         return int(np.count_nonzero(self.test == LEAF))
 
     @property
-    def tie(self) -> float:
-        """Probabilities this close to the highest tie with it."""
-        return C45_TIE if self.algorithm == "c45" else TIE
-
-    @property
     def unseen_stops(self) -> bool:
-        return self.algorithm == "id3"
+        return self.family.blanks == OWN_BRANCH
 
     @cached_property
     def first_child(self) -> Ints:
@@ -79,42 +96,21 @@ class Tree:
     @cached_property
     def parent(self) -> Ints:
         """(nodes,) with -1 at the root."""
-        return np.concatenate(([-1], np.repeat(np.arange(self.n_nodes), self.n_children)))
+        return _parents(self.n_children)
 
     @cached_property
     def levels(self) -> list[slice]:
         """The nodes at each depth."""
-        levels, start, stop = [], 0, 1
-        while start < stop:
-            levels.append(slice(start, stop))
-            start, stop = stop, int(self.first_child[stop - 1] + self.n_children[stop - 1])
-        return levels
+        return _levels(self.n_children)
 
     @property
     def depth(self) -> int:
         return len(self.levels) - 1
 
     @cached_property
-    def weight(self) -> Floats:
-        weight: Floats = np.einsum("nc->n", self.counts)
-        return weight
-
-    @cached_property
-    def probabilities(self) -> Floats:
-        """(nodes, classes): the answer for rows that end there. An empty leaf has its parent's."""
-        answers = self.counts / np.where(self.weight > 0, self.weight, 1)[:, None]
-        if self.shrinkage:
-            for level in self.levels[1:]:
-                mixed = self.counts[level] + self.shrinkage * answers[self.parent[level]]
-                answers[level] = mixed / (self.weight[level, None] + self.shrinkage)
-        empty = np.flatnonzero(self.weight == 0)
-        answers[empty] = answers[self.parent[empty]]
-        return answers
-
-    @cached_property
     def prediction(self) -> Ints:
         """(nodes,) the class of a row that ends there."""
-        return most_probable(self.probabilities, self.tie)
+        return self.decide(self.value)
 
     @cached_property
     def share(self) -> Floats:
@@ -152,7 +148,7 @@ class Tree:
 
 
 @dataclass(frozen=True, eq=False)
-class Forest:
+class Forest(_Fitted):
     """Trees over one schema. Its probabilities are the mean of theirs."""
 
     trees: tuple[Tree, ...]
@@ -161,16 +157,34 @@ class Forest:
     importances: Floats | None = None  # (columns,) out-of-bag accuracy lost when one is shuffled
     notes: tuple[str, ...] = ()
 
-    algorithm = "forest"
-    tie = TIE
-
-    @property
-    def schema(self) -> Schema:
-        return self.trees[0].schema
-
     @property
     def n_leaves(self) -> int:
         return sum(tree.n_leaves for tree in self.trees)
+
+
+def node_values(n_children: Ints, weight: Floats, sums: Floats, shrinkage: Floats) -> Floats:
+    """Each node's `sums` for a row, shrunk towards its parent's. An empty leaf has its parent's."""
+    value, parent = sums / np.where(weight > 0, weight, 1)[:, None], _parents(n_children)
+    if shrinkage.any():
+        rows, mixed = shrinkage[:, None], (weight + shrinkage)[:, None]
+        mixed[mixed == 0] = 1
+        for level in _levels(n_children)[1:]:
+            value[level] = (sums[level] + rows[level] * value[parent[level]]) / mixed[level]
+    empty = np.flatnonzero(weight == 0)
+    value[empty] = value[parent[empty]]
+    return value
+
+
+def _parents(n_children: Ints) -> Ints:
+    return np.concatenate(([-1], np.repeat(np.arange(len(n_children)), n_children)))
+
+
+def _levels(n_children: Ints) -> list[slice]:
+    levels, start, stop, ends = [], 0, 1, np.cumsum(n_children) + 1
+    while start < stop:
+        levels.append(slice(start, stop))
+        start, stop = stop, int(ends[stop - 1])
+    return levels
 
 
 def most_probable(probabilities: Floats, tie: float) -> Ints:

@@ -83,7 +83,11 @@ class _Paths:
         rows = f"{count(counts.sum(), 'training row')}: {plain(mix(classes, counts.tolist()))}"
         if source != node:
             rows = f"no training rows here; one test earlier, {rows}"
-        elif tree.shrinkage and node and counts[label] <= np.delete(counts, label).max(initial=0):
+        elif (
+            tree.shrinkage[node]
+            and node
+            and counts[label] <= np.delete(counts, label).max(initial=0)
+        ):
             rows += "; the rows one test earlier tip the balance"
         return f"{classes[label]} ({rows})."
 

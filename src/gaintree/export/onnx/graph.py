@@ -138,7 +138,7 @@ def _probabilities(graph: _Graph, model: Tree | Forest) -> str:
         tests = tests_of(tree, split) or [Test(columns[0])]
         end = graph.add("TreeEnsemble", x, domain=_ML, **_ensemble(tests, feature))
         node = graph.add("Cast", graph.add("Squeeze", end, second_axis), to=_INT64)
-        answer = graph.add("Gather", graph.constant(tree.probabilities), node)
+        answer = graph.add("Gather", graph.constant(tree.value), node)
         total = graph.add("Add", total, answer) if total else answer
     return graph.add("Div", total, graph.constant(float(len(trees))), output="probabilities")
 

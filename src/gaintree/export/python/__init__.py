@@ -156,7 +156,7 @@ def _sharing_tree(tree: Tree, name: str) -> str:
 
 def _probabilities(tree: Tree, node: int) -> list[str]:
     """The most probable class first, and none that is impossible."""
-    labels, answer = tree.schema.target.values, tree.probabilities[node].tolist()
+    labels, answer = tree.schema.target.values, tree.value[node].tolist()
     ranked = sorted(zip(labels, answer, strict=True), key=lambda pair: -pair[1])
     return [f"{label!r}: {probability!r}" for label, probability in ranked if probability]
 

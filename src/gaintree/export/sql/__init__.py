@@ -64,9 +64,9 @@ class _Writer:
 
     def _probability(self, code: int) -> str:
         if self.shared:
-            terms = [t.blend(t.tree.probabilities[:, code]) for t in self.trees]
+            terms = [t.blend(t.tree.value[:, code]) for t in self.trees]
         else:
-            terms = [t.case(t.tree.probabilities[:, code], self.dialect.real) for t in self.trees]
+            terms = [t.case(t.tree.value[:, code], self.dialect.real) for t in self.trees]
         return "(" + grouped(terms, " + ") + f") / {len(terms)}" if terms[1:] else terms[0]
 
     def _most_probable(self) -> str:

@@ -13,8 +13,9 @@ from gaintree.engine.types import (
 from gaintree.learn.kernels.cells import clear, end_of_rank, rank_of, tally, total_of
 from gaintree.learn.kernels.criterion import ENTROPY, impurity, impurity_of_two, n_log_n
 from gaintree.learn.kernels.cuts import best_cut, count_cuts, mark_blocks
-from gaintree.learn.kernels.records import OWN_BRANCH, ROUTED, SPREAD, ColumnRecords, Rules, Search
+from gaintree.learn.kernels.records import ColumnRecords, Rules, Search
 from gaintree.learn.kernels.subsets import best_subset
+from gaintree.model.family import OWN_BRANCH, ROUTED, SPREAD
 from gaintree.model.tree import LEAF, MISSING, MULTIWAY, SHARED, STOPS, SUBSET, THRESHOLD
 
 # C4.5 (Quinlan, 1993) asks each side of a cut for a tenth of the mean class weight, up to 25,

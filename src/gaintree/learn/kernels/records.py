@@ -15,11 +15,6 @@ from gaintree.engine.types import (
 )
 from gaintree.learn.kernels.criterion import GINI
 
-# What becomes of a row that is blank in the tested column.
-ROUTED = 0  # all take the branch where they fit best
-OWN_BRANCH = 1  # ID3
-SPREAD = 2  # C4.5: each is shared among the branches
-
 
 class Rules(NamedTuple):
     """A policy, as the grower sees it."""

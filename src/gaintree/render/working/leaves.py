@@ -36,7 +36,7 @@ def with_class(learner: Learner, node: Node | Child, reason: Text) -> Text:
     label = int(tree.prediction[node.node])
     if not most or (node.counts.count(most) == 1 and node.counts[label] == most):
         return reason
-    second, first = sorted(tree.probabilities[node.node])[-2:]
+    second, first = sorted(tree.value[node.node])[-2:]
     how = (
         "the parent tips the balance" if first - second > tree.tie else "a tie, so the first class"
     )
@@ -58,19 +58,19 @@ def _why_no_test(formulas: Formulas, node: Node) -> Text:
 
 def shrinking(formulas: Formulas, tree: Tree, node: int, leaf: Text) -> Iterator[Block]:
     """How a leaf of the final tree gets the probability of its class."""
-    if not (tree.shrinkage and node):
+    if not (tree.shrinkage[node] and node):
         return
-    label, rows = int(tree.prediction[node]), m.number(amount(tree.shrinkage))
-    name, above = tree.schema.target.format(label), tree.probabilities[tree.parent[node], label]
+    label, rows = int(tree.prediction[node]), m.number(amount(tree.shrinkage[node]))
+    name, above = tree.schema.target.format(label), tree.value[tree.parent[node], label]
     text = (
         "A node's probabilities are shrunk towards its parent's, which weigh as much as {}. "
         "The parent of {} gives {} a probability of {}."
     )
-    yield Paragraph(say(text, count(tree.shrinkage), leaf, name, formulas.figure(above)))
+    yield Paragraph(say(text, count(tree.shrinkage[node]), leaf, name, formulas.figure(above)))
     plus, own = m.operator("+"), m.number(amount(tree.counts[node, label]))
     mixed = m.quotient(
         m.factor(m.row(own, plus, rows, TIMES, formulas.value(above))),
         m.factor(m.row(m.number(amount(tree.weight[node])), plus, rows)),
     )
-    probability = formulas.value(tree.probabilities[node, label])
+    probability = formulas.value(tree.value[node, label])
     yield Equations([(m.name("Probability"), equals(mixed, probability))])

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from gaintree.explanation.working import Learner
-from gaintree.learn.policy import CLASS_BITS, COLUMN_RATE
-from gaintree.learn.prune import Verdict
+from gaintree.learn.prune import CLASS_BITS, COLUMN_RATE, Verdict
 from gaintree.render.working import maths as m
 from gaintree.render.working.document import Block, Heading, Paragraph, Table, Text, joined, say
 from gaintree.render.working.formulas import LOG2, TIMES, Formulas
