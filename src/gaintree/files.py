@@ -77,7 +77,7 @@ def _files_read(source: str) -> Iterator[os.stat_result]:
             yield os.fstat(0)
         return
     source = str(expanded(source))
-    pattern = f"{glob.escape(source)}/**/*.parquet" if os.path.isdir(source) else source  # noqa: PTH112
+    pattern = f"{glob.escape(source)}/**" if os.path.isdir(source) else source  # noqa: PTH112
     names = [source, *glob.glob(pattern, recursive=True)]  # noqa: PTH207 (it may be absolute)
     if (suffix := Path(source).suffix).lower() in _C45_SUFFIXES:
         stem = source.removesuffix(suffix)

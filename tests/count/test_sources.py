@@ -25,8 +25,7 @@ SMALL = ("--memory", TINY)
 def folder(tmp_path, monkeypatch):
     """Reads in small pieces, and must leave nothing in the temporary folder."""
     monkeypatch.setattr(source, "_LARGEST_BATCH", 1024)
-    monkeypatch.setattr(text, "CHUNK", 20_000)
-    monkeypatch.setattr(text, "_HEAD", 20_000)
+    monkeypatch.setattr(text, "BLOCK", 20_000)
     monkeypatch.chdir(tmp_path)
     (private := tmp_path / "temporary").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(private))
@@ -244,4 +243,4 @@ def test_a_small_file_loads_no_engine():
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
-    assert not {"duckdb", "pyarrow", "pyspark"} & set(loaded.stdout.split())
+    assert not {"duckdb", "pandas", "pyspark"} & set(loaded.stdout.split())

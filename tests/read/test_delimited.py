@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from gaintree.errors import DataError
 from gaintree.read import delimited
-from gaintree.read.blocks import split_block
 from gaintree.table.read import open_table
 from tests.support import AWKWARD_LABELS, TEXTBOOK
 from tests.table.reading import file, read
@@ -62,9 +61,7 @@ SAVED = {
     "groups": lambda rows: text_of([["Inputs"] * (len(rows[0]) - 1) + [""], *rows]),
     "rule": lambda rows: text_of([rows[0], ["-----"] * len(rows[0]), *rows[1:]]),
     "source": lambda rows: text_of(rows) + "\nSource: a textbook\n",
-    "source from a sheet": lambda rows: text_of(padded([*rows, ["Source: a book"]], len(rows[0]))),
     "row count": lambda rows: text_of(rows) + "(14 rows)\n",
-    "total": lambda rows: text_of(padded([*rows, ["Total"]], len(rows[0]))),
     "joined files": lambda rows: text_of([*rows[:4], rows[0], *rows[4:]]),
     "code fence": lambda rows: f"```csv\n{text_of(rows)}```\n",
 }
@@ -76,7 +73,7 @@ def test_a_file_as_people_save_it_is_the_clean_file(name, way):
     assert read(SAVED[way](rows_of(name))) == read(text_of(rows_of(name)))
 
 
-@pytest.mark.parametrize("way", ["title", "comments", "source", "total", "joined files", "rule"])
+@pytest.mark.parametrize("way", ["title", "comments", "source", "joined files", "rule"])
 def test_skipped_lines_are_mentioned(way, caplog):
     read(SAVED[way](rows_of("weather_numeric")))
     assert "Skipped" in caplog.text
@@ -156,8 +153,11 @@ def test_a_clean_table_loses_no_row(data):
     [
         ("Total,100,", False),
         ("Grand Total:,100,3", False),
-        (",100,", False),
-        ("Average,20,0.6", False),
+        ("Total,100", False),
+        (",100,", True),
+        (",100,3", True),
+        ("Average,20,0.6", True),
+        ("Total,100,1", True),
         ("Total,7,1", True),
         ("Average,7,1", True),
         ("Shell,100,1", True),
@@ -183,6 +183,9 @@ def test_a_total_is_told_from_a_firm_of_that_name(last, is_data):
         ('a,y\n1,P\n2,"Q\n3,P\n4,Q\n', "Line 3 opens a quote"),
         ('a,y\n1,P\n2,"Q\n3,P\n4,"Q"\n', "Line 3 opens a quote"),
         ('a,y\n1,P\n2,"Q', "Line 3 opens a quote"),
+        ("a\tb\ty\t\n1\t2\tP\t\n3\t4\t\tQ\n4\t5\tQ\t\n", "Line 3 has an empty cell, and 'Q'"),
+        ("a\tb\ty\t\n1\t2\tP\t\n3\t\t4\tQ\t\n4\t5\tQ\t\n", "Line 3 has 5 cells"),
+        ("a,y\n5,P,\n2,Q,x\n3,P,\n", "Line 3 has 3 cells"),
         ("a b y\n1 2 P\n3 Q\n4 5 P\n", "Line 3 has 2 cells"),
     ],
 )
@@ -200,28 +203,14 @@ def test_quotes_and_marks_inside_cells():
         "y": ['5" nail', "#1"],
     }
     assert read('x,y\n"a \\"b\\", c",P\n')["x"] == ['a "b", c']
+    mixed = read("""\"town","size",buy\n'New Port',big,yes\nAlton,big,no\n""")
+    assert mixed["town"] == ["New Port", "Alton"]
+    assert read('x,y\n"C:\\a\\",P\nC:\\b,Q\n')["x"] == ["C:\\a\\", "C:\\b"]
     assert read("x,y\n#f00,P\n#0f0,Q\n")["x"] == ["#f00", "#0f0"]
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
-@given(
-    st.lists(st.lists(st.text('ab",\0é', max_size=11), min_size=2, max_size=2), min_size=1),
-    st.booleans(),
-)
-def test_the_fast_split_agrees_with_the_csv_module_or_declines(rows, is_well_written):
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    block = (text.getvalue() if is_well_written else text_of(rows))[:-1]
-    columns = split_block(block, ",", 2, 100)
-    assert columns or not is_well_written
-    if columns:
-        split = zip(*([c.spellings[code] for code in c.codes] for c in columns), strict=True)
-        assert list(map(list, split)) == list(csv.reader(block.split("\n")))
-
-
 def test_a_large_file_is_read_cell_for_cell(monkeypatch):
-    monkeypatch.setattr(delimited, "_SMALL_BLOCK", 0)
-    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 5_000)
+    monkeypatch.setattr(delimited, "_ARROW_BLOCK", 200_000)
     draw = random.Random(0)
     rows = [
         [

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gaintree.errors import DataError
+from gaintree.errors import DataError, UsageError
 from gaintree.table.prepare import prepare
 from gaintree.table.read import open_table
 from tests.table.reading import file, read
@@ -35,16 +35,39 @@ FOOTERS = {
 
 @pytest.mark.parametrize("padded", [True, False])
 @pytest.mark.parametrize("footer", FOOTERS)
-def test_what_stands_under_a_table_is_skipped_and_mentioned(footer, padded, caplog):
-    assert read(report(HEADER, *ROWS, *FOOTERS[footer], padded=padded)) == CLEAN
-    assert "below the table" in caplog.text
+def test_what_stands_under_a_table_is_mentioned_with_the_way_out(footer, padded, caplog):
+    text = report(HEADER, *ROWS, *FOOTERS[footer], padded=padded)
+    try:
+        is_skipped, said = read(text) == CLEAN, caplog.text
+    except DataError as error:
+        is_skipped, said = False, str(error)
+    assert ("below the table" if is_skipped else "--skip-footer") in said
+    assert read(text, skip_footer=len(FOOTERS[footer])) == CLEAN
 
 
-def test_statistics_under_a_table_are_skipped_but_max_may_be_a_customer():
-    summary = ["Summe;;78.006,00 €", "Mittelwert;;6.500,50 €", "Max;;12.000,50 €"]
-    assert read(report(HEADER, *ROWS, *summary)) == CLEAN
-    table = read(report(HEADER, *ROWS, "Max;;4,00 €", "Summe;;78.010,00 €"))
-    assert table["Kunde"] == [*CLEAN["Kunde"], "Max"]
+def test_a_refusal_counts_the_lines_to_skip():
+    with pytest.raises(DataError, match=r"Line 15 has 2 cells.*--skip-footer 4"):
+        read(report(HEADER, *ROWS, *FOOTERS["a smaller table"], padded=False))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,b,c\n1,1,0\n0,0,1\n1,0,0\n0,1,1\n0,0,0\n2,2,2\n",
+        "firm,a,b\nAcme,1,2\nBorg,5,1\nCole,5,1\nTotal,4,NA\n",
+        "firm,a,b\nAcme,1,2\nBorg,5,1\nJohn Smith and sons.,,\n",
+        "id,a,b,y\nA,refused,refused,x\nB,1,2,y\nC,2,1,z\nD,1,1,y\nE,2,2,z\n",
+        "id,a,b\n,refused,refused\nB,1,2\nC,2,1\nD,1,1\nE,2,2\n",
+    ],
+)
+def test_a_line_that_could_be_a_row_is_a_row(text):
+    assert open_table(file(text)).n_rows == text.count("\n") - 1
+
+
+@pytest.mark.parametrize("first", ["1,2,3", "0,1,2", "Zed,5,3", "Zed,1,2"])
+def test_a_first_row_of_numbers_is_no_header(first):
+    rest = "0,0,0\n2,2,2\n1,3,3\n" if first[0] != "Z" else "a,0,0\nb,6,7\na,1,1\n"
+    assert open_table(file(f"{first}\n{rest * 3}")).n_rows == 10
 
 
 @pytest.mark.parametrize(
@@ -88,19 +111,38 @@ BODY = "".join(f"{'NS'[n % 2]},{20 + n},{3 * n},{5 * n},{'yn'[n % 3 > 0]}\n" for
 @pytest.mark.parametrize(
     ("header", "names"),
     [
-        ("Customer,,Sales,,Churn\nRegion,Age,Q1,Q2,", "Region,Age,Q1,Q2,Churn"),
-        ("Customer,,Sales,,Churn\nRegion,Age,2023,2024,Churn", "Region,Age,2023,2024,Churn"),
+        ("Customer,,Sales,,\nRegion,Age,Q1,Q2,Churn", "Region,Age,Q1,Q2,Churn"),
+        ("Sales,,,,\n\nRegion,Age,2023,2024,Churn", "Region,Age,2023,2024,Churn"),
         ("Site,Age,Before,After,Cured\n,years,kg,kg,", "Site,Age,Before,After,Cured"),
-        ("Site,Left,,Right,\n,Age,Size,Size,Cured", "Site,Age,Left Size,Right Size,Cured"),
-        ("Q1,Q2,Q3,Q4,Q5\nWhere?,How old?,How many?,How far?,Again?", "Q1,Q2,Q3,Q4,Q5"),
-        ("a,b,c,d,e\nd,c,c,c,d\n,,,,class", "a,b,c,d,e"),
         ("a,b,c,d,e\n<chr>,<int>,<dbl>,<dbl>,<fct>", "a,b,c,d,e"),
-        ("a b c d e", "a,b,c,d,e"),
         ("Sales, costs, returns, losses, and churn\na,b,c,d,e", "a,b,c,d,e"),
     ],
 )
 def test_a_header_of_several_lines(header, names):
     assert read(f"{header}\n{BODY}") == read(f"{names}\n{BODY}")
+
+
+@pytest.mark.parametrize(
+    ("header", "lines"),
+    [
+        ("Q1,Q2,Q3,Q4,Q5\nWhere?,How old?,How many?,How far?,Again?", "2-2"),
+        ("Q1,Q2,Q3,Q4,Q5\nd,c,c,c,d\n,,,,class", "2-3"),
+        ("Who,Age,Sales,Costs,Left\nQ1,Q2,Q3,Q4,Q5", 1),
+    ],
+)
+def test_other_lines_at_the_top_are_refused_until_they_are_skipped(header, lines):
+    with pytest.raises(DataError, match="--skip-rows"):
+        read(f"{header}\n{BODY}")
+    assert read(f"{header}\n{BODY}", skip_rows=lines) == read(f"Q1,Q2,Q3,Q4,Q5\n{BODY}")
+
+
+def test_lines_to_skip_that_make_no_sense():
+    for options in ({"skip_rows": -1}, {"skip_rows": "0-2"}, {"skip_footer": -1}):
+        with pytest.raises(UsageError, match="number of lines"):
+            read(BODY, **options)
+    for options in ({"skip_rows": 99}, {"skip_footer": 99}):
+        with pytest.raises(DataError, match="No line is left"):
+            read(BODY, **options)
 
 
 def test_a_remark_above_rows_with_no_names_is_not_their_header():

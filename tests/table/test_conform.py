@@ -143,10 +143,12 @@ def test_a_style_that_could_be_misread_is_refused(trained, given, message):
         conformed(trained, given())
 
 
-def test_dates_take_the_training_order_unless_they_show_their_own():
+def test_doubtful_dates_take_the_training_order_or_are_refused():
     trained = ["13/01/2024", "01/02/2024"]
     assert conformed(trained, ["03/04/2024"]) == ["2024-04-03"]
-    assert conformed(trained, ["03/04/2024", "03/14/2024"]) == ["2024-03-04", "2024-03-14"]
+    assert conformed(trained, ["03/14/2024"]) == ["2024-03-14"]
+    with pytest.raises(DataError, match="--month-first"):
+        conformed(trained, ["03/04/2024", "03/14/2024"])
     assert conformed(trained, ["03/04/2024"], day_first=False) == ["2024-03-04"]
 
 

@@ -58,13 +58,11 @@ def test_every_library_gives_the_same_table(source):
 
 def test_parquet_gives_the_same_table(tmp_path):
     path = tmp_path / "a [1]*.parquet"
-    columns = {name: column for name, column in COLUMNS.items() if name != "span"}
-    frame = pa.table(columns).to_pandas(types_mapper=pd.ArrowDtype).set_axis([7, 3, 5])
+    frame = pa.table(COLUMNS).to_pandas(types_mapper=pd.ArrowDtype).set_axis([7, 3, 5])
     frame.to_parquet(path)
-    expected = {name: READ[name] for name in columns}
-    assert cells(read_table(path)) == expected
+    assert cells(read_table(path)) == READ
     with path.open("rb") as opened:
-        assert cells(read_table(opened)) == expected
+        assert cells(read_table(opened)) == READ
 
 
 @pytest.mark.parametrize("convert", [pd.DataFrame, pa.Table.from_pandas])

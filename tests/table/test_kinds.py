@@ -230,7 +230,8 @@ def test_nominal_numbers_sort_as_numbers_unless_that_would_merge_them():
     def values(spellings):
         return read_table(column_file(spellings), nominal="x").attributes[0].values
 
-    assert values(["10", "9", "9.0"]) == (9, 10)
+    assert values(["10", "9"]) == (9, 10)
+    assert values(["10", "9", "9.0"]) == ("10", "9", "9.0")
     assert values(["1.1", "1.10"]) == ("1.1", "1.10")
     assert read_table(np.array([[2.5], [1.0]]), nominal=["x0"]).attributes[0].values == (1, 2.5)
 

@@ -97,6 +97,10 @@ class Reading:
     """Which comes first in dates such as 03/04/2025."""
     keep_case: bool = False
     """Keep apart spellings that differ only by case."""
+    skip_rows: Annotated[str | None, Parameter(metavar="LINES")] = None
+    """Lines to leave out at the top: a number of them, or lines such as 2-3."""
+    skip_footer: Annotated[int, Parameter(metavar="N")] = 0
+    """The number of lines to leave out at the end."""
 
     def options(self) -> ReadOptions:
         return ReadOptions(**vars(self))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, BinaryIO, Literal, get_args
@@ -58,7 +59,8 @@ def predict(
     if format == "parquet" and not path:
         raise UsageError("Parquet is written to a file. Name one with -o.")
     loaded = load(model)
-    how, answer = reading.options(), partial(_answers, loaded, probabilities, why)
+    how = replace(reading.options(), keep_index=True)
+    answer = partial(_answers, loaded, probabilities, why)
     with opened(file, scale.memory, scale.query, how, loaded.columns, EVERY_CORE) as table:
         if isinstance(table, Source):
             with ExitStack() as stack:

@@ -15,8 +15,8 @@ from gaintree.arrays import Array, Bools, Ints
 from gaintree.count.source import Batch, Excerpt, Source
 from gaintree.count.survey import MOST_SPELLINGS, Findings, Spellings, plain, spelled
 from gaintree.errors import DataError
-from gaintree.notices import hushed, notice
-from gaintree.read.frames import raw_column
+from gaintree.notices import hushed, notice, say_once
+from gaintree.read.frames import as_categories, raw_column
 from gaintree.read.raw import Column, RawColumn, RawTable, Spelled
 from gaintree.schema import BLANK_CODE, Attribute, Schema
 from gaintree.table.categories import without_unused
@@ -142,6 +142,8 @@ class StreamTypist:
             if said and column.forced:
                 name = column.attribute.name
                 notice(f"In column {name!r}, cells that are not numbers are read as blanks.")
+            else:
+                say_once(said)
             return column
         most = max(most_categories, MOST_SPELLINGS)
         cells, rows = self.source.commonest(j, most)
@@ -178,10 +180,12 @@ class StreamTypist:
 
     def _raw(self, j: int, spellings: Spellings) -> RawColumn:
         column = raw_column(spellings.cells)
+        if j in self.source.categories:
+            column = as_categories(column, self.source.categories[j])
         if not isinstance(column, Spelled):
             return column
-        categorical = j in self.source.categorical
-        return _Counted(column.codes, column.spellings, categorical, rows=spellings.rows)
+        kind = (column.categorical, column.declared, column.ordered)
+        return _Counted(column.codes, column.spellings, *kind, rows=spellings.rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,7 +195,9 @@ class _Counted(Spelled):
     rows: Ints | None = None
 
     def counts(self) -> Ints:
-        return np.bincount(self.codes + 1, self.rows, len(self.spellings) + 1)[1:].astype(np.int64)
+        return np.bincount(
+            np.add(self.codes, 1, dtype=np.intp), self.rows, len(self.spellings) + 1
+        )[1:].astype(np.int64)
 
 
 def _measurements(attribute: Attribute, forced: bool, raw: RawTable) -> Array:

@@ -1,28 +1,34 @@
-"""One machine: DuckDB reads Parquet files, and anything else is copied to one first."""
+"""One machine: Parquet files are scanned, and text or a DuckDB query is copied to one first."""
 
-import glob
-import os
 import tempfile
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import duckdb
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from gaintree.arrays import Ints
 from gaintree.count.budget import NUMBER_BYTES, TEXT_BYTES, Budget
 from gaintree.count.disk import DiskParts
 from gaintree.count.source import Batch, Source, batch_rows, heading_of
+from gaintree.count.text import read_blocks
 from gaintree.errors import DataError, UsageError
 from gaintree.limits import MAX_CELLS, MAX_ROWS_IN_MEMORY
-from gaintree.notices import hushed, listing, progress, say_once
-from gaintree.read.options import ReadOptions
+from gaintree.notices import hushed, listing, say_once
+from gaintree.read.frames import plain_arrow
+from gaintree.read.options import AS_FOUND, ReadOptions
+from gaintree.read.parquet import ParquetFiles
 from gaintree.read.raw import RawTable, unique_names
-from gaintree.read.text import check_width
+
+# Arrow has no type for these, or reads them wrongly.
+_CASTS = dict.fromkeys(["uhugeint", "bignum", "bit"], "VARCHAR")
 
 
 class LocalSource(Source):
@@ -35,10 +41,8 @@ class LocalSource(Source):
             "temp_directory": str(self.folder / "spill"),
             "threads": budget.n_workers,
         }
-        self._connection = _quiet(duckdb.connect(config=self._settings))
 
     def close(self) -> None:
-        self._connection.close()
         self._scratch.cleanup()
 
     @contextmanager
@@ -46,28 +50,37 @@ class LocalSource(Source):
         with tempfile.TemporaryDirectory(dir=self.folder, ignore_cleanup_errors=True) as folder:
             yield Path(folder)
 
-    def open_parquet(self, paths: Sequence[Path]) -> None:
-        names = [glob.escape(str(path.resolve())) for path in paths]
-        by_folder = "=" in os.path.dirname(os.path.relpath(names[0], os.path.commonpath(names)))  # noqa: PTH120
-        with _explained("The Parquet file cannot be read."):
-            rows = self._connection.read_parquet(
-                names, hive_partitioning=by_folder, union_by_name=True
-            )
-            check_width(len(rows.columns))
-            (self.n_rows,) = rows.aggregate("count(*)").fetchall()[0]
-        # pandas saves a frame's row labels as a last column, where the class is looked for.
-        self._own = [j for j, name in enumerate(rows.columns) if "__index_level_" not in name]
-        self._rows, self.heading = (
-            rows,
-            heading_of(unique_names(rows.columns[j] for j in self._own)),
-        )
+    def open_parquet(self, files: ParquetFiles) -> None:
+        self._files, self.n_rows, self.categories = files, files.n_rows, files.categories
+        self.heading = heading_of(files.names)
 
     def copy_relation(self, relation: Any) -> None:
         """It is run once, so it may be costly, or give other rows another time."""
+        names, kinds = unique_names(relation.columns), [kind.id for kind in relation.types]
+        casts = (f"#{j}::{_CASTS[k]}" if k in _CASTS else f"#{j}" for j, k in enumerate(kinds, 1))
         with _explained("The query failed."):
-            relation.write_parquet(str(copy := self.folder / "table.parquet"))
-        self.open_parquet([copy])
-        self.categorical = {j for j, kind in enumerate(relation.types) if kind.id == "enum"}
+            chosen = relation.project(", ".join(f"{cast} AS c{j}" for j, cast in enumerate(casts)))
+            rows = chosen.arrow(batch_rows(len(names)))
+            batches = chain([pa.RecordBatch.from_pylist([], rows.schema)], rows)
+            self._copy(
+                pa.table(
+                    [
+                        plain_arrow(c) if k == "interval" else c
+                        for k, c in zip(kinds, batch, strict=False)
+                    ],
+                    names,
+                )
+                for batch in batches
+            )
+
+    def _copy(self, tables: Iterable[Any]) -> None:
+        copy, writer = self.folder / "table.parquet", None
+        with ExitStack() as stack:
+            for table in tables:
+                writer = writer or stack.enter_context(pq.ParquetWriter(copy, table.schema))
+                if table.num_rows:
+                    writer.write_table(table)
+        self.open_parquet(ParquetFiles([copy], AS_FOUND, ()))
 
     def copy_query(self, database: Path, query: str | None) -> None:
         with _explained("The query failed."), duckdb.connect(config=self._settings) as connection:
@@ -90,63 +103,39 @@ class LocalSource(Source):
     def copy_text(
         self, paths: Sequence[Path], options: ReadOptions, expected: Collection[str]
     ) -> None:
-        import pyarrow as pa
-        import pyarrow.parquet as pq
-
-        from gaintree.count.text import read_chunks
-
-        copy, sizes = self.folder / "table.parquet", np.cumsum([p.stat().st_size for p in paths])
-        first = writer = None
-        with hushed() as said, ExitStack() as closing:
-            for path, before in zip(paths, (0, *sizes), strict=False):
-                try:
-                    for heading, columns, position in read_chunks(path, options, expected):
-                        first = first or heading
-                        if odd := sorted(set(heading.names) ^ set(first.names)):
-                            raise DataError(f"It differs from {paths[0].name!r} in {listing(odd)}.")
-                        named = dict(zip(heading.names, columns, strict=True))
-                        table = pa.table({str(j): named[n] for j, n in enumerate(first.names)})
-                        if writer is None:
-                            writer = closing.enter_context(pq.ParquetWriter(copy, table.schema))
-                        writer.write_table(table)
-                        progress("Reading the text", min((before + position) / sizes[-1], 0.99))
-                except DataError as error:
-                    raise DataError(f"{path}: {error}") if len(paths) > 1 else error from None
-        progress("Reading the text", 1.0)
+        with hushed() as said, closing(read_blocks(paths, options, expected)) as blocks:
+            first, columns = next(blocks)
+            later = (cells for _, cells in blocks)
+            self._copy(pa.table(cells, first.names) for cells in chain([columns], later))
         say_once(said)
-        assert first is not None
-        self.open_parquet([copy])
-        self.heading = first
+        self.heading = heading_of(
+            first.names,
+            options=options,
+            hand_typed=True,
+            delimiter=first.delimiter,
+            named=first.named,
+        )
 
     def bytes_in_memory(self) -> int:
         """An estimate, for reading the table whole and learning from it."""
-        texts = sum(kind.id in ("varchar", "blob", "uuid") for kind in self._rows.types)
-        size = self.n_rows * (texts * TEXT_BYTES + (len(self._rows.types) - texts) * NUMBER_BYTES)
-        allowed = self.n_rows <= MAX_ROWS_IN_MEMORY and self.n_rows * len(self._own) <= MAX_CELLS
+        kinds = self._files.types
+        texts = sum(
+            not pa.types.is_primitive(kind) and not pa.types.is_decimal(kind) for kind in kinds
+        )
+        size = self.n_rows * (texts * TEXT_BYTES + (len(kinds) - texts) * NUMBER_BYTES)
+        allowed = self.n_rows <= MAX_ROWS_IN_MEMORY and self.n_rows * len(kinds) <= MAX_CELLS
         return size if allowed else max(size, self.budget.memory + 1)
 
     def whole(self) -> RawTable:
-        import pyarrow as pa
-
-        parts = [batch.columns for batch in self.scan(range(len(self._own)))]
-        if not parts:
-            return self.heading
-        columns = [pa.chunked_array(chunks) for chunks in zip(*parts, strict=True)]
-        return Batch(columns, 0).raw(self.heading, self.heading.names)
+        return replace(self.heading, column=self._files.whole().column, n_rows=self.n_rows)
 
     def scan(self, columns: Sequence[int], keyed: bool = False) -> Iterator[Batch]:
         """The rows in order."""
         first_row = 0
-        with _explained("The Parquet file cannot be read."):
-            chosen = self._rows.project(", ".join(f"#{self._own[j] + 1}" for j in columns))
-            for batch in chosen.arrow(batch_rows(len(columns))):
-                arrays = [
-                    cells.dictionary_encode() if j in self.categorical else cells
-                    for j, cells in zip(columns, batch.columns, strict=True)
-                ]
-                keys = np.arange(first_row, first_row + len(batch)) if keyed else None
-                yield Batch(arrays, first_row, keys)
-                first_row += len(batch)
+        for arrays in self._files.batches(columns, batch_rows(len(columns))):
+            keys = np.arange(first_row, first_row + len(arrays[0])) if keyed else None
+            yield Batch(arrays, first_row, keys)
+            first_row += len(arrays[0])
 
     def batches(self, columns: Sequence[int], keyed: bool = False) -> DiskParts[Batch]:
         def start() -> Iterator[tuple[Callable[[], Batch], float]]:
@@ -156,13 +145,22 @@ class LocalSource(Source):
         return DiskParts(start, self.folder, self.budget.n_workers)
 
     def commonest(self, column: int, limit: int) -> tuple[Any, Ints]:
-        with _explained(f"Column {self.heading.names[column]!r} cannot be counted."):
-            cells = self._rows.project(f"#{self._own[column] + 1} AS cell")
-            counted = cells.aggregate("cell, count(*) AS n", "cell").order(
-                "n DESC, cell NULLS FIRST"
+        """DuckDB counts them, as it can spill to disk."""
+        kind = plain_arrow(pa.nulls(0, self._files.types[column])).type
+        held = pa.int64() if pa.types.is_duration(kind) else kind  # or they would be intervals
+        schema = pa.schema([("cell", held)])
+        batches = (
+            pa.record_batch([plain_arrow(batch.columns[0]).cast(held)], schema=schema)
+            for batch in self.scan([column])
+        )
+        what = f"Column {self.heading.names[column]!r} cannot be counted."
+        with _explained(what), duckdb.connect(config=self._settings) as connection:
+            cells = _quiet(connection).from_arrow(
+                pa.RecordBatchReader.from_batches(schema, batches)
             )
-            found = counted.limit(limit).arrow().read_all()
-        return found["cell"].combine_chunks(), np.asarray(found["n"])
+            counted = cells.aggregate("cell, count(*) AS n", "cell")
+            found = counted.order("n DESC, cell NULLS FIRST").limit(limit).arrow().read_all()
+        return found["cell"].combine_chunks().cast(kind), np.asarray(found["n"])
 
 
 def _quiet(connection: Any) -> Any:

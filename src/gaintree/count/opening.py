@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from gaintree.count.budget import (
     size_text,
 )
 from gaintree.errors import UsageError
+from gaintree.files import expanded
 from gaintree.notices import notice
 from gaintree.read.options import AS_FOUND, ReadOptions
 from gaintree.threads import thread_count
@@ -103,6 +105,7 @@ def opened(
 
     from gaintree.count.duckdb import LocalSource
     from gaintree.count.text import is_delimited
+    from gaintree.read.parquet import ParquetFiles
 
     mixed = len(paths) > 1 and formats not in ({"text"}, {"parquet"})
     if mixed or (is_text and not all(is_delimited(path, reading, expected) for path in paths)):
@@ -117,7 +120,7 @@ def opened(
         if is_text:
             source.copy_text(paths, reading, expected)
         elif formats == {"parquet"}:
-            source.open_parquet(paths)
+            source.open_parquet(ParquetFiles(paths, reading, expected, _root(data, paths)))
         elif paths:
             source.copy_query(paths[0], query)
         else:
@@ -152,9 +155,33 @@ def _files(data: Any) -> list[Path]:
     if _is_file(name):
         return [Path(name)]
     if os.path.isdir(name):  # noqa: PTH112
-        name = f"{glob.escape(name)}/**/*.parquet"
+        # As Arrow does, without the likes of Spark's _temporary and .crc files.
+        inside = glob.glob("**", root_dir=name, recursive=True)  # noqa: PTH207 (it skips dots)
+        paths = [Path(name, found) for found in sorted(inside) if not _is_private(Path(found))]
+        return [
+            path
+            for path in paths
+            if path.is_file() and (path.suffix == ".parquet" or _format(path) == "parquet")
+        ]
     found = glob.glob(name, recursive=True)  # noqa: PTH207 (it may be absolute)
-    return [Path(name) for name in sorted(filter(_is_file, found))]
+    paths = [Path(name) for name in sorted(filter(_is_file, found))]
+    n_given = len(list(takewhile(lambda part: glob.escape(part) == part, Path(name).parts)))
+    return [
+        path
+        for path in paths
+        if not _is_private(Path(*path.parts[n_given:]))
+        or (_format(path) == "text" and path.stat().st_size)
+    ]
+
+
+def _is_private(path: Path) -> bool:
+    return any(part.startswith("_") for part in path.parts)
+
+
+def _root(data: Any, paths: list[Path]) -> Path:
+    """The folder that was given, or else the one that holds all the files."""
+    folder = expanded(data)
+    return folder if os.path.isdir(folder) else Path(os.path.commonpath([p.parent for p in paths]))  # noqa: PTH112
 
 
 def _start(path: Path) -> bytes:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -70,7 +70,8 @@ class Source(ABC):
 
     heading: RawTable  # the names, and how the cells are written
     budget: Budget
-    categorical: Collection[int] = ()  # the columns whose type says that they hold categories
+    # The columns whose type says that they hold categories, with the order of any that have one.
+    categories: Mapping[int, Sequence[Any] | None] = {}
 
     @abstractmethod
     def batches(self, columns: Sequence[int], keyed: bool = False) -> Parts[Batch]: ...

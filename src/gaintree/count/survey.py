@@ -19,6 +19,7 @@ from gaintree.arrays import Array, Ints
 from gaintree.count.kernels import hash_texts
 from gaintree.count.source import Batch, Source
 from gaintree.errors import DataError
+from gaintree.read.frames import plain_arrow
 
 # Room for 1,024 numbers that are each written in several ways.
 MOST_SPELLINGS = 4096
@@ -77,8 +78,7 @@ def plain(cells: Any) -> Any:
     """An Arrow array, not as a dictionary and of a type that every kernel takes."""
     if pa.types.is_dictionary(cells.type):
         return cells.dictionary_decode()
-    if pa.types.is_decimal(cells.type):  # through text, which gives the nearest float
-        return cells.cast(pa.string()).cast(pa.float64())
+    cells = plain_arrow(cells)
     if isinstance(cells, pa.ExtensionArray):
         return cells.storage
     return cells.cast(pa.float64()) if pa.types.is_null(cells.type) else cells
@@ -164,6 +164,8 @@ def _hashes(cells: Any) -> Array:
         return np.asarray(cells.cast(pa.float64(), safe=False)).view(np.uint64)
     if pa.types.is_timestamp(cells.type):  # engines differ in unit and zone, but not in instant
         return _hashes(cells.cast(pa.timestamp("us"), safe=False).cast(pa.int64()))
+    if pa.types.is_duration(cells.type):
+        return _hashes(cells.cast(pa.duration("us"), safe=False).cast(pa.int64()))
     if not (pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)):
         cells = pa.array(map(str, cells.to_pylist()), pa.string())
     texts = cells.cast(pa.large_binary()).fill_null(b"")

@@ -1,35 +1,29 @@
-"""Delimited text, given to the reader of table/ a chunk at a time. The head settles its style."""
+"""Files of delimited text as one table, a block of rows at a time."""
 
-import bz2
-import gzip
-import io
-import lzma
-import zlib
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TextIO
 
-import pyarrow as pa
+import numpy as np
 
-from gaintree.count.source import heading_of
 from gaintree.errors import DataError
 from gaintree.limits import MAX_CELL_CHARACTERS
-from gaintree.notices import hushed
-from gaintree.read.arff import is_arff
-from gaintree.read.delimited import Dialect, find_dialect, find_layout, read_body
+from gaintree.notices import hushed, listing, progress, quoted
+from gaintree.read.arrow import TextColumn, arrow_rows, arrow_texts
+from gaintree.read.dates import is_date, read_dates
+from gaintree.read.delimited import open_quote, read_delimited
+from gaintree.read.files import UNPACKERS, WORKBOOKS, delimiter_of, has_declarations, unpacking
+from gaintree.read.numbers import doubtful_numbers, is_blank_word, is_number, take_apart
 from gaintree.read.options import ReadOptions
-from gaintree.read.pasted import is_ruled
-from gaintree.read.raw import RawTable, Spelled
-from gaintree.read.records import is_json
-from gaintree.read.text import decode, encoding_of
+from gaintree.read.raw import RawTable
+from gaintree.read.text import decoding, with_line_feeds, without_skipped
+from gaintree.table.styles import Style, Styles
 
-CHUNK = 1 << 22  # characters
-
-_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ\0": lzma}
-_ARCHIVES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_HEAD = 1 << 20
-_C45_SUFFIXES = (".names", ".data", ".test")
+BLOCK = 1 << 22  # characters
 
 
 class _NotDelimited(Exception):
@@ -37,104 +31,143 @@ class _NotDelimited(Exception):
 
 
 def is_delimited(path: Path, options: ReadOptions, expected: Collection[str]) -> bool:
-    if path.suffix.lower() in _C45_SUFFIXES and path.with_suffix(".names").exists():
-        return False
     try:
-        with hushed(), _opened(path, options) as (text, _):
-            _head(text, options, expected)
+        with hushed(), _opened(path, options, expected):
+            return not has_declarations(path)
     except _NotDelimited:
         return False
     except DataError:  # reading will say so, with the file's name
-        pass
-    return True
+        return True
 
 
-def read_chunks(
-    path: Path, options: ReadOptions, expected: Collection[str]
-) -> Iterator[tuple[RawTable, list[Any], int]]:
-    """For each chunk: the file's heading, the columns as Arrow arrays, and the bytes read."""
-    with _opened(path, options) as (text, file):
-        for heading, columns in _tables(text, options, expected):
-            yield heading, columns, file.tell()
+def read_blocks(
+    paths: Sequence[Path], options: ReadOptions, expected: Collection[str]
+) -> Generator[tuple[RawTable, list[Any]]]:
+    """For each block: the first file's first table, and Arrow arrays in its order of columns."""
+    first, done, size = None, 0, sum(path.stat().st_size for path in paths)
+    rewritten = _differing_styles(paths, options, expected) if len(paths) > 1 else {}
+    for path in paths:
+        with _naming(path, paths), _opened(path, options, expected) as (tables, file):
+            for table in tables:
+                first = first or replace(table, options=options)
+                if odd := sorted(set(table.names) ^ set(first.names)):
+                    raise DataError(f"It differs from {paths[0].name!r} in {listing(odd)}.")
+                columns = {name: _column(table, j) for j, name in enumerate(table.names)}
+                yield (
+                    first,
+                    [_in_one_style(columns[n], rewritten.get((path, n))) for n in first.names],
+                )
+                progress("Reading the text", min((done + file.tell()) / size, 0.99))
+        done += path.stat().st_size
+    progress("Reading the text", 1.0)
 
 
 @contextmanager
-def _opened(path: Path, options: ReadOptions) -> Iterator[tuple[io.TextIOBase, BinaryIO]]:
-    """The text, and the file that it is unpacked and decoded from."""
+def _naming(path: Path, paths: Sequence[Path]) -> Iterator[None]:
+    try:
+        yield
+    except DataError as error:
+        raise DataError(f"{path}: {error}" if len(paths) > 1 else str(error)) from None
+
+
+@contextmanager
+def _opened(
+    path: Path, options: ReadOptions, expected: Collection[str]
+) -> Iterator[tuple[Iterator[RawTable], BinaryIO]]:
+    """A table for each block, and the file that they are unpacked and decoded from."""
     with path.open("rb") as file:
-        module = next((m for magic, m in _UNPACKERS.items() if file.peek().startswith(magic)), None)
-        try:
+        module = next((m for magic, m in UNPACKERS.items() if file.peek().startswith(magic)), None)
+        with unpacking():
             unpacked = module.open(file) if module else file
-            encoding = _encoding(unpacked.read(_HEAD), options)
+            sample = unpacked.read(BLOCK)
             unpacked.seek(0)
-            yield io.TextIOWrapper(unpacked, encoding), file
-        except UnicodeError:
-            raise DataError(
-                f"The file is not {encoding} text. Name its encoding with --encoding."
-            ) from None
-        except (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError) as error:
-            raise DataError(f"The file cannot be unpacked: {error}.") from None
+        if sample.startswith(WORKBOOKS):
+            raise _NotDelimited
+        with decoding(unpacked, sample, options.encoding) as text:
+            head = with_line_feeds(_read(text).removeprefix("\ufeff"))
+            head = without_skipped(head, options, last=False)
+            if not (delimiter := delimiter_of(head, options, expected)):
+                raise _NotDelimited
+            blocks = _blocks(head, text, delimiter, options)
+            yield read_delimited(blocks, delimiter, options, expected), file
 
 
-def _encoding(head: bytes, options: ReadOptions) -> str:
-    if head.startswith(_ARCHIVES):
-        raise _NotDelimited
-    if options.encoding:
-        decode(b"    ", options.encoding)  # refuses an unknown name
-        return options.encoding
-    # A head of plain ASCII shows nothing of what comes later.
-    return "utf-8" if head.isascii() and b"\0" not in head else encoding_of(head)
+def _read(text: TextIO) -> str:
+    with unpacking():
+        return text.read(BLOCK) + text.readline()
 
 
-def _head(
-    text: io.TextIOBase, options: ReadOptions, expected: Collection[str]
-) -> tuple[str, Dialect]:
-    head = (text.read(_HEAD) + text.readline(CHUNK)).removeprefix("\ufeff")
-    if not head.strip():
-        raise DataError("The file is empty.")
-    other = is_arff(head) or is_json(head) or (is_ruled(head) and not options.delimiter)
-    if other or (dialect := find_dialect(head, options, expected)) is None:
-        raise _NotDelimited
-    return head, dialect
+def _blocks(
+    block: str, text: TextIO, delimiter: str, options: ReadOptions
+) -> Iterator[tuple[str, bool]]:
+    """Runs of whole rows. The last is never short, so it has all that stands under the table."""
+    for more in chain(iter(lambda: with_line_feeds(_read(text)), ""), [""]):
+        is_short = len(more) < BLOCK // 2
+        start = open_quote(block, delimiter) if not is_short and '"' in block else None
+        if is_short or (start is not None and len(block) - start < MAX_CELL_CHARACTERS):
+            block += more
+        else:
+            yield block, False
+            block = more
+    yield without_skipped(block, options, first=False), True
 
 
-def _tables(
-    text: io.TextIOBase, options: ReadOptions, expected: Collection[str]
-) -> Iterator[tuple[RawTable, list[Any]]]:
-    head, dialect = _head(text, options, expected)
-    header, line = find_layout(head, dialect, options, expected)
-    body = head.split("\n", line)[line:]
-    names: list[str] = []
-    for chunk in _chunks("".join(body), text, dialect.quote):
-        raw = read_body(chunk, 0, line + 1, dialect, header)
-        names = names or list(raw.names)
-        columns = [_arrow_column(raw, name) for name in names]
-        style = {"hand_typed": True, "delimiter": raw.delimiter, "named": header.named}
-        yield heading_of(names, options=options, **style), columns
-        line += chunk.count("\n")
+def _column(table: RawTable, j: int) -> TextColumn:
+    column = table.column(j)
+    assert isinstance(column, TextColumn)
+    return column
 
 
-def _chunks(start: str, text: io.TextIOBase, quote: str) -> Iterator[str]:
-    """Runs of whole rows. A footer is never cut off alone."""
-    chunk = start
-    while True:
-        lines, n_quotes, added = [chunk], chunk.count(quote), 0
-        # An odd number of quotes is a cell that goes on, unless it is an inch mark.
-        while (n_quotes % 2 and added < MAX_CELL_CHARACTERS) or not lines[-1].endswith("\n"):
-            if not (more := text.readline(CHUNK)):
-                break
-            lines.append(more)
-            n_quotes, added = n_quotes + more.count(quote), added + len(more)
-        chunk = text.read(CHUNK)
-        if len(chunk) < CHUNK:
-            yield "".join([*lines, chunk])
-            return
-        yield "".join(lines)
+def _differing_styles(
+    paths: Sequence[Path], options: ReadOptions, expected: Collection[str]
+) -> dict[tuple[Path, str], str]:
+    """Each file's own style, for the columns of numbers or dates in which the files differ."""
+    styles: dict[str, dict[Path, Style]] = {}
+    delimiters = set()
+    for path in paths:
+        with hushed(), _naming(path, paths), _opened(path, options, expected) as (tables, _):
+            table = replace(next(tables), options=options)
+        delimiters.add(table.delimiter)
+        own = Styles(table)
+        for j, name in enumerate(table.names):
+            sample = [cell for cell in _column(table, j).sample() if not is_blank_word(cell)]
+            if all(map(is_number, sample)):
+                styles.setdefault(name, {})[path] = own.decimal(sample)
+            elif all(map(is_date, sample)):
+                styles.setdefault(name, {})[path] = own.order(sample)
+    found = {}
+    for name, by_file in styles.items():
+        choices = {style.choice for style in by_file.values()} - {""}
+        in_doubt = any(style.doubtful for style in by_file.values())
+        if len(choices) > 1 or (in_doubt and len(delimiters) > 1):
+            for path, (choice, doubtful) in by_file.items():
+                if doubtful and not choice:
+                    option = "--decimal" if is_number(doubtful) else "--day-first or --month-first"
+                    raise DataError(
+                        f"{path}: Column {name!r} has {quoted(doubtful)}, which can be read in two "
+                        f"ways, and the files are not written alike. Rewrite it, or pass {option}."
+                    )
+                found[path, name] = choice
+    return found
 
 
-def _arrow_column(raw: RawTable, name: str) -> Any:
-    if name not in raw.names:  # it has no name of its own, and is empty in this chunk
-        return pa.repeat("", raw.n_rows)
-    column = raw.column(raw.names.index(name))
-    assert isinstance(column, Spelled)
-    return pa.array(column.spellings, pa.string()).take(column.codes)
+def _in_one_style(column: TextColumn, style: str | None) -> Any:
+    """In spellings that leave no doubt: with decimal points, or the year first."""
+    if not style:
+        return column.texts
+    if style in ".,":
+        spellings = [_with_point(spelling, style) for spelling in column.spellings]
+    else:
+        dates = read_dates(column.spellings, style == "d")
+        written = dates.cells.view(f"M8[{dates.unit}]").astype(str)
+        spellings = np.where(dates.known, written, column.spellings).tolist()
+    return arrow_texts(spellings).take(arrow_rows(column.codes))
+
+
+def _with_point(text: str, decimal: str) -> str:
+    written = take_apart(text)
+    if not (written and written.fits(decimal)):
+        return text
+    digits = re.sub(f"[^0-9{decimal}]", "", written.digits).replace(",", ".")
+    digits += "0" if doubtful_numbers([digits]) else ""
+    return f"{written.sign}{digits}{written.exponent}{written.unit}"

@@ -9,13 +9,15 @@ from gaintree.arrays import Array
 from gaintree.errors import DataError, UsageError
 from gaintree.read.frames import from_memory
 from gaintree.read.raw import RawTable
+from gaintree.table.read import open_table
+from gaintree.table.table import Table
 
 
 def open_features(X: Any) -> RawTable:
     flat = isinstance(X, list) and bool(X) and np.isscalar(X[0])
     if flat or getattr(X, "ndim", 2) != 2 or (isinstance(X, np.ndarray) and X.dtype.kind == "c"):
         check_array(X, dtype=None, accept_sparse=True)  # refuses it in the words that users know
-    return from_memory(X)
+    return open_table(X) if isinstance(X, Table) else from_memory(X)
 
 
 def plain_labels(y: Any) -> Array:

@@ -15,8 +15,8 @@ from gaintree.notices import listing
 from gaintree.read.dates import read_dates
 from gaintree.read.numbers import read_numbers
 from gaintree.read.raw import Column
+from gaintree.read.spelling import folded
 from gaintree.schema import Attribute
-from gaintree.table.categories import folded
 from gaintree.table.table import Examples, is_blank
 
 Where = str | Sequence[str] | Mapping[str, Any]

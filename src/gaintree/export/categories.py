@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from gaintree.read.numbers import BLANK_WORDS, is_number, read_numbers
+from gaintree.read.numbers import BLANK_WORDS
 from gaintree.schema import Attribute, Label
-from gaintree.table.categories import BLANK_CELLS, folded
+from gaintree.table.categories import BLANK_CELLS, meaning_of
 
 
 def is_of_one_type(labels: Iterable[Label]) -> bool:
@@ -26,19 +26,10 @@ def codes_by_text(attribute: Attribute) -> dict[str, int]:
 
 def codes_by_meaning(attribute: Attribute) -> dict[Label, int]:
     """The numbers and truth values that stand for one value each: 2 for '2', True for 'TRUE'."""
-    meanings = [_meaning(value) for value in attribute.values]
+    meanings = [meaning_of(value) for value in attribute.values]
     times = Counter(meanings)
     codes = {m: code for code, m in enumerate(meanings) if m is not None and times[m] == 1}
     return codes | {v: code for code, v in enumerate(attribute.values) if not isinstance(v, str)}
-
-
-def _meaning(value: Label) -> Label | None:
-    if not isinstance(value, str):
-        return value
-    if is_number(value) and (numbers := read_numbers([value])).known[0]:
-        number: Label = numbers.cells[0].item()
-        return number
-    return {"true": True, "false": False}.get(folded(value))
 
 
 def texts_of(meaning: Label) -> list[str]:

@@ -11,7 +11,7 @@ from gaintree.errors import DataError
 from gaintree.notices import quoted
 from gaintree.read.dates import read_dates
 from gaintree.read.declared import (
-    Cells,
+    Fields,
     bad_cell,
     declared_nominal,
     declared_numeric,
@@ -39,7 +39,7 @@ _DIRECTIVES = {"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEEE": "%A", "%": "%%", "
 
 
 @dataclass(frozen=True)
-class _Declaration:
+class _ArffAttribute:
     name: str
     kind: str  # numeric, nominal, string or date
     values: tuple[str, ...] = ()
@@ -105,8 +105,8 @@ def _unquoted(token: str) -> str:
     )
 
 
-def _read_header(source: Iterator[tuple[int, str]]) -> list[_Declaration]:
-    declarations: list[_Declaration] = []
+def _read_header(source: Iterator[tuple[int, str]]) -> list[_ArffAttribute]:
+    declarations: list[_ArffAttribute] = []
     for number, line in source:
         tokens = _tokens(line, number)
         keyword = tokens[0].lower() if tokens else "@relation"
@@ -123,7 +123,7 @@ def _read_header(source: Iterator[tuple[int, str]]) -> list[_Declaration]:
     raise DataError("The ARFF file has no @data line.")
 
 
-def _declaration(tokens: list[str], number: int) -> _Declaration:
+def _declaration(tokens: list[str], number: int) -> _ArffAttribute:
     if len(tokens) < 2:
         raise DataError(f"Line {number}: an @attribute needs a name and a type.")
     name, kind = _unquoted(tokens[0]), tokens[1].lower()
@@ -133,11 +133,11 @@ def _declaration(tokens: list[str], number: int) -> _Declaration:
             raise DataError(
                 f"Line {number}: the values of {name!r} must stand in one pair of braces."
             )
-        return _Declaration(name, "nominal", tuple(map(_unquoted, values)))
+        return _ArffAttribute(name, "nominal", tuple(map(_unquoted, values)))
     if kind.partition("[")[0] in ("numeric", "real", "integer"):
-        return _Declaration(name, "numeric")
+        return _ArffAttribute(name, "numeric")
     if kind in ("string", "date"):
-        return _Declaration(name, kind, date_format=" ".join(map(_unquoted, tokens[2:])))
+        return _ArffAttribute(name, kind, date_format=" ".join(map(_unquoted, tokens[2:])))
     if kind == "relational":
         raise DataError(
             f"Attribute {name!r} is relational: each cell is a table of its own, which a tree "
@@ -161,7 +161,7 @@ def _pop_weight(tokens: list[str], number: int) -> float:
     return weight
 
 
-def _row(tokens: list[str], width: int, number: int) -> Cells:
+def _row(tokens: list[str], width: int, number: int) -> Fields:
     if len(tokens) != width or "{" in tokens or "}" in tokens:
         raise DataError(
             f"Line {number} has {len(tokens)} values, but there are {width} attributes."
@@ -169,7 +169,7 @@ def _row(tokens: list[str], width: int, number: int) -> Cells:
     return [None if token == "?" else _unquoted(token) for token in tokens]
 
 
-def _sparse_row(tokens: list[str], zeros: Cells, number: int) -> Cells:
+def _sparse_row(tokens: list[str], zeros: Fields, number: int) -> Fields:
     row, pairs = list(zeros), tokens[1:-1]
     if tokens[-1] != "}" or len(pairs) % 2:
         raise DataError(f"Line {number}: a sparse row is pairs of an index and a value, in braces.")
@@ -180,7 +180,7 @@ def _sparse_row(tokens: list[str], zeros: Cells, number: int) -> Cells:
     return row
 
 
-def _column(name: str, declaration: _Declaration, cells: Cells, lines: list[int]) -> RawColumn:
+def _column(name: str, declaration: _ArffAttribute, cells: Fields, lines: list[int]) -> RawColumn:
     if declaration.kind == "nominal":
         return declared_nominal(name, declaration.values, cells, lines)
     if declaration.kind == "numeric":
@@ -190,7 +190,7 @@ def _column(name: str, declaration: _Declaration, cells: Cells, lines: list[int]
     return _date_column(name, declaration.date_format, cells, lines)
 
 
-def _date_column(name: str, java_format: str, cells: Cells, lines: list[int]) -> Column:
+def _date_column(name: str, java_format: str, cells: Fields, lines: list[int]) -> Column:
     column = spell(cells)
     pattern = _JAVA_FIELD.sub(
         lambda m: _DIRECTIVES.get(m[0]) or _DIRECTIVES.get(m[0][0]) or m[0].strip("'"), java_format

@@ -7,7 +7,7 @@ import numpy as np
 
 from gaintree.errors import DataError
 from gaintree.notices import quoted
-from gaintree.read.declared import Cells, declared_nominal, declared_numeric, declared_text
+from gaintree.read.declared import Fields, declared_nominal, declared_numeric, declared_text
 from gaintree.read.raw import RawColumn, RawTable, spell, unique_names
 from gaintree.read.text import check_cell, check_width, numbered_lines
 
@@ -118,7 +118,7 @@ def _declaration(number: int, tokens: list[str]) -> Declaration:
     return Declaration(name, "nominal", _listed(number, [first, *tokens[3:]]))
 
 
-def _cells(line: str, number: int) -> Cells:
+def _cells(line: str, number: int) -> Fields:
     if "\\" in line or "|" in line:
         cells = [""]
         for token in _tokens(line, number):
@@ -132,7 +132,7 @@ def _cells(line: str, number: int) -> Cells:
     return [] if cells == [""] else [None if cell in ("?", "") else _plain(cell) for cell in cells]
 
 
-def _column(declaration: Declaration, cells: Cells, lines: list[int]) -> RawColumn:
+def _column(declaration: Declaration, cells: Fields, lines: list[int]) -> RawColumn:
     if declaration.kind == "nominal":
         if "N/A" not in declaration.values:
             cells = [None if cell == "N/A" else cell for cell in cells]

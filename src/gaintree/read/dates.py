@@ -2,7 +2,7 @@
 
 import datetime as dt
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -56,6 +56,7 @@ _MONTH = r"(?P<m>[^\W\d]{3,10}?)\.?"
 _YEAR = r"(?P<y>[12]\d{3}|\d\d)"
 _FULL_YEAR = r"(?P<y>19\d\d|20\d\d)"
 _YEAR_LAST = re.compile(rf"(?P<a>\d\d?)(?P<mark>[-/.]) ?(?P<b>\d\d?)(?P=mark) ?{_YEAR}\.?")
+_YEAR_LAST_IN = re.compile(rf"\s*{_YEAR_LAST.pattern}")
 _CALENDAR = [
     re.compile(pattern)
     for pattern in (
@@ -102,27 +103,34 @@ def in_seconds(spellings: Sequence[Any]) -> Sequence[Any]:
     """The spellings, with durations such as 36:15:00 as numbers."""
     if not any(map(is_duration, spellings[:50])):
         return spellings
-    return [cell if (seconds := _seconds(cell)) is None else seconds for cell in spellings]
+    return [cell if (length := _seconds(cell)) is None else length for cell in spellings]
 
 
-def order_shown(spellings: Iterable[Any]) -> tuple[str, bool | None, str]:
-    """Of dates like 1/2/2024: their mark, if they prove the day first, and one that does not."""
-    mark, doubtful, votes = "", "", {True: 0, False: 0}
-    for spelling in spellings:
-        if isinstance(spelling, str) and (found := _YEAR_LAST.match(spelling.strip())):
-            if not is_date(spelling):
-                continue
-            mark, first, second = found["mark"], int(found["a"]), int(found["b"])
-            if max(first, second) > 12:
-                votes[first > 12] += 1
-                if abs(votes[True] - votes[False]) >= 20:
-                    break
-            elif first != second:
-                doubtful = doubtful or spelling
-    if any(votes.values()):
-        return mark, votes[True] >= votes[False], ""
-    # No country writes the month first between dots.
-    return (mark, True, "") if mark == "." else (mark, None, doubtful)
+def order_shown(spellings: Iterable[Any]) -> tuple[str, str]:
+    """Of dates like 1/2/2024: their mark, and "d" or "m" for what most of them prove is first."""
+    mark, votes = "", {"d": 0, "m": 0}
+    for found in _years_last(spellings):
+        first, second = int(found["a"]), int(found["b"])
+        if (not mark or max(first, second) > 12) and is_date(found.string):
+            mark = found["mark"]
+            votes["d" if first > 12 else "m"] += max(first, second) > 12
+            if abs(votes["d"] - votes["m"]) >= 20:
+                break
+    return mark, "m" if votes["m"] > votes["d"] else "d" if votes["d"] else ""
+
+
+def doubtful_dates(spellings: Sequence[Any]) -> dict[str, str]:
+    """For each mark, a spelling like 3/4/2024 in which day or month may be first."""
+    doubts: dict[str, str] = {}
+    for found in _years_last(spellings):
+        low, high = sorted((int(found["a"]), int(found["b"])))
+        if found["mark"] not in doubts and low < high <= 12 and is_date(found.string):
+            doubts[found["mark"]] = found.string
+    return doubts
+
+
+def _years_last(spellings: Iterable[Any]) -> Iterator[re.Match[str]]:
+    return filter(None, (_YEAR_LAST_IN.match(s) for s in spellings if isinstance(s, str)))
 
 
 def has_doubtful_century(spelling: Any) -> bool:
@@ -134,8 +142,7 @@ def are_half_converted(spellings: Sequence[Any]) -> bool:
     dates = [spelling for spelling in spellings if isinstance(spelling, dt.date)]
     if len(dates) < 3 or any(date.day > 12 for date in dates):
         return False
-    found = (_YEAR_LAST.match(text.strip()) for text in spellings if isinstance(text, str))
-    late = [max(int(parts["a"]), int(parts["b"])) > 12 for parts in found if parts]
+    late = [max(int(found["a"]), int(found["b"])) > 12 for found in _years_last(spellings)]
     return len(late) >= 3 and all(late)
 
 
@@ -174,6 +181,15 @@ def coarsest(dates: Array) -> tuple[Ints, DateUnit]:
     return in_unit(cells, given, unit), unit
 
 
+def seconds(durations: Array) -> Array:
+    """A timedelta64 array, with the same result for any unit that holds it."""
+    if np.datetime_data(durations.dtype)[0] in ("Y", "M"):
+        raise DataError("Months and years have no fixed length. Give the durations in days.")
+    micro = durations.astype("m8[us]")
+    counted: Array = micro / np.timedelta64(1, "s") + (durations - micro) / np.timedelta64(1, "s")
+    return counted
+
+
 def in_unit(cells: Ints, given: DateUnit, wanted: DateUnit) -> Ints:
     """Change the unit so that `cell <= threshold` keeps its answer: round up, and clip."""
     if given == wanted:
@@ -190,10 +206,12 @@ def in_unit(cells: Ints, given: DateUnit, wanted: DateUnit) -> Ints:
 def _seconds(spelling: Any) -> float | None:
     if isinstance(spelling, dt.timedelta):
         return spelling.total_seconds()
+    if isinstance(spelling, np.timedelta64):
+        return float(seconds(np.array(spelling)))
     if not (isinstance(spelling, str) and (found := _DURATION.fullmatch(spelling.strip()))):
         return None
-    days, hours, minutes, seconds = map(float, found.groups("0"))
-    return dt.timedelta(days, seconds, hours=hours, minutes=minutes).total_seconds()
+    days, hours, minutes, rest = map(float, found.groups("0"))
+    return dt.timedelta(days, rest, hours=hours, minutes=minutes).total_seconds()
 
 
 def _read_iso(spellings: Sequence[Any]) -> Dates | None:

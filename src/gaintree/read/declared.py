@@ -7,16 +7,14 @@ import numpy as np
 from gaintree.errors import DataError, suggest
 from gaintree.notices import quoted
 from gaintree.read.numbers import read_numbers
-from gaintree.read.raw import Column, Spelled, spell
+from gaintree.read.raw import Column, Spelled, code_type, spell
 from gaintree.schema import BLANK_CODE, Attribute
-from gaintree.table.categories import code_type
-from gaintree.table.kinds import number_column
 
-Cells = Sequence[str | None]  # None is a blank
+Fields = Sequence[str | None]  # None is a blank
 
 
 def declared_nominal(
-    name: str, values: Sequence[str], cells: Cells, lines: Sequence[int]
+    name: str, values: Sequence[str], cells: Fields, lines: Sequence[int]
 ) -> Column:
     code_of: dict[str | None, int] = {value: code for code, value in enumerate(values)}
     if len(code_of) < len(values):
@@ -33,16 +31,16 @@ def declared_nominal(
     return Column(attribute, column.spread(codes, BLANK_CODE))
 
 
-def declared_numeric(name: str, cells: Cells, lines: Sequence[int]) -> Column:
+def declared_numeric(name: str, cells: Fields, lines: Sequence[int]) -> Column:
     column = spell(cells)
     numbers = read_numbers(column.spellings)
     if numbers.stray.any():
         fault = f"not a number, and {name!r} is declared as one."
         raise bad_cell(column, int(numbers.stray.argmax()), lines, fault)
-    return number_column(name, column, numbers)
+    return numbers.column(name, column)
 
 
-def declared_text(cells: Cells) -> Spelled:
+def declared_text(cells: Fields) -> Spelled:
     column = spell(cells)
     return Spelled(column.codes, column.spellings, categorical=True)
 

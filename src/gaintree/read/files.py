@@ -7,10 +7,10 @@ import lzma
 import os
 import re
 import sys
-import tempfile
 import zipfile
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -22,10 +22,9 @@ from gaintree.notices import listing, notice
 from gaintree.read import c45
 from gaintree.read.arff import is_arff, read_arff
 from gaintree.read.code import coded_rows
-from gaintree.read.delimited import find_dialect, read_delimited, unwrapped
+from gaintree.read.delimited import find_delimiter, read_delimited, unwrapped
 from gaintree.read.grid import read_rows
 from gaintree.read.options import ReadOptions
-from gaintree.read.parquet import read_parquet
 from gaintree.read.pasted import (
     is_ruled,
     is_tab_aligned,
@@ -36,14 +35,16 @@ from gaintree.read.pasted import (
 from gaintree.read.raw import RawTable
 from gaintree.read.records import is_json, read_records
 from gaintree.read.sheets import as_delimited, check_sheets, sheet_rows
-from gaintree.read.text import decode
+from gaintree.read.text import decode, with_line_feeds, without_skipped
 
 EXAMPLES = Path(__file__).with_name("data")
 
-_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ\0": lzma}
+UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ\0": lzma}
 _ZIP, _XLS, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
+WORKBOOKS = (_ZIP, _XLS)
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table)", re.IGNORECASE)
+_C45_SUFFIXES = (".names", ".data", ".test")
 _CHUNK = 2**24
 
 
@@ -76,10 +77,65 @@ def read_file(source: Any, options: ReadOptions, expected: Collection[str]) -> R
         raise DataError(f"{source!r} is an address, not a file. Download it first.")
 
     path = locate(source)
-    if path.suffix.lower() in (".names", ".data", ".test") and (table := _read_c45(path, options)):
+    if has_declarations(path) and (table := _read_c45(path, options)):
         return table
     data = _load(path, unless=_PARQUET)
-    return read_parquet(path) if data == _PARQUET else _read_bytes(data, options, expected)
+    if data == _PARQUET:
+        return _read_parquet(path, options, expected)
+    return _read_bytes(data, options, expected)
+
+
+@contextmanager
+def unpacking() -> Iterator[None]:
+    try:
+        yield
+    except (
+        OSError,
+        EOFError,
+        RuntimeError,
+        zlib.error,
+        lzma.LZMAError,
+        zipfile.BadZipFile,
+    ) as error:
+        raise DataError(f"The file cannot be unpacked: {error}.") from None
+
+
+def delimiter_of(text: str, options: ReadOptions, expected: Collection[str]) -> str | None:
+    """None for any other format than delimited text. `text` may be a file's head."""
+    if options.sheet is not None:
+        raise UsageError("--sheet is for spreadsheets, and this file is text.")
+    if not text or text.isspace():
+        raise DataError(
+            "No line is left." if options.skip_rows or options.skip_footer else "The file is empty."
+        )
+    if _MARKUP.match(text) or text.startswith("{\\rtf"):
+        what = "Rich Text" if text[0] == "{" else "HTML or XML"
+        raise DataError(f"The file is {what}, not a table. Save it as plain text, CSV or xlsx.")
+    if is_arff(text) or is_json(text):
+        return None
+    if options.delimiter:
+        return options.delimiter
+    if is_ruled(text) or coded_rows(text):
+        return None
+    delimiter = find_delimiter(text, options, expected)
+    return None if delimiter == "\t" and is_tab_aligned(text) else delimiter
+
+
+def has_declarations(path: Path) -> bool:
+    """Whether a file may be one of C4.5's."""
+    return path.suffix.lower() in _C45_SUFFIXES and _names_file(path).is_file()
+
+
+def _names_file(path: Path) -> Path:
+    return path.with_suffix(".NAMES" if path.suffix.isupper() else ".names")
+
+
+def _read_parquet(
+    file: Path | io.BytesIO, options: ReadOptions, expected: Collection[str]
+) -> RawTable:
+    from gaintree.read.parquet import ParquetFiles
+
+    return ParquetFiles([file], options, expected).whole()
 
 
 def _load(path: Path, unless: bytes = b"") -> bytes:
@@ -116,26 +172,15 @@ def _check_size(size: int, most: int) -> None:
 
 
 def _read_bytes(data: bytes, options: ReadOptions, expected: Collection[str]) -> RawTable:
-    try:
+    with unpacking():
         data = _unpacked(data)
-    except (
-        OSError,
-        EOFError,
-        RuntimeError,
-        zlib.error,
-        lzma.LZMAError,
-        zipfile.BadZipFile,
-    ) as error:
-        raise DataError(f"The file cannot be unpacked: {error}.") from None
-    if data.startswith((_ZIP, _XLS)):
-        rows = sheet_rows(data, options.sheet)
+    if data.startswith(WORKBOOKS):
+        rows = sheet_rows(data, options, expected)
         if text := as_delimited(rows):
-            return _read_text(text, replace(options, sheet=None), expected)
-        return read_rows(rows, options, expected)
+            return _read_text(text, replace(options, sheet=None, skip_footer=0), expected)
+        return read_rows(rows, options, expected, delimiter="")
     if data.startswith(_PARQUET):
-        with tempfile.TemporaryDirectory() as folder:
-            (path := Path(folder, "table.parquet")).write_bytes(data)
-            return read_parquet(path)
+        return _read_parquet(io.BytesIO(data), options, expected)
     return _read_text(decode(data, options.encoding), options, expected)
 
 
@@ -143,7 +188,7 @@ def _unpacked(data: bytes) -> bytes:
     """A workbook is a zip file too. It is checked here, and stays packed."""
     most = max(limits.SMALL_UNPACKED_BYTES, limits.MAX_PACKING_RATIO * len(data))
     most = min(most, limits.MAX_UNPACKED_BYTES)
-    for magic, module in _UNPACKERS.items():
+    for magic, module in UNPACKERS.items():
         if data.startswith(magic):
             data = _read_all(module.open(io.BytesIO(data)), most)
     if not data.startswith(_ZIP):
@@ -162,41 +207,27 @@ def _unpacked(data: bytes) -> bytes:
 
 
 def _read_text(text: str, options: ReadOptions, expected: Collection[str]) -> RawTable:
-    if options.sheet is not None:
-        raise UsageError("--sheet is for spreadsheets, and this file is text.")
-    if "\r" in text:
-        # Python's csv module writes \r\r\n on Windows, unless it is told not to.
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    text = without_fences(text)
-    if not text or text.isspace():
-        raise DataError("The file is empty.")
-    if is_arff(text):
-        return read_arff(text)
-    if is_json(text):
-        return read_records(text)
-    if _MARKUP.match(text):
-        raise DataError("The file is HTML or XML, not a table. Save it as CSV or xlsx.")
-    if not options.delimiter and is_ruled(text):
-        return read_rows(ruled_rows(text), options, expected)
-    if not options.delimiter and (rows := coded_rows(text)):
-        return read_rows(rows, options, expected)
-    if len(expected) != 1:  # a model of one column may have commas in its name and values
+    text = without_fences(without_skipped(with_line_feeds(text), options))
+    # The only column may have commas in its name.
+    if text[: text.find("\n")].strip('"') not in expected:
         text = unwrapped(text)
-    dialect = find_dialect(text, options, expected)
-    if dialect is None or (
-        not options.delimiter and dialect.delimiter == "\t" and is_tab_aligned(text)
-    ):
-        return read_rows(spaced_rows(text), options, expected)
-    return read_delimited(text, dialect, options, expected)
+    try:
+        if delimiter := delimiter_of(text, options, expected):
+            return next(read_delimited([(text, True)], delimiter, options, expected))
+        if is_arff(text):
+            return read_arff(text)
+        if is_json(text):
+            return read_records(text)
+        rows = ruled_rows(text) if is_ruled(text) else coded_rows(text) or spaced_rows(text)
+        return read_rows(rows, options, expected)
+    except UnicodeEncodeError:
+        raise DataError("The text holds half a character. Read it with its own encoding.") from None
 
 
 def _read_c45(path: Path, options: ReadOptions) -> RawTable | None:
     """None if no .names file declares this file's columns."""
-    upper = path.suffix.isupper()
-    names_path = path.with_suffix(".NAMES" if upper else ".names")
+    names_path = _names_file(path)
     asked_for_names = path == names_path
-    if not (asked_for_names or names_path.is_file()):
-        return None
     names_text = decode(_load(names_path), options.encoding)
     try:
         declarations = c45.read_names(names_text)
@@ -204,5 +235,7 @@ def _read_c45(path: Path, options: ReadOptions) -> RawTable | None:
         if asked_for_names or c45.means_to_declare(names_text):
             raise
         return None
-    cases_path = path.with_suffix(".DATA" if upper else ".data") if asked_for_names else path
+    cases_path = (
+        path.with_suffix(".DATA" if path.suffix.isupper() else ".data") if asked_for_names else path
+    )
     return c45.read_cases(decode(_load(cases_path), options.encoding), declarations)

@@ -9,8 +9,17 @@ import numpy as np
 
 from gaintree.arrays import Array
 from gaintree.errors import DataError, UsageError
-from gaintree.read.raw import Column, RawColumn, RawTable, Spelled, spell, unique_names
-from gaintree.table.table import SparseColumns, Table
+from gaintree.read.numbers import EXACT_WHOLE, is_null
+from gaintree.read.raw import (
+    Column,
+    RawColumn,
+    RawTable,
+    SparseColumns,
+    Spelled,
+    distinct,
+    spell,
+    unique_names,
+)
 
 # Past this width, taking a pandas frame apart column by column costs more than a copy of it.
 _WIDE = 200
@@ -20,8 +29,6 @@ _ONE_ROW = "Give one row as [row], and one column as {'name': column}."
 def from_memory(source: Any) -> RawTable:
     if isinstance(source, np.ndarray):
         return _from_array(source)
-    if isinstance(source, Table):
-        return _from_table(source)
     if _is(source, "pandas", "DataFrame"):
         return _from_pandas(source)
     if isinstance(source, Mapping) and not hasattr(source, "tocsc"):  # DOK matrices are dicts
@@ -50,6 +57,35 @@ def raw_column(cells: Any) -> RawColumn:
     return _object_column(list(cells))
 
 
+def as_categories(column: RawColumn, order: Sequence[Any] | None) -> Spelled:
+    """Where `order` is given, its values come first, and any others follow them sorted."""
+    assert not isinstance(column, Column)
+    spelled = column if isinstance(column, Spelled) else distinct(column)
+    if order is None:
+        return Spelled(spelled.codes, spelled.spellings, categorical=True)
+    others = {cell for cell in spelled.spellings if not is_null(cell)}.difference(order)
+    code_of = {value: code for code, value in enumerate([*order, *sorted(others)])}
+    codes = np.array([code_of.get(cell, -1) for cell in spelled.spellings], np.int32)
+    return Spelled(spelled.spread(codes, -1), list(code_of), True, bool(order), True)
+
+
+def plain_arrow(cells: Any) -> Any:
+    """An Arrow array with decimals and intervals as the numbers and durations that they are."""
+    arrow, kind = sys.modules["pyarrow"], cells.type
+    if arrow.types.is_decimal(kind) and kind.scale > 0:  # through text, for the nearest float
+        return cells.cast(arrow.string()).cast(arrow.float64())
+    if arrow.types.is_decimal(kind) and kind.precision - kind.scale <= 18:
+        return cells.cast(arrow.int64())
+    if arrow.types.is_interval(kind):
+        # A month is 30 days, as DuckDB counts it.
+        spans = [
+            span and (30 * span.months + span.days) * 86_400 * 10**6 + span.nanoseconds // 1000
+            for span in cells.to_pylist()
+        ]
+        return arrow.array(spans, arrow.duration("us"))
+    return cells
+
+
 def is_reordered(cells: Any, raw: RawTable) -> bool:
     """Whether a pandas series has the index of the table's frame, but in another order."""
     index = raw.pandas_index
@@ -72,16 +108,6 @@ def _is(value: object, module: str, *types: str) -> bool:
 
 def _positional_names(width: int) -> list[str]:
     return [f"x{j}" for j in range(width)]
-
-
-def _from_table(table: Table) -> RawTable:
-    return RawTable(
-        table.names,
-        lambda j: Column(table.attributes[j], table.columns[j]),
-        table.n_rows,
-        weights=table.weights,
-        numbers=table.columns if isinstance(table.columns, SparseColumns) else None,
-    )
 
 
 def _from_array(array: Array) -> RawTable:
@@ -108,6 +134,10 @@ def _from_sparse(source: Any) -> RawTable:
     if source.ndim != 2 or source.dtype.kind == "c":
         raise DataError("A sparse table must be a matrix of real numbers.")
     matrix = csc_array(source, dtype=np.float64)
+    if source.dtype.kind in "iu" and np.abs(matrix.data).max(initial=0) >= EXACT_WHOLE:
+        raise DataError(
+            "A sparse matrix is read as floats, which round numbers past 2**53. Pass an array."
+        )
     if not (matrix.has_canonical_format and matrix.data.all()):
         matrix = matrix.copy()
         matrix.sum_duplicates()
@@ -118,7 +148,9 @@ def _from_sparse(source: Any) -> RawTable:
 
 
 def _from_dict(source: Mapping[Any, Any]) -> RawTable:
-    if source and all(cell is None or np.isscalar(cell) for cell in source.values()):
+    if source and all(
+        isinstance(cell, str | bytes) or not hasattr(cell, "__iter__") for cell in source.values()
+    ):
         return _from_rows([source])
     names = unique_names(map(str, source))
     columns = [raw_column(cells) for cells in source.values()]
@@ -209,7 +241,8 @@ def _pandas_column(series: Any) -> RawColumn:
         return _array_column(series.values)
     if dtype.name == "category":
         categories = dtype.categories.tolist()
-        return Spelled(series.array.codes, categories, True, bool(dtype.ordered))
+        ordered = bool(dtype.ordered)
+        return Spelled(series.array.codes, categories, True, ordered, ordered)
     if hasattr(dtype, "pyarrow_dtype"):
         return _arrow_column(sys.modules["pyarrow"].array(series))
     if dtype.kind == "M":
@@ -231,8 +264,9 @@ def _polars_column(series: Any) -> RawColumn:
         if not declared:
             series = series.cast(polars.Enum(series.drop_nulls().unique().cast(polars.String)))
         codes = series.to_physical().cast(polars.Int32).fill_null(-1).to_numpy()
-        return Spelled(codes, series.dtype.categories.to_list(), dtype != polars.String, declared)
-    if dtype.is_integer() or dtype == polars.Boolean:
+        values = series.dtype.categories.to_list()
+        return Spelled(codes, values, dtype != polars.String, declared, declared)
+    if (dtype.is_integer() and "128" not in str(dtype)) or dtype == polars.Boolean:
         filled = series.fill_null(False if dtype == polars.Boolean else 0)
         return _with_nulls(filled.to_numpy(), series.is_null().to_numpy())
     if dtype.is_float() or dtype in (polars.Date, polars.Datetime, polars.Duration):
@@ -241,18 +275,22 @@ def _polars_column(series: Any) -> RawColumn:
 
 
 def _arrow_column(array: Any) -> RawColumn:
-    arrow, kind = sys.modules["pyarrow"], array.type
-    types = arrow.types
+    from gaintree.read.arrow import TextColumn
+
+    arrow, array = sys.modules["pyarrow"], plain_arrow(array)
+    types, kind = arrow.types, array.type
     if types.is_integer(kind) or types.is_boolean(kind):
+        if not array.null_count:
+            return np.asarray(array)
         filled = array.fill_null(False if types.is_boolean(kind) else 0)
         return _with_nulls(np.asarray(filled), np.asarray(array.is_null()))
-    if types.is_floating(kind) or types.is_timestamp(kind) or types.is_date(kind):
+    if types.is_floating(kind) or (types.is_temporal(kind) and not types.is_time(kind)):
         return _array_column(np.asarray(array))
-    categorical = types.is_dictionary(kind)
-    if not (categorical or types.is_string(kind) or types.is_large_string(kind)):
+    if types.is_string(kind) or types.is_large_string(kind):
+        return TextColumn(array)
+    if not types.is_dictionary(kind):
         return spell(array.to_pylist())
-    coded = array if categorical else array.dictionary_encode()
-    if isinstance(coded, arrow.ChunkedArray):
-        coded = coded.unify_dictionaries().combine_chunks()
-    codes = np.asarray(coded.indices.cast(arrow.int32()).fill_null(-1))
-    return Spelled(codes, coded.dictionary.to_pylist(), categorical, categorical and kind.ordered)
+    if isinstance(array, arrow.ChunkedArray):
+        array = array.unify_dictionaries().combine_chunks()
+    codes = np.asarray(array.indices.cast(arrow.int32()).fill_null(-1))
+    return Spelled(codes, array.dictionary.to_pylist(), True, kind.ordered, kind.ordered)

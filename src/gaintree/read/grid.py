@@ -1,154 +1,111 @@
-"""From rows of cells to a table: what text files, pasted tables and spreadsheets share."""
+"""From rows of cells to a table: what text files, pasted tables and spreadsheets share.
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable
-from itertools import count
-from typing import Any
+A line that could be a row is a row. Any other ends up in a notice or an error.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from gaintree.arrays import Bools, Ints
+from gaintree.arrays import Ints
 from gaintree.errors import DataError
-from gaintree.limits import MAX_CELL_CHARACTERS, MAX_ROWS_IN_MEMORY
+from gaintree.limits import MAX_CELL_CHARACTERS
 from gaintree.notices import Count, Example, notice, plural
-from gaintree.read.footer import MOST_FOOTERS, find_footer
-from gaintree.read.header import (
-    HEAD_ROWS,
-    Header,
-    Row,
-    extent,
-    find_header,
-    is_empty,
-    row_text,
-)
+from gaintree.read.arrow import TextColumn, arrow_rows, arrow_texts
+from gaintree.read.header import HEAD_ROWS, Header, Row, extent, find_header, is_empty, row_text
+from gaintree.read.numbers import is_number
 from gaintree.read.options import ReadOptions
-from gaintree.read.raw import RawTable, Spelled, unique_names
-from gaintree.read.text import check_cell, check_width
-from gaintree.read.totals import subtotals
-from gaintree.table.categories import code_type
+from gaintree.read.raw import RawTable, spell, unique_names
+from gaintree.read.spelling import trimmed
+from gaintree.read.text import check_cell
+from gaintree.read.totals import LABEL, Totals
 
-# A column is no longer searched for repeats once it has this many spellings, and few repeats.
-_MANY_SPELLINGS = 20_000
+NOTE = re.compile(r"\s*([(\[]?\d+ (rows?|records?)\b|(sources?|notes?|quelle) ?:)", re.IGNORECASE)
+SENTENCE = re.compile(r"(?:\S+ +){3,}\S*[\w)][.?!:]\s*")
+_COMMENT = re.compile(r"\s*#(?!\w)")  # #12 and #ff0000 are values
+_MEAN = re.compile(r"(average|avg|mean|median|mittelwert|moyenne):?", re.IGNORECASE)
+_FILLED = r"[^\s\pZ\x00\x{200b}\x{2060}\x{feff}]"
 
 
-class _ColumnBuilder:
-    def __init__(self) -> None:
-        self.seen: defaultdict[Any, int] = defaultdict(count().__next__)
-        self.listed: list[Any] = []  # takes over from `seen`
-        self.codes: list[Ints] = []
-        self.n_rows = 0
+class TextRows(NamedTuple):
+    """Some rows of a file."""
 
-    def add(self, part: Spelled) -> None:
-        cells = part.spellings
-        self.n_rows += len(part.codes)
-        if self.listed:
-            codes = np.arange(len(self.listed), len(self.listed) + len(cells), dtype=np.int32)
-            self.listed += cells
-        else:
-            codes = np.fromiter(map(self.seen.__getitem__, cells), np.int32, len(cells))
-            if len(self.seen) > max(_MANY_SPELLINGS, self.n_rows // 2):
-                self.listed, self.seen = list(self.seen), defaultdict()
-        self.codes.append(codes.astype(code_type(len(self.listed or self.seen)))[part.codes])
+    columns: Sequence[Any]  # Arrow's chunked arrays of text
+    lines: Ints
+    misfits: list[Row]  # those with too few or too many cells
 
-    def column(self) -> Spelled:
-        codes = np.concatenate(self.codes) if self.codes else np.empty(0, np.int32)
-        return Spelled(codes, self.listed or list(self.seen))
+
+def fitted(rows: Iterable[Row], header: Header) -> tuple[list[Row], list[Row]]:
+    """The rows that have the table's width but for delimiters at their end, and the others."""
+    fitting, misfits, named = [], [], extent(header.names)
+    for line, cells in rows:
+        if len(cells) == header.width:
+            fitting.append(Row(line, cells))
+        elif extent(cells) <= named and (named <= len(cells) or _is_short_total(cells)):
+            fitting.append(Row(line, (cells + [""] * header.width)[: header.width]))
+        elif extent(cells):
+            misfits.append(Row(line, cells))
+    return fitting, misfits
+
+
+def _is_short_total(cells: list[Any]) -> bool:
+    """A total is typed without the empty cells after its last figure."""
+    return LABEL.fullmatch(str(cells[0]).strip(" :")) is not None and is_number(cells[-1])
+
+
+def text_columns(rows: Sequence[Row], width: int) -> list[Any]:
+    columns = list(zip(*(row.cells for row in rows), strict=True)) or [()] * width
+    return [pa.chunked_array([arrow_texts(cells)]) for cells in columns]
+
+
+def read_rows(
+    rows: list[Row], options: ReadOptions, expected: Collection[str], delimiter: str = " "
+) -> RawTable:
+    """A table whose rows are all at hand. A sheet has no delimiter, and its cells have types."""
+    for line, cells in rows:
+        if sum(map(len, map(str, cells))) > MAX_CELL_CHARACTERS:
+            check_cell(max(len(str(cell)) for cell in cells), line)
+    start = next((n for n, row in enumerate(rows) if extent(row.cells)), 0)
+    header = find_header(rows[start : start + HEAD_ROWS], options, expected)
+    fitting, misfits = fitted((row for row in rows if row.line >= header.first_line), header)
+    lines = np.array([row.line for row in fitting], np.int64)
+    grid = Grid(header, delimiter)
+    table = grid.table(TextRows(text_columns(fitting, header.width), lines, misfits))
+    if delimiter:
+        return table
+    kept = [fitting[n].cells for n in np.searchsorted(lines, table.lines).tolist()]  # type: ignore[arg-type]
+    return replace(table, column=lambda j: spell([cells[grid.used[j]] for cells in kept]))
 
 
 class Grid:
-    """Takes the rows under a header. Each ends up in the table, a notice or an error."""
+    """Takes the rows under a header, all at once or in blocks."""
 
-    def __init__(self, header: Header, delimiter: str = "") -> None:
-        check_width(len(header.names))
+    def __init__(self, header: Header, delimiter: str) -> None:
         self.header, self.delimiter = header, delimiter
-        self.width = len(header.names)
-        self._builders = [_ColumnBuilder() for _ in header.names]
-        self._lines: list[Ints] = []
-        self._misfits: list[Row] = []  # forgiven only if no data follows them
-        self._comments: list[Row] = []
-        self._n_rows = 0
+        self.names = (header.names + [""] * header.width)[: header.width]
+        self.used: list[int] = []  # the columns that have a name, or cells in the first block
+        self._totals = Totals(header.width, "," if delimiter == ";" else ".")
 
-    def add_columns(self, columns: Iterable[Spelled], lines: Ints) -> None:
-        """Rows that all have the header's width, column by column."""
-        if not len(lines):
-            return
-        if self._misfits and self._misfits[0].line + 2 * MOST_FOOTERS < lines[-1]:
-            raise self._ragged(self._misfits[0])
-        for builder, column in zip(self._builders, columns, strict=True):
-            builder.add(column)
-        self._lines.append(lines)
-        self._n_rows += len(lines)
-        if self._n_rows > MAX_ROWS_IN_MEMORY:
-            raise DataError(
-                f"The table has more than {MAX_ROWS_IN_MEMORY:,} rows, the limit in memory."
-            )
-
-    def add_rows(self, rows: Iterable[Row]) -> None:
-        fitting = [row for row in map(self._fitted, rows) if row]
-        each = np.arange(len(fitting))
-        columns = (Spelled(each, cells) for cells in zip(*(r.cells for r in fitting), strict=True))
-        self.add_columns(columns, np.array([row.line for row in fitting], np.int64))
-
-    def _fitted(self, row: Row) -> Row | None:
-        line, cells = row
-        if len(cells) == self.width:
-            return row
-        filled, named = extent(cells), extent(self.header.names)
-        if not filled:
-            return None
-        if str(cells[0]).lstrip().startswith("#") and not self._is_like_data(cells):
-            self._comments.append(row)
-        elif filled <= named <= len(cells):  # only delimiters at the line's end differ
-            return Row(line, (cells + [""] * self.width)[: self.width])
-        else:
-            self._misfits.append(row)
-            if len(self._misfits) > MOST_FOOTERS:
-                raise self._ragged(self._misfits[0])
-        return None
-
-    def _is_like_data(self, cells: list[Any]) -> bool:
-        """#12 and #ff0000 are values, and a comment has a space or nothing after its mark."""
-        return len(cells) > 1 and cells[0].strip()[1:2].isalnum()
-
-    def _ragged(self, row: Row) -> DataError:
-        width = extent(self.header.names)
-        other = "the header has" if self.header.named else "the other rows have"
-        hint = ""
-        if len(row.cells) > width and self.delimiter:
-            hint = f" A cell that holds {self.delimiter!r} needs quotes around it."
-        elif not self.delimiter:
-            hint = " A name or cell of several words needs quotes, or wider gaps around it."
-        return DataError(
-            f"Line {row.line} has {plural(len(row.cells), 'cell')}, but {other} {width:,}: "
-            f"{row_text(row.cells)}.{hint}"
-        )
-
-    def table(self) -> RawTable:
-        columns = [builder.column() for builder in self._builders]
-        lines = np.concatenate(self._lines) if self._lines else np.empty(0, np.int64)
-        if self._comments:
-            first = self._comments[0]
-            notice(
-                "Skipped ",
-                Count(len(self._comments), "comment"),
-                ", from line ",
-                Example(first.line),
-                ".",
-            )
-        kept = self._data_rows(columns, lines)
-        if not kept.all():
-            columns, lines = [_take(column, kept) for column in columns], lines[kept]
-
-        names = self.header.names
-        empty = [all(map(is_empty, column.spellings)) for column in columns]
-        if self.header.named:
-            used = [j for j in range(self.width) if names[j] or not empty[j]]
-        else:
-            used = list(range(extent(["" if nothing else "x" for nothing in empty])))
-        columns = [columns[j] for j in used]
+    def table(self, rows: TextRows, last: bool = True) -> RawTable:
+        columns, lines = list(map(TextColumn, rows.columns)), rows.lines
+        if len(columns) > 1:  # or else an empty line is a blank, and any text is a value
+            columns, lines = _without(columns, lines, _empty_rows(columns), "empty row")
+        self._check_misfits(rows.misfits, lines, last)
+        if len(columns) > 1:
+            columns, lines = _without(columns, lines, self._headers(columns), "repeated header")
+            self._check_margin(columns, lines)
+            columns, lines = _without(columns, lines, self._totals.find(columns, last), "total")
+            if last and len(lines) > 1:
+                _say_if_no_row(columns, lines)
+        self._choose_columns(columns, lines)
+        used = [columns[j] for j in self.used]
         return RawTable(
-            unique_names(names[j] for j in used),
-            columns.__getitem__,
+            unique_names(self.names[j] for j in self.used),
+            used.__getitem__,
             len(lines),
             hand_typed=True,
             delimiter=self.delimiter,
@@ -156,77 +113,137 @@ class Grid:
             named=self.header.named,
         )
 
-    def _data_rows(self, columns: list[Spelled], lines: Ints) -> Bools:
-        kept = np.ones(len(lines), bool)
-        if self.width == 1:  # an empty line is a blank, and any text is a value
-            if self._misfits:
-                raise self._ragged(self._misfits[0])
-            return kept
-        kept[empty := _rows_of(columns, [""] * self.width)] = False
-        kept[again := _repeated_headers(columns, self.header)] = False
-        footer = find_footer(columns, lines, np.flatnonzero(kept), self._misfits)
-        if self._misfits and not (footer and footer[0].line <= self._misfits[0].line):
-            raise self._ragged(self._misfits[0])
-        if footer:
-            kept &= lines < footer[0].line
-            empty = empty[lines[empty] < lines[kept][-1]]
-        kept[totals := subtotals(columns, kept)] = False
+    def _choose_columns(self, columns: list[TextColumn], lines: Ints) -> None:
+        if self.used:
+            for j in set(range(len(columns))).difference(self.used):
+                if len(rows := columns[j].matching(_FILLED)):
+                    where = Example(lines[rows[0]])
+                    notice("Left out cells that stand under no name, from line ", where, ".")
+        elif self.header.named:
+            names = enumerate(self.names)
+            self.used = [j for j, name in names if name or len(columns[j].matching(_FILLED))]
+        else:
+            self.used = list(range(len(columns)))
+            while len(self.used) > 1 and not len(columns[self.used[-1]].matching(_FILLED)):
+                self.used.pop()
 
-        for rows, what in ((empty, "empty row"), (again, "repeated header"), (totals, "total")):
-            if len(rows):
-                notice(
-                    "Skipped ", Count(len(rows), what), ", from line ", Example(lines[rows[0]]), "."
-                )
-        if footer:
+    def _check_misfits(self, misfits: list[Row], lines: Ints, last: bool) -> None:
+        """Only comments, and notes under the last row, may have the wrong number of cells."""
+        comments, notes, end = [], [], lines[-1] if len(lines) else self.header.first_line
+        for row in misfits:
+            if _COMMENT.match(str(row.cells[0])) and len(self.names) > 1:
+                comments.append(row)
+                continue
+            notes.append(row)
+            text, apart = self.delimiter.join(map(str, row.cells)), notes[0].line > end + 1
+            is_worded = bool(NOTE.match(text) or SENTENCE.fullmatch(text))
+            if len(row.cells) == 1:
+                is_note = is_worded or (apart and not is_number(text))
+            else:
+                is_note = is_worded and apart
+            if not (is_note and last and len(lines) and row.line > end):
+                raise self._ragged(row, misfits[-1].line if last and row.line > end else 0)
+        if comments:
+            count = Count(len(comments), "comment")
+            notice("Skipped ", count, ", from line ", Example(comments[0].line), ".")
+        if notes:
             notice(
-                f"Skipped {plural(len(footer), 'line')} below the table, "
-                f"from line {footer[0].line}: {row_text(footer[0].cells)}."
+                f"Skipped {plural(len(notes), 'line')} below the table, "
+                f"from line {notes[0].line}: {row_text(notes[0].cells)}."
             )
-        return kept
+
+    def _ragged(self, row: Row, last_line: int = 0) -> DataError:
+        """`last_line` is the file's, if no good row follows this one."""
+        width, hint = extent(self.header.names), ""
+        other = "the header has" if self.header.named else "the other rows have"
+        if self.delimiter == " ":
+            hint = " A name or cell of several words needs quotes, or wider gaps around it."
+        elif len(row.cells) > width and self.delimiter:
+            hint = f" A cell that holds {self.delimiter!r} needs quotes around it."
+        if row.line <= self.header.first_line:
+            hint += " --skip-rows leaves out lines at the top."
+        elif last_line:
+            hint += f" If the table ends above it, pass --skip-footer {last_line - row.line + 1}."
+        return DataError(
+            f"Line {row.line} has {plural(len(row.cells), 'cell')}, but {other} {width:,}: "
+            f"{row_text(row.cells)}.{hint}"
+        )
+
+    def _check_margin(self, columns: list[TextColumn], lines: Ints) -> None:
+        """Past the last name there may be notes, but not a cell that was pushed there."""
+        named = extent(self.names)
+        if not self.header.named:
+            named = 1 + max(j for j, c in enumerate(columns) if not j or _is_usually_filled(c))
+        for j in range(named, len(columns)):
+            rows = columns[j].matching(_FILLED)
+            if len(rows) and j >= len(self.header.names):
+                raise self._ragged(Row(lines[rows[0]], _cells(columns, rows[0])))
+            if not (len(rows) and self.delimiter) or 2 * len(rows) > len(lines):
+                continue
+            values = set(columns[named - 1].sample())
+            are_numbers = 2 * sum(map(is_number, values)) > len(values)
+            for row, cell in zip(rows, columns[j].at(rows), strict=True):
+                is_alike = cell in values or (are_numbers and is_number(cell))
+                if is_alike and any(map(is_empty, _cells(columns[:named], row))):
+                    raise DataError(
+                        f"Line {lines[row]} has an empty cell, and {cell!r} past the last column. "
+                        f"Is a {self.delimiter!r} doubled?"
+                    )
+
+    def _headers(self, columns: list[TextColumn]) -> Ints:
+        """Rows that spell the header, unless its names are also values in other rows."""
+        if not self.header.named:
+            return np.empty(0, np.intp)
+        rows = _rows_of(columns, self.names)
+        if len(rows):
+            as_values = [np.isin(c.codes, c.codes[rows]).sum() > len(rows) for c in columns]
+            if 2 * sum(as_values) >= len(columns) or 3 * len(rows) > len(columns[0].texts):
+                return rows[:0]
+        return rows
 
 
-def read_rows(rows: list[Row], options: ReadOptions, expected: Collection[str]) -> RawTable:
-    """A table whose rows are all at hand."""
-    for line, cells in rows:
-        if sum(map(len, map(str, cells))) > MAX_CELL_CHARACTERS:
-            check_cell(max(len(str(cell)) for cell in cells), line)
-    start = next((n for n, row in enumerate(rows) if extent(row.cells)), 0)
-    header = find_header(rows[start : start + HEAD_ROWS], options.header, expected)
-    grid = Grid(header)
-    grid.add_rows(row for row in rows if row.line > header.last_line)
-    return grid.table()
+def _cells(columns: Sequence[TextColumn], row: int) -> list[str]:
+    return [column.texts[int(row)].as_py() for column in columns]
 
 
-def _rows_of(columns: list[Spelled], texts: list[str]) -> Ints:
+def _is_usually_filled(column: TextColumn) -> bool:
+    return 2 * len(column.matching(_FILLED)) > len(column.texts)
+
+
+def _empty_rows(columns: list[TextColumn]) -> Ints:
+    return _rows_of(columns, [""] * len(columns))
+
+
+def _rows_of(columns: list[TextColumn], texts: list[str]) -> Ints:
     """The rows whose cells are these texts, but for padding."""
-    rows = np.arange(len(columns[0].codes))
-    for j in sorted(range(len(columns)), key=lambda j: len(columns[j].spellings)):
-        codes, spellings = columns[j].codes, columns[j].spellings
-        present = range(len(spellings)) if len(spellings) < len(rows) else set(codes[rows].tolist())
-        matching = [
-            code for code in present if str(spellings[code]).strip("\ufeff \t\xa0") == texts[j]
-        ]
-        rows = rows[np.isin(codes[rows], matching)] if matching else rows[:0]
+    literal = "".join(f"\\x{{{ord(letter):x}}}" for letter in texts[0][:100])
+    rows = columns[0].matching(literal or f"^{_FILLED.replace('^', '')}*$")
+    for column, text in zip(columns, texts, strict=True):
         if not len(rows):
             break
+        rows = rows[[trimmed(cell) == text for cell in column.at(rows)]]
     return rows
 
 
-def _repeated_headers(columns: list[Spelled], header: Header) -> Ints:
-    """Rows that spell the header, unless a name is also a value in other rows."""
-    rows = _rows_of(columns, header.names) if header.named else np.empty(0, np.intp)
-    if len(rows):
-        as_values = [np.isin(c.codes, c.codes[rows]).sum() > len(rows) for c in columns]
-        if 2 * sum(as_values) >= len(columns) or 3 * len(rows) > len(columns[0].codes):
-            return rows[:0]
-    return rows
+def _without(
+    columns: list[TextColumn], lines: Ints, rows: Ints, what: str
+) -> tuple[list[TextColumn], Ints]:
+    if not len(rows):
+        return columns, lines
+    notice("Skipped ", Count(len(rows), what), ", from line ", Example(lines[rows[0]]), ".")
+    kept = arrow_rows(np.delete(np.arange(len(lines)), rows))
+    return [TextColumn(column.texts.take(kept)) for column in columns], np.delete(lines, rows)
 
 
-def _take(column: Spelled, rows: Bools) -> Spelled:
-    """Typing looks at every spelling, so those of the dropped rows must go too."""
-    codes = column.codes[rows]
-    used = np.bincount(codes, minlength=len(column.spellings)) > 0
-    if used.all():
-        return Spelled(codes, column.spellings)
-    spellings = [cell for cell, kept in zip(column.spellings, used.tolist(), strict=True) if kept]
-    return Spelled((np.cumsum(used, dtype=np.int32) - 1)[codes], spellings)
+def _say_if_no_row(columns: list[TextColumn], lines: Ints) -> None:
+    """A last row may be a note that a spreadsheet padded, or a total that does not add up."""
+    cells, above = _cells(columns[:20], len(lines) - 1), _cells(columns[:20], len(lines) - 2)
+    filled = [cell.strip() for cell in cells if not is_empty(cell)]
+    if not filled or is_number(filled[0]) or cells[0] == above[0] != "":
+        return
+    is_note = len(filled) == 1 and (" " in filled[0] or len(cells) > 2)
+    if is_note or LABEL.search(filled[0]) or _MEAN.fullmatch(filled[0]):
+        notice(
+            f"Line {lines[-1]} is read as a row: {row_text(cells)}. "
+            "If it is a note or a total, --skip-footer leaves out the last lines."
+        )

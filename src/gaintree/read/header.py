@@ -1,29 +1,28 @@
-"""Where a table starts: titles, the row of names, units under it, or no header at all."""
+"""Where a table starts: under its titles, at a row of names or at its first row of data."""
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 from gaintree.errors import DataError
 from gaintree.notices import notice, plural, quoted
 from gaintree.read.dates import is_date
-from gaintree.read.numbers import is_blank_word, is_number
-from gaintree.table.categories import folded, trimmed
+from gaintree.read.numbers import UNIT, is_blank_word, is_number
+from gaintree.read.options import ReadOptions
+from gaintree.read.spelling import folded, trimmed
+from gaintree.read.text import check_width
 
 HEAD_ROWS = 200  # the rows that are looked at
 _MOST_TITLES = 60
 _EDGE_COLUMNS = 20  # in a wide table, this many at each side
-_CAPTION = re.compile(
-    r"(table|fig\.|figure|exercise|question|problem) \d.*|(\S+ ){3,}\S+[.:]", re.IGNORECASE
-)
-# What pandas, polars, DuckDB and R print under the names.
+# A rule, or what pandas, polars, DuckDB and R print under the names.
 _TYPE = re.compile(
-    r"<\w{3,5}>|[iuf](8|16|32|64)|(u?int|float)\d*|str|cat|bool(ean)?|varchar|double|object"
+    r"-{3,}|<\w{3,5}>|[iuf](8|16|32|64)|(u?int|float)\d*|str|cat|bool(ean)?|varchar|double|object"
     r"|date(time.*)?|timestamp.*|decimal.*"
 )
+_UNIT = re.compile(rf"{UNIT}|[%$€£]|years|days|\(\D+\d?\)|\[\D+\d?\]")
 
 
 class Row(NamedTuple):
@@ -31,11 +30,11 @@ class Row(NamedTuple):
     cells: list[Any]  # an empty cell is ""
 
 
-@dataclass(frozen=True)
-class Header:
-    names: list[str]  # one a cell of a data row; may be empty or repeat
+class Header(NamedTuple):
+    names: list[str]  # may be empty or repeat
     named: bool  # False if the table has no header, and the names are made up
-    last_line: int  # the rows that start after this line are data
+    width: int  # the cells of most rows, where delimiters may follow the last name's
+    first_line: int  # of the data
 
 
 def is_empty(cell: Any) -> bool:
@@ -51,49 +50,37 @@ def row_text(cells: Sequence[Any]) -> str:
     return quoted(" ".join(str(cell).strip() for cell in cells if not is_empty(cell)))
 
 
-def find_header(head: Sequence[Row], header: bool | None, expected: Collection[str] = ()) -> Header:
-    """From a table's first rows. Every row that is passed over is mentioned in a notice.
-
-    `header` is what the user said, and `expected` are names that a header would hold.
-    """
+def find_header(head: Sequence[Row], options: ReadOptions, expected: Collection[str]) -> Header:
+    """From a table's first rows. `expected` are names that a header would hold."""
     rows = [row for row in head if extent(row.cells)]
     if not rows:
-        raise DataError("The file is empty.")
-    body = _Body(rows, {folded(name) for name in expected})
-    top = 0
-    while top < min(_MOST_TITLES, len(rows) - 1) and body.is_title(top):
-        top += 1
-    if header is None:
-        header = body.has_names(top)
-        if not header and top and body.may_be_names(top - 1):
-            top, header = top - 1, True
-            _say_taken_as_names(rows[top].line)
-        elif not header:
-            notice(
-                f"Line {rows[top].line} looks like data, so the columns are named column1, "
-                "column2 and so on. --header takes it as the names."
-            )
-    if header and top and body.is_two_rows(top - 1):
-        top -= 1
+        raise DataError("The file is empty." if options.skip_rows is None else "No line is left.")
+    check_width(max(len(row.cells) for row in rows))
+    seen = _Head(rows, {folded(name) for name in expected})
+    told = options.skip_rows is not None and options.skipped_lines.start == 1
+    top = 0 if told else seen.n_titles()
     if top:
         notice(f"Skipped {plural(top, 'line')} above the table: {row_text(rows[0].cells)}.")
-    if not header:
-        names = [f"column{j}" for j in range(1, body.length + 1)]
-        return Header(names, False, rows[top].line - 1)
+    if not (seen.has_names(top) if options.header is None else options.header):
+        names = [f"column{j}" for j in range(1, seen.length + 1)]
+        return Header(names, False, seen.length, rows[top].line)
 
-    names, first = body.names(top), top + 1
-    if body.is_two_rows(top):
-        names, first = _joined(names, body.names(first)), first + 1
-        notice(f"Lines {rows[top].line} and {rows[top + 1].line} are read as one header.")
-    last = first
-    while last + 1 < len(rows) and last < first + 2 and body.is_units(last, last > first):
-        notice(f"Skipped line {rows[last].line} as units or notes: {row_text(rows[last].cells)}.")
-        last += 1
-    return Header(names, True, rows[last - 1].line)
-
-
-def _say_taken_as_names(line: int) -> None:
-    notice(f"Line {line} is taken as the column names. If it is data, pass --no-header.")
+    names, first = seen.names(top), top + 1
+    while first + 1 < len(rows) and first < top + 3 and seen.is_units(first):
+        notice(f"Skipped line {rows[first].line} as units or types: {row_text(rows[first].cells)}.")
+        first += 1
+    if first + 1 < len(rows) and seen.is_names(first) and seen.stands_out(first):
+        line = rows[first].line
+        notice(
+            f"Line {line} is unlike the rows under it, and is read as a row. If it is none, pass "
+            f"--skip-rows {line}-{line}, or --skip-rows {line - 1} if it holds the names."
+        )
+    if len(names) == 1 == seen.length:  # an empty line is a blank
+        below = (row.line for row in head if row.line > rows[first - 1].line)
+        line = next((n for n in below if n not in options.skipped_lines), head[-1].line + 1)
+    else:
+        line = rows[first].line if first < len(rows) else head[-1].line + 1
+    return Header(names, True, max(seen.length, extent(names)), line)
 
 
 class _Evidence(NamedTuple):
@@ -105,36 +92,37 @@ class _Evidence(NamedTuple):
     recurring: int
 
 
-class _Body:
+class _Head:
     """What the first rows' columns are like. Its methods take a position in `rows`."""
 
     def __init__(self, rows: list[Row], known: set[str]) -> None:
         self.rows, self.known = rows, known
         lower = [row.cells for row in rows[len(rows) // 2 :]]
         lengths = Counter(len(cells) for cells in lower)
-        self.length = max(lengths, key=lambda n: (n > 1, lengths[n], n))
-        lower = [cells for cells in lower if len(cells) == self.length]
-        self.width = sum(not all(map(is_empty, column)) for column in zip(*lower, strict=True))
-
+        overall = Counter(len(row.cells) for row in rows)
+        self.length = max(lengths, key=lambda n: (n > 1, lengths[n], overall[n], n))
+        self.lower = [cells for cells in lower if len(cells) == self.length]
         edges = list(range(self.length))
         del edges[_EDGE_COLUMNS:-_EDGE_COLUMNS]
-        self.measured: list[int] = []
+        self.edges = edges
+        self.measured: dict[int, Callable[[Any], bool]] = {}
         self.values: dict[int, Counter[str]] = {}
         for j in edges:
-            cells = [cells[j] for cells in lower[-20:] if not is_blank_word(cells[j])]
-            if 2 * sum(map(is_measure, cells)) > len(cells):
-                self.measured.append(j)
-            else:
+            cells = [cells[j] for cells in self.lower[-10:] if not is_blank_word(cells[j])]
+            for fits in (is_number, is_date):
+                if j not in self.measured and 2 * sum(map(fits, cells)) > len(cells):
+                    self.measured[j] = fits
+            if j not in self.measured:
                 texts = (_text(row.cells[j]) for row in rows if j < len(row.cells))
                 self.values[j] = Counter(filter(None, texts))
 
     def evidence(self, position: int) -> _Evidence:
         row = self.rows[position].cells
         cells = row + [""] * (self.length - len(row))
-        measures = [is_measure(cells[j]) for j in self.measured if not is_blank_word(cells[j])]
+        fitting = [fits(cells[j]) for j, fits in self.measured.items() if not _is_gap(cells[j])]
         # A header may come again, where files were joined.
         copies = sum(other.cells == row for other in self.rows)
-        if len(set(row)) < len(row) or 5 * copies > len(self.rows):
+        if 5 * copies > len(self.rows) or len(set(row)) < len(row):
             copies = 1
         lone = recurring = 0
         for j, values in self.values.items():
@@ -142,166 +130,127 @@ class _Body:
                 recurring += values[text] > copies
                 is_few = 1 < values.total() > 2 * (len(values) - 1 - position)
                 lone += values[text] <= copies and is_few
-        return _Evidence(measures.count(False), measures.count(True), lone, recurring)
+        return _Evidence(fitting.count(False), fitting.count(True), lone, recurring)
 
-    def is_title(self, position: int) -> bool:
-        """Whether the row stands above the header: a title, a detail, a row of group names."""
-        row, below = self.rows[position : position + 2]
-        filled = self._filled(position)
-        if len(row.cells) == self.length and self.known >= {folded(str(c)) for c in row.cells}:
-            return False
-        is_cut = _is_sentence(row.cells, below.cells)
-        if is_cut and self._names_follow(position, weakly=len(row.cells) != self.length):
-            return True
-        if filled == 1 and len(row.cells) < self.length - 1 and self.width > 1:
-            return not self.evidence(position).recurring
-        seen = self.evidence(position)
-        if seen.recurring + seen.numbers > max(1, self.width // 2):
-            return False
-        comment = str(row.cells[0]).lstrip().startswith(("# ", "//", "%"))
-        if filled == 1 < self.width and (self.width > 2 or not is_empty(row.cells[0])):
-            return not (seen.recurring or seen.numbers)
-        # Anything fuller is a title only if names follow it.
-        apart = below.line > row.line + 1 + sum(str(cell).count("\n") for cell in row.cells)
-        if filled >= self.width and not (comment or apart or len(row.cells) != self.length):
-            return self._starts_details(position)
-        if filled == self.width - 1 and is_empty(row.cells[0]) and self.width > 3:
-            return False  # the names of all but an index column
-        slight = comment or 2 * filled <= self.width or len(row.cells) < self.length - 1
-        return self._names_follow(position, weakly=slight)
-
-    def _names_follow(self, position: int, weakly: bool) -> bool:
-        for later in range(position + 1, min(position + _MOST_TITLES, len(self.rows) - 1)):
-            if len(self.rows[later].cells) > self.length + 1:
-                continue
-            if self._filled(later) >= max(self.width - 1, min(self.width, self._filled(position))):
-                if self._is_like_names(later, weakly):
-                    return True
-                if self._filled(later) >= self.width:
-                    return False
-            elif self.evidence(later).recurring:
-                return False
-        return False
-
-    def _starts_details(self, position: int) -> bool:
-        """Details like `Exported,2024-05-01` fill a table of two columns. A gap ends them."""
-        if self.width != 2:
-            return False
-        for later in range(position + 1, min(position + 10, len(self.rows) // 2)):
-            if self.evidence(later - 1).recurring:
+    def n_titles(self) -> int:
+        """The rows above a row of names, or else the first lines that have no delimiter."""
+        bare = found = 0
+        for position in range(1, min(_MOST_TITLES + 1, len(self.rows) - 1)):
+            cells, above = self.rows[position - 1].cells, self.evidence(position - 1)
+            if above.recurring > 1 or self._is_expected(position - 1):
                 break
-            if self.rows[later].line > self.rows[later - 1].line + 1:
-                return self._is_like_names(later, weakly=False)
-        return False
+            is_remark = len(cells) == 1 < self.length and not (above.recurring or above.numbers)
+            bare += is_remark and bare == position - 1
+            if self.is_names(position) and all(
+                self._is_title(n, position) for n in range(position)
+            ):
+                found = position
+            elif above.numbers > 1:
+                break
+        return max(bare, found)
 
-    def _is_like_names(self, position: int, weakly: bool) -> bool:
-        seen = self.evidence(position)
-        if seen.numbers or seen.recurring > seen.lone + seen.words - 1:
+    def _is_title(self, position: int, names_at: int) -> bool:
+        """Whether a row can be neither data nor the header, above a row like names."""
+        cells, seen = self.rows[position].cells, self.evidence(position)
+        filled, n_names = self._filled(position), self._filled(names_at)
+        first, last, below = (self.rows[n].line for n in (names_at - 1, names_at, names_at + 1))
+        apart = last - first > below - last
+        sure = self.stands_out(names_at) or self._is_expected(names_at)
+        if str(cells[0]).lstrip().startswith(("#", "//", "%")) and filled < n_names:
+            return True
+        if (seen.recurring or seen.numbers) and not (apart and sure):
             return False
-        return weakly or seen.words > 0 or (seen.lone > 1 and len(self.rows) > 8)
+        if filled == 1 and (n_names > 2 or len(cells) == 1):
+            return True
+        if filled < n_names and not is_empty(cells[0]):
+            return apart or (sure and (2 * filled <= n_names or len(cells) < self.length - 1))
+        is_detail = str(cells[0]).endswith(":") or any(map(is_date, cells)) or position > 0
+        is_sentence = len(cells) > 1 and all(str(cell)[:1] == " " for cell in cells[1:])
+        if is_sentence and str(self.rows[names_at].cells[-1])[:1] != " ":
+            return True
+        return sure and (2 * filled <= n_names > 2 or (apart and is_detail))
 
     def _filled(self, position: int) -> int:
         """Names differ, so a group's name that is repeated counts once."""
         return len({cell for cell in self.rows[position].cells if not is_empty(cell)})
 
+    def _is_expected(self, position: int) -> bool:
+        cells = self.rows[position].cells
+        matches = len(self.known.intersection(map(folded, map(str, cells)))) if self.known else 0
+        is_whole = len(cells) > 1 or self.length == 1
+        return is_whole and 2 * matches > min(len(self.known), self.length)
+
+    def is_names(self, position: int) -> bool:
+        """Whether a row spans the table, and has nothing that its columns have."""
+        cells, seen = self.rows[position].cells, self.evidence(position)
+        used = sum(not all(is_empty(row[j]) for row in self.lower) for j in self.edges)
+        if extent(cells) > self.length or self._filled(position) < used - 1 or len(cells) < 2:
+            return False
+        return not seen.recurring and (not seen.numbers or self._are_headings(position))
+
+    def stands_out(self, position: int) -> bool:
+        seen = self.evidence(position)
+        return seen.words > 0 or (seen.lone > 1 and len(self.rows) > 8)
+
     def has_names(self, position: int) -> bool:
         """Whether the table's first row is a header. If that is a guess, a notice says so."""
-        (line, cells), known = self.rows[position], self.known
-        seen = self.evidence(position)
-        matches = len(known.intersection(folded(str(cell)) for cell in cells))
-        as_data = seen.numbers + seen.recurring
-        if (
-            not as_data
-            or 2 * matches > min(len(known), self.width)
-            or 2 * seen.words > seen.numbers
-        ):
+        line, seen = self.rows[position].line, self.evidence(position)
+        if not (seen.numbers or seen.recurring) or self._is_expected(position):
             return True
-        numbers = [cells[j] for j in self.measured if j < len(cells) and is_measure(cells[j])]
-        counted = not seen.recurring and _are_headings(numbers, bool(seen.lone or seen.words))
-        alone = not seen.numbers and 2 * seen.recurring <= min(self.width, 2 * _EDGE_COLUMNS)
-        # A cross table has an empty corner, above its rows' labels.
-        labels = [_text(row.cells[0]) for row in self.rows[position:]]
-        corner = not labels[0] and len(set(labels)) == len(labels) > 3
-        if as_data > 2 * (seen.lone + seen.words) and not (counted or alone or corner):
-            return False
-        _say_taken_as_names(line)
-        return True
-
-    def may_be_names(self, position: int) -> bool:
-        """Whether a row that passed for a title has few names, or has spaces between them."""
-        (line, cells), below = self.rows[position : position + 2]
-        if len(cells) == 1:
-            words = str(cells[0]).split()
-            return (
-                len(words) == self.length > 2 and words[0][0].isalpha() and below.line == line + 1
+        if seen.numbers:
+            is_header = not seen.recurring and (
+                2 * seen.words > seen.numbers or self._are_headings(position)
             )
-        return len(cells) == self.length and extent(cells) > 1 and below.line == line + 1
+        else:
+            is_header = seen.recurring <= max(seen.lone + 2 * seen.words, len(self.edges) / 2)
+        if is_header:
+            notice(f"Line {line} is taken as the column names. If it is data, pass --no-header.")
+        else:
+            notice(
+                f"Line {line} looks like data, so the columns are named column1, "
+                "column2 and so on. --header takes it as the names."
+            )
+        return is_header
 
-    def is_two_rows(self, position: int) -> bool:
-        """Whether this row names groups of columns, and the next one needs it to name them all."""
-        if position + 2 >= len(self.rows):
-            return False
-        upper, lower, data = (row.cells for row in self.rows[position : position + 3])
-        if not len(upper) == len(lower) == len(data) or self._filled(position) < 2:
-            return False
-        pairs = [
-            (_name(a), _name(b)) for a, b, c in zip(upper, lower, data, strict=True) if c != ""
-        ]
-        in_groups = any(not a and b for a, b in pairs[1:])
-        below = [b for _, b in pairs]
-        needs_upper = any(a and b in ("", a) for a, b in pairs) or len(set(below)) < len(below)
-        if not (in_groups and needs_upper and all(a or b for a, b in pairs[1:])):
-            return False
-        seen = self.evidence(position + 1)
-        is_names = seen.words > 0 or seen.lone > 1
-        return is_names and seen.recurring <= sum(a == b != "" for a, b in pairs)
-
-    def is_units(self, position: int, under_units: bool) -> bool:
-        """Whether a row under the names has their units, types or descriptions, or is a rule."""
+    def _are_headings(self, position: int) -> bool:
+        """Whether numbers count the columns, as 0, 1, 2 or years do, and lie outside them."""
         cells, seen = self.rows[position].cells, self.evidence(position)
-        if seen.numbers or seen.recurring or len(cells) != self.length:
+        places = [j for j in self.measured if j < len(cells) and _float(cells[j]) is not None]
+        numbers = [float(cells[j]) for j in places]
+        steps = [later - earlier for earlier, later in pairwise(numbers[:_EDGE_COLUMNS])]
+        if not steps or min(steps) <= 0 or (len(set(steps)) > 1 and len(steps) < 5):
             return False
-        if all(_TYPE.fullmatch(_text(cell)) for cell in cells if not is_empty(cell)):
-            return True
-        if not any(_text(cell).strip("-–") for cell in cells):  # no units, or a rule
-            return "---" in str(cells[0]) or (bool(self.measured) and not all(cells))
-        if not seen.words:
-            return under_units and bool(self.measured) and seen.lone == self._filled(position)
-        # A slip in the first row, like 12O or "about 12", is not a unit. Nor is its class.
-        if any(re.search(r"(?<![A-Za-z^])\d", str(cells[j])) for j in self.measured):
+        has_corner = bool(seen.words or seen.lone) or is_empty(cells[0])
+        is_count = numbers[0] == 0 and len(steps) > 1 and set(steps) == {1}
+        if not (has_corner or is_count or 1900 < numbers[0] < numbers[-1] < 2100):
             return False
-        others = [_text(cells[j]) for j in self.values]
-        is_bracketed = all(is_blank_word(text) or text[0] in "([" for text in others)
-        return seen.words > 1 or is_bracketed or (seen.lone > 1 and len(self.rows) > 10)
+        for j, number in zip(places, numbers, strict=True):
+            below = (
+                _float(row.cells[j]) for row in self.rows[position + 1 :] if len(row.cells) > j
+            )
+            known = [figure for figure in below if figure is not None]
+            if not known or not min(known) <= number <= max(known) or any(n % 1 for n in known):
+                return True
+        return False
+
+    def is_units(self, position: int) -> bool:
+        """Whether a row holds nothing but types, or nothing but units above numbers."""
+        seen, cells = self.evidence(position), self.rows[position].cells
+        texts = [_text(cell) for cell in cells if not is_empty(cell)]
+        if seen.numbers or seen.recurring or len(cells) < 2:
+            return False
+        if all(map(_TYPE.fullmatch, texts)) and len(texts) > 1:
+            return bool(seen.words or seen.lone) or texts[0][0] in "-<"
+        return seen.words > 0 and all(_UNIT.fullmatch(text) or text == "-" for text in texts)
 
     def names(self, position: int) -> list[str]:
         names = [_name(cell) for cell in self.rows[position].cells]
-        if len(names) == 1 and len(names[0].split()) == self.length:
-            return names[0].split()
         if len(names) > 1 and names[0].startswith("# ") and not names[0].startswith("# of"):
             names[0] = names[0][2:]  # as NumPy writes a header
         data = [row.cells for row in self.rows[position + 1 :] if len(row.cells) == self.length]
         if len(names) == self.length - 1 and _has_row_names(data):
             return ["", *names]
         return names
-
-
-def _is_sentence(cells: list[Any], below: list[Any]) -> bool:
-    """Whether a caption was cut at its spaces or commas. It may have the table's width."""
-    texts = list(map(str, cells))
-    if len(texts) > 1 and all(text.startswith(" ") for text in texts[1:]):
-        return not any(str(cell).startswith(" ") for cell in below)
-    words = " ".join(texts)
-    return len(texts) == len(words.split()) and _CAPTION.fullmatch(words) is not None
-
-
-def _joined(upper: list[str], lower: list[str]) -> list[str]:
-    """A column keeps its own name, and takes its group's too where that one is not enough."""
-    names, group, times = [], "", Counter(lower)
-    for above, name in zip(upper, lower, strict=True):
-        group = above or group
-        names.append(f"{group} {name}".strip() if name and times[name] > 1 else name or above)
-    return names
 
 
 def _text(cell: Any) -> str:
@@ -313,20 +262,15 @@ def _name(cell: Any) -> str:
     return name[2:-2] if len(name) > 4 and name[:2] == "**" == name[-2:] else name
 
 
-def is_measure(cell: Any) -> bool:
-    return is_number(cell) or is_date(cell)
+def _is_gap(cell: Any) -> bool:
+    return is_empty(cell) or is_blank_word(cell)
 
 
-def _are_headings(cells: list[Any], beside_names: bool) -> bool:
-    """Numbers that head columns: 0, 1, 2 or years, or any rising ones beside a name."""
+def _float(cell: Any) -> float | None:
     try:
-        numbers = [float(cell) for cell in cells]
-    except (TypeError, ValueError):
-        return beside_names and all(map(is_date, cells))
-    steps = {later - earlier for earlier, later in pairwise(numbers)}
-    if beside_names:
-        return len(steps) <= 1 or (min(steps) > 0 and len(numbers) > 5)
-    return steps == {1} and len(numbers) > 2 and (numbers[0] in (0, 1) or numbers[0] > 1900)
+        return float(cell) if is_number(cell) else None
+    except ValueError:
+        return None
 
 
 def _has_row_names(data: list[list[Any]]) -> bool:

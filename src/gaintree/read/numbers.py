@@ -14,7 +14,8 @@ import msgspec
 import numpy as np
 
 from gaintree.arrays import Array, Bools
-from gaintree.schema import BLANK_INT
+from gaintree.read.raw import Column, Spelled
+from gaintree.schema import BLANK_INT, Attribute
 
 Mark = Literal["", ".", ","]
 
@@ -51,10 +52,11 @@ _DIGITS = {
     )
     for decimal, group in (".,", ",.")
 }
+UNIT = r"[kcmµ]?[mg]|[ck]?m[2²]|m[ls]|lbs?|ft|mph|km/h|k?Hz|[KMGT]B|kWh?|°[CF]?|℃|‰|min|yrs?|[hs]"
 # With no space, only a known unit will do: 12A is a seat.
 _SUFFIXED = re.compile(
     r"(.{0,30}?[0-9])(\s(?:sq\.? )?(?:[^\W\d_]|°)(?:[^\W\d_]|[/²³]){0,11}[23.]?"
-    r"|[kcmµ]?[mg]|m[ls²]|lbs?|ft|mph|km/h|k?Hz|[KMGT]B|kWh?|°[CF]?|℃|‰|min|yrs?|[hs]|[kKM]|bn)"
+    rf"|{UNIT}|[kKM]|bn)"
 )
 # Not units but sizes, so that 950, 125K and 1.2M can share a column.
 MULTIPLES = {"k": "e3", "K": "e3", "M": "e6", "B": "e9", "bn": "e9"}
@@ -62,6 +64,8 @@ _MULTIPLE = re.compile(rf"(?<=[0-9]) ?({'|'.join(MULTIPLES)})$")
 _NO_CENTS = re.compile(r"(?<=[0-9])[.,]--?")  # 12,-
 _ZERO = re.compile(rf"({_CURRENCY})? *- *({_CURRENCY})?")  # as Excel's accounting format has it
 _INFINITY = re.compile(r"([-+]?)(?:inf|infinity|∞)", re.IGNORECASE)
+_ADDRESS = re.compile(r"(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.|$)){4}")  # 192.168.100.101
+_DOUBTFUL = re.compile(r"(?<![\d.,])[1-9]\d{0,2}([.,])\d{3}(?![\d.,])")
 _LOOKALIKES = str.maketrans("−–’", "--'")
 _JSON_NUMBERS = msgspec.json.Decoder(list[float | None])
 _JSON_BLANKS: dict[Any, Any] = dict.fromkeys([None, "", "?", " ?", "NA", "NaN", "nan"], "null")
@@ -99,12 +103,18 @@ class Numbers:
     stray: Bools  # neither a number nor a blank
     units: frozenset[str] = frozenset()  # "" stands for numbers other than 0 that have none
     commas: bool = False
+    rounded: bool = False  # a whole number has lost digits
 
     @property
     def currency(self) -> str:
         """The one that all the numbers are in, if there is one."""
         named = self.units - {"", "%"}
         return min(named) if len(named) == 1 else ""
+
+    def column(self, name: str, spelled: Spelled) -> Column:
+        if self.cells.dtype.kind == "i":
+            return Column(Attribute(name, "integer"), spelled.spread(self.cells, BLANK_INT))
+        return Column(Attribute(name, "numeric"), spelled.spread(self.cells, np.nan))
 
 
 def is_null(spelling: Any) -> bool:
@@ -137,7 +147,7 @@ def take_apart(text: str) -> Written | None:
     elif text[-1:] == "-" and text[-2:-1].isdigit():  # and a ledger's
         text = "-" + text[:-1]
     found = _WRITTEN.fullmatch(text)
-    if not found:
+    if not found or _ADDRESS.fullmatch(text):
         return None
     sign, before, inner_sign, digits, exponent, close, after = found.groups("")
     if (sign and inner_sign) or (before and after) or (inner_sign == "(") != bool(close):
@@ -176,22 +186,28 @@ def suffixes(spellings: Iterable[Any]) -> Counter[str]:
     return Counter(match[2].strip() for match in found if match and is_number(match[1]))
 
 
-def decimal_shown(spellings: Iterable[Any]) -> tuple[Mark, str]:
-    """The decimal mark that the spellings prove, if any; else one like 1,234 that needs it."""
-    votes, doubtful = {".": 0, ",": 0}, ""
+def decimal_shown(spellings: Iterable[Any]) -> Mark:
+    """The decimal mark that most of the spellings prove, if any does."""
+    votes = {".": 0, ",": 0}
     for spelling in spellings:
         if isinstance(spelling, str) and ("," in spelling or "." in spelling):
             written = take_apart(spelling)
-            if written and written.fits(".") and written.fits(","):
-                if "," in written.digits or "." in written.digits:  # not just in `Rs. 5`
-                    doubtful = doubtful or spelling
-            elif written:
+            if written and written.fits(".") != written.fits(","):
                 votes["." if written.fits(".") else ","] += 1
                 if abs(votes["."] - votes[","]) >= 20:
                     break
-    if any(votes.values()):
-        return ("," if votes[","] > votes["."] else "."), ""
-    return "", doubtful
+    return "," if votes[","] > votes["."] else "." if votes["."] else ""
+
+
+def doubtful_numbers(spellings: Iterable[Any]) -> dict[str, str]:
+    """For each mark, a spelling like 1,234 in which it may set off decimals or thousands."""
+    found: dict[str, str] = {}
+    for spelling in spellings:
+        mark = _DOUBTFUL.search(spelling) if isinstance(spelling, str) else None
+        written = take_apart(spelling) if mark and mark[1] not in found else None
+        if mark and written and written.fits(".") and written.fits(","):
+            found[mark[1]] = spelling
+    return found
 
 
 def read_numbers(spellings: Sequence[Any], decimal: str = ".") -> Numbers:
@@ -207,7 +223,7 @@ def read_numbers(spellings: Sequence[Any], decimal: str = ".") -> Numbers:
         elif not isinstance(spelling, str):
             stray[position] = not is_number(spelling)
             if not stray[position]:
-                value = int(spelling) if isinstance(spelling, Integral) else float(spelling)
+                value = exact_number(spelling)
         elif (written := take_apart(spelling)) and written.fits(decimal):
             value = written.value(decimal)
             commas = commas or "," in written.digits
@@ -219,7 +235,14 @@ def read_numbers(spellings: Sequence[Any], decimal: str = ".") -> Numbers:
             stray[position] = True
         values.append(value)
     known = np.array([value == value for value in values], bool)
-    return Numbers(_exact_array(values), known, stray, frozenset(units), commas)
+    cells, rounded = _exact_array(values)
+    return Numbers(cells, known, stray, frozenset(units), commas, rounded)
+
+
+def exact_number(number: Any) -> int | float:
+    """An int for an integer or a whole Decimal, and otherwise the nearest float."""
+    is_whole = isinstance(number, Decimal) and abs(number) < 10**99 and number == int(number)
+    return int(number) if is_whole or isinstance(number, Integral) else float(number)
 
 
 def _read_plain(spellings: Sequence[Any]) -> Numbers | None:
@@ -242,11 +265,12 @@ def _read_plain(spellings: Sequence[Any]) -> Numbers | None:
     return Numbers(cells, known, np.zeros(len(cells), bool), units)
 
 
-def _exact_array(values: list[int | float]) -> Array:
+def _exact_array(values: list[int | float]) -> tuple[Array, bool]:
+    """The values, and whether a whole number had to be rounded."""
     known = [value for value in values if value == value]
-    if any(isinstance(value, int) and abs(value) > EXACT_WHOLE for value in known):
-        if all(abs(value) < 2**63 and value == int(value) for value in known):
-            return np.array([int(v) if v == v else BLANK_INT for v in values], np.int64)
-        # Through text, a number past float64's range is infinite, not an error.
-        return np.array([float(str(value)) for value in values])
-    return np.array(values, np.float64)
+    if not any(isinstance(value, int) and abs(value) > EXACT_WHOLE for value in known):
+        return np.array(values, np.float64), False
+    if all(abs(value) < 2**63 and value == int(value) for value in known):
+        return np.array([int(v) if v == v else BLANK_INT for v in values], np.int64), False
+    # Through text, a number past float64's range is infinite, not an error.
+    return np.array([float(str(value)) for value in values]), True

@@ -7,7 +7,9 @@ from collections.abc import Callable
 import numpy as np
 
 from gaintree.errors import DataError
+from gaintree.read.grid import NOTE, SENTENCE
 from gaintree.read.header import Row
+from gaintree.read.numbers import is_number
 
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~)[\w-]*[ \t]*$", re.MULTILINE)
 _BAR = re.compile(r"(?<!\\)[|│┃┆]")
@@ -17,9 +19,10 @@ _STROKE = re.compile(r"---|===|[─━═]{2}")
 _MARKDOWN_RULE = re.compile(r"\s*+\|?(?:\s*+:?-++:?\s*+\|)+(?:\s*+:?-++:?)?\s*+")
 _WIDE_GAP = re.compile(r"[ \xa0]{2,}|[ \xa0]*\t\s*")
 _WORD = re.compile(r'"[^"]*"(?!\S)|\S+')
+_CAPTION = re.compile(r"(table|fig\.|figure|exercise|question|problem) \d+[.:]", re.IGNORECASE)
 _HEAD_CHARACTERS = 20_000
 
-Line = tuple[int, str]
+NumberedLine = tuple[int, str]
 
 
 def without_fences(text: str) -> str:
@@ -74,7 +77,8 @@ def is_tab_aligned(text: str) -> bool:
         return False
     lines = [line.strip() for line in text[:_HEAD_CHARACTERS].split("\n")[:-1] if "\t" in line]
     strict = {line.count("\t") for line in text[:_HEAD_CHARACTERS].split("\n")[:-1] if "\t" in line}
-    return len(strict) > 1 and len({len(_by_gaps(line)) for line in lines}) == 1
+    is_even = len({len(_by_gaps(line)) for line in lines}) == 1
+    return len(strict) > 1 and is_even and sum("\t\t" in line for line in lines) > 1
 
 
 def spaced_rows(text: str) -> list[Row]:
@@ -82,6 +86,40 @@ def spaced_rows(text: str) -> list[Row]:
     numbered = list(enumerate(text.split("\n"), 1))
     rule = next((line for _, line in numbered[:10] if _is_rule(line)), "")
     lines = [(number, line) for number, line in numbered if line.strip() and not _is_rule(line)]
+    # One word, right above cells of one or two, is the name of the only column.
+    n_words = [len(line.split()) for _, line in lines]
+    is_named = len(lines) > 1 and n_words[0] == 1 and lines[1][0] == lines[0][0] + 1
+    if (
+        is_named
+        and not _fit(_split(lines, _by_gaps))
+        and (max(n_words) < 3 or 2 * _fit(_split(lines, _by_words)) < len(lines))
+    ):
+        return [Row(number, [_unquoted(line)]) for number, line in numbered[: lines[-1][0]]]
+    start, stop = _n_prose(lines), len(lines) - _n_prose(lines[::-1])
+    if stop - start < 2:
+        start, stop = 0, len(lines)
+    above, below = ([Row(n, [line]) for n, line in part] for part in (lines[:start], lines[stop:]))
+    return above + _spaced(lines[start:stop], rule) + below
+
+
+def _n_prose(lines: list[NumberedLine]) -> int:
+    """How many of the first lines are sentences that share no word with the column they are in."""
+    words = [line.lower().rstrip(".?! ").split() for _, line in lines[:200]]
+    times = Counter(placed for line in words for placed in enumerate(line))
+    if 2 * sum(SENTENCE.fullmatch(line) is not None for _, line in lines[:200]) > len(words):
+        return 0
+    for count, (_, line) in enumerate(lines[:200]):
+        is_worded = SENTENCE.fullmatch(line) or NOTE.match(line) or _CAPTION.match(line)
+        is_alike = any(
+            times[placed] > 1 or is_number(placed[1]) for placed in enumerate(words[count])
+        )
+        is_row = is_alike and len(words[count]) == len(words[len(words) // 2])
+        if len(words[count]) > 1 and (is_row or not is_worded):
+            return count
+    return 0
+
+
+def _spaced(lines: list[NumberedLine], rule: str) -> list[Row]:
     tries = [_split(lines, _by_gaps), _split(lines, _by_words)]
     fits = [_fit(rows) for rows in tries]
     if (
@@ -90,8 +128,6 @@ def spaced_rows(text: str) -> list[Row]:
         and _fit(aligned) > max(fits)
     ):
         return _whole(aligned)
-    if 2 * max(fits) < len(lines) and len(tries[1][0].cells) == 1:
-        return [Row(number, [line]) for number, line in lines]
     rows = tries[fits[1] > fits[0]]
     # `Temperature: 40 48 60` is a column, written across.
     if 1 < max(fits) == len(rows) and all(row.cells[0].endswith(":") for row in rows):
@@ -127,7 +163,7 @@ def _by_words(line: str) -> list[str]:
     return [word.removesuffix(",") for word in words] if is_list else words
 
 
-def _split(lines: list[Line], cells_of: Callable[[str], list[str]]) -> list[Row]:
+def _split(lines: list[NumberedLine], cells_of: Callable[[str], list[str]]) -> list[Row]:
     return [Row(number, [_unquoted(cell) for cell in cells_of(line)]) for number, line in lines]
 
 
@@ -140,13 +176,9 @@ def _fit(rows: list[Row]) -> int:
     return max(Counter(len(row.cells) for row in rows if len(row.cells) > 1).values(), default=0)
 
 
-def _by_position(lines: list[Line], rule: str) -> list[Row] | None:
+def _by_position(lines: list[NumberedLine], rule: str) -> list[Row] | None:
     """Cut where every line has a space. Only this finds a cell that is left empty."""
     texts = [line.expandtabs() for _, line in lines]
-    # What follows the last wide gap and an empty line is prose, which would bridge columns.
-    last = max((n for n, line in enumerate(texts) if len(_by_gaps(line)) > 1), default=len(texts))
-    end = next((n for n in range(last + 1, len(texts)) if lines[n][0] > lines[n - 1][0] + 1), None)
-    texts, below = texts[:end], [_by_words(line) for line in texts[end:]] if end else []
     gapped = next((n for n, line in enumerate(texts) if len(_by_gaps(line)) > 1), len(texts))
     if len(texts) - gapped < 2:
         return None
@@ -159,7 +191,7 @@ def _by_position(lines: list[Line], rule: str) -> list[Row] | None:
     cells = [[line[start:stop].strip() for start, stop in spans] for line in texts[top:]]
     if len(spans) < 2 or any("  " in cell for row in cells for cell in row):
         return None
-    rows = [[line] for line in texts[:top]] + cells + below
+    rows = [[line] for line in texts[:top]] + cells
     return [Row(number, row) for (number, _), row in zip(lines, rows, strict=True)]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -14,8 +15,9 @@ from gaintree.arrays import Array, Floats, Ints
 from gaintree.errors import DataError, suggest
 from gaintree.notices import listing
 from gaintree.read.options import AS_FOUND, ReadOptions
-from gaintree.schema import Attribute
-from gaintree.table.table import SparseColumns, is_blank
+from gaintree.schema import BLANK_CODE, BLANK_INT, Attribute
+
+SAMPLE = 200  # spellings that show what a column holds
 
 
 class Column(NamedTuple):
@@ -35,7 +37,15 @@ class Spelled:
     codes: Ints  # -1 for a null
     spellings: Sequence[Any]
     categorical: bool = False  # the source says that these are categories
-    declared: bool = False  # and gives their order
+    declared: bool = False  # and lists them
+    ordered: bool = False  # from the least to the greatest
+
+    def sample(self) -> Sequence[Any]:
+        return self.spellings[:: max(1, len(self.spellings) // SAMPLE)]
+
+    def bare_numbers(self) -> Floats | None:
+        """The cells, where there is a quick way to see that they are numbers like -1.5."""
+        return None
 
     def counts(self) -> Ints:
         """The rows of each spelling."""
@@ -49,6 +59,27 @@ class Spelled:
 
     def first_row(self, spellings: Sequence[int] | Ints) -> int:
         return int(np.isin(self.codes, spellings).argmax())
+
+
+@dataclass(frozen=True, eq=False)
+class SparseColumns:
+    """Numeric columns held as a SciPy CSC matrix in canonical form, with no stored zeros."""
+
+    matrix: Any
+
+    @cached_property
+    def by_row(self) -> Any:
+        return self.matrix.tocsr()
+
+    def __len__(self) -> int:
+        return int(self.matrix.shape[1])
+
+    def __getitem__(self, column: int) -> Floats:
+        """One column, made dense."""
+        stored = slice(*self.matrix.indptr[column : column + 2])
+        cells = np.zeros(self.matrix.shape[0])
+        cells[self.matrix.indices[stored]] = self.matrix.data[stored]
+        return cells
 
 
 # An array holds numbers, booleans or dates. It is masked if it has nulls that its type lacks.
@@ -89,6 +120,15 @@ class RawTable:
         """Where a user finds a row."""
         return f"row {row + 1}" + ("" if self.lines is None else f" (line {self.lines[row]})")
 
+    def way_out(self, row: int) -> str:
+        """A sentence for a row at fault, if it stands where titles and notes do."""
+        if not self.hand_typed or self.lines is None:
+            return ""
+        if row < 2:
+            return " If the line is no data, --skip-rows leaves it out."
+        is_low = row >= self.n_rows - 10
+        return " If the table ends above it, --skip-footer leaves lines out." if is_low else ""
+
     def verbatim(self, index: int) -> list[Any]:
         """A column's cells as the source has them: text for a text file. A null is None."""
         column = self.column(index)
@@ -97,7 +137,7 @@ class RawTable:
             if attribute.is_nominal:
                 column = Spelled(np.maximum(cells, -1), attribute.values)
             else:
-                known = np.ma.array(cells, mask=is_blank(attribute, cells)).tolist()
+                known = np.ma.array(cells, mask=(cells != cells) | (cells == BLANK_INT)).tolist()
                 return [None if cell is None else attribute.format(cell) for cell in known]
         if isinstance(column, Spelled):
             spellings = [*column.spellings, None]
@@ -115,6 +155,26 @@ def spell(cells: Sequence[Any]) -> Spelled:
     except TypeError as error:
         raise DataError(f"A cell must hold one number, date or text ({error}).") from None
     return Spelled(codes, list(seen))
+
+
+def code_type(n_values: int) -> type[np.signedinteger[Any]]:
+    return np.int8 if n_values < 2**7 else np.int16 if n_values < 2**15 else np.int32
+
+
+def distinct(array: Array) -> Spelled:
+    """An array's values as categories."""
+    if isinstance(array, np.ma.MaskedArray):
+        known = distinct(array.compressed())
+        codes = np.full(len(array), BLANK_CODE, np.int32)
+        codes[~np.ma.getmaskarray(array)] = known.codes
+        return Spelled(codes, known.spellings, True)
+    if array.dtype.kind == "b":
+        return Spelled(array.view(np.int8), [False, True], True)
+    # Class numbers are their own codes, with no sort.
+    if array.dtype.kind == "i" and len(array) and array.min() >= 0 and (top := array.max()) < 100:
+        return Spelled(array, list(range(top + 1)), True)
+    values, inverse = np.unique(array, return_inverse=True)
+    return Spelled(inverse, values.tolist(), True)
 
 
 def unique_names(names: Iterable[str]) -> list[str]:

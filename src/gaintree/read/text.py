@@ -1,47 +1,84 @@
 """Bytes to text, and the limits that every text format shares."""
 
 import io
+import re
 from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TextIO
 
 from gaintree.errors import DataError, UsageError
 from gaintree.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_SHEET_CELLS
 from gaintree.notices import notice
+from gaintree.read.options import ReadOptions
 
 _SAMPLE_BYTES = 200_000
+# In cp1252, the sign of a currency beside a number.
+_PRICE = re.compile(rb"(?<![\w\x80-\xff])[\x80\xa3\xa5] ?\d|\d ?[\x80\xa3\xa5](?![\w\x80-\xff])")
 
 
-def encoding_of(data: bytes) -> str:
-    import chardet
-
-    # The first accent may come late, so all of a file counts, unless it has none.
-    sample = data[:_SAMPLE_BYTES] if data.isascii() else data
-    found = chardet.detect(
-        sample,
-        max_bytes=max(len(sample), 1),
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-        prefer_superset=True,
-    )["encoding"]
-    # chardet calls a file binary if 1% of it is control characters, which labels may hold.
-    if found is None and b"\0" in sample:
-        raise DataError("The file is not text, nor a format that gaintree reads.")
-    return found or "utf-8"
-
-
-def decode(data: bytes, encoding: str | None) -> str:
-    if data.endswith(b"\n\x1a"):  # how DOS ends a file
-        data = data[:-1]
-    if not encoding:
-        encoding = encoding_of(data)
-        if not (encoding.lower().startswith("utf") or data.isascii()):
-            notice(f"Read the text as {encoding}. If letters look wrong, pass --encoding.")
+@contextmanager
+def decoding(file: Any, sample: bytes, encoding: str | None) -> Iterator[TextIO]:
+    """A binary file as text. `sample` is as much of its start as there is room for."""
+    encoding = encoding or _guess(sample)
     try:
-        return data.decode(encoding).removeprefix("\ufeff")
+        text = io.TextIOWrapper(file, encoding, newline="")
     except LookupError:
         raise UsageError(f"There is no encoding {encoding!r}.") from None
+    try:
+        yield text
     except UnicodeError:
         raise DataError(
             f"The file is not {encoding} text. Name its encoding with --encoding."
         ) from None
+
+
+def decode(data: bytes, encoding: str | None) -> str:
+    with decoding(io.BytesIO(data), data, encoding) as text:
+        return text.read().removeprefix("\ufeff")
+
+
+def _guess(data: bytes) -> str:
+    import chardet
+
+    # The first accent may come late, so all of a file counts, unless it has none.
+    sample = data[:_SAMPLE_BYTES] if data.isascii() else data
+    era = chardet.EncodingEra.MODERN_WEB
+    found = chardet.detect(
+        sample, max_bytes=len(sample) or 1, encoding_era=era, prefer_superset=True
+    )["encoding"]
+    # chardet calls a file binary if 1% of it is control characters, which labels may hold.
+    if found is None and b"\0" in sample:
+        raise DataError("The file is not text, nor a format that gaintree reads.")
+    if found and found.lower().startswith("utf"):
+        return found
+    if not found or sample.isascii():
+        return "utf-8"
+    for price in set(_PRICE.findall(sample)):
+        if (western := price.decode("cp1252")) != (guessed := price.decode(found, "replace")):
+            raise DataError(
+                f"The file has {western!r} if it is cp1252 text, and {guessed!r} if it is {found}. "
+                "Name its encoding with --encoding."
+            )
+    notice(f"Read the text as {found}. If letters look wrong, pass --encoding.")
+    return found
+
+
+def with_line_feeds(text: str) -> str:
+    """Python's csv module writes \\r\\r\\n on Windows, and DOS ends a file with Ctrl-Z."""
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    return text[:-1] if text.endswith("\n\x1a") else text
+
+
+def without_skipped(text: str, options: ReadOptions, first: bool = True, last: bool = True) -> str:
+    """A file's first or last text without the lines to skip. The others keep their numbers."""
+    if first and (skipped := options.skipped_lines):
+        lines = text.split("\n", skipped.stop - 1)
+        text = "\n".join("" if n in skipped else line for n, line in enumerate(lines, 1))
+    if last and options.skip_footer:
+        lines = text.rstrip().rsplit("\n", options.skip_footer)
+        text = lines[0] + "\n" if len(lines) > options.skip_footer else ""
+    return text
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:

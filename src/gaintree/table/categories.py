@@ -1,9 +1,9 @@
 """Nominal columns: which spellings are one value, and the order of the values."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,9 @@ from msgspec.structs import replace
 
 from gaintree.arrays import Ints
 from gaintree.notices import listing, notice, quoted
-from gaintree.read.numbers import is_null, is_number, read_numbers
-from gaintree.read.raw import Column, Spelled
+from gaintree.read.numbers import exact_number, is_null, take_apart
+from gaintree.read.raw import Column, Spelled, code_type
+from gaintree.read.spelling import folded, trimmed
 from gaintree.schema import BLANK_CODE, Attribute, Label
 
 BLANK_CELLS = ("", "?")
@@ -21,27 +22,14 @@ TRUTH_WORDS = dict.fromkeys(
     ["true", "wahr", "vrai", "verdadero", "vero", "waar", "verdadeiro"], True
 )
 TRUTH_WORDS |= dict.fromkeys(["false", "falsch", "faux", "falso", "onwaar"], False)
-# Spaces, with those of no width, and the NULs that fixed-width exports pad with.
-_PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\u2060\ufeff"
-# Full-width letters, and what word processors make of dashes, quotes and dots.
-_PLAIN = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | {
-    ord(typeset): plain for typeset, plain in zip("−–—‐‘’“”…", [*"----''\"\"", "..."], strict=True)
-}
-_ODD_SPACE = re.compile("[\xa0\u202f]")
+# Numbers as programs write them. 1E3 may be a well, and 007 or 50- a name.
+_BARE_NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9]\d*)(?:\.\d+)?|\d(?:\.\d+)?[eE][-+]\d\d+)", re.ASCII)
+# Blanks as programs write them. None and unknown may be classes.
+_NULLS = frozenset({"na", "n/a", "nan", "null", "<na>", "#n/a", "\\n"})
 
 
-def trimmed(text: str) -> str:
-    """The text without what cannot be seen: padding, and how its accents are stored."""
-    text = text.strip(_PADDING)
-    return text if text.isascii() else unicodedata.normalize("NFC", _ODD_SPACE.sub(" ", text))
-
-
-def folded(text: str) -> str:
-    """What spellings share that differ only by case, spaces around them or a full stop after."""
-    text = trimmed(text).lower()
-    if text[-1:] == "." and text[-2:-1].isalpha():
-        text = text[:-1]
-    return text if text.isascii() else text.translate(_PLAIN)
+def truth_of(spelling: Any) -> bool | None:
+    return TRUTH_WORDS.get(folded(str(spelling)))
 
 
 def as_label(spelling: Any) -> Label | None:
@@ -52,6 +40,8 @@ def as_label(spelling: Any) -> Label | None:
         return None
     if isinstance(spelling, np.number | np.bool_ | np.str_):
         spelling = spelling.item()
+    if isinstance(spelling, Decimal):
+        spelling = exact_number(spelling)
     if isinstance(spelling, bytes):
         return spelling.decode(errors="backslashreplace")
     if isinstance(spelling, str):
@@ -67,10 +57,38 @@ def meaning_of(label: Label) -> Label | None:
     """The number or truth value that a label is, or spells."""
     if not isinstance(label, str):
         return label
-    if not is_number(label):
-        return TRUTH_WORDS.get(folded(label))
-    numbers = read_numbers([label])
-    return numbers.cells[0].item() if numbers.known[0] else None
+    written = take_apart(label)
+    return written.value(".") if written and written.fits(".") else truth_of(label)
+
+
+def number_labels(spellings: Sequence[Any], as_typed: bool) -> list[Any] | None:
+    """Bare numbers as numbers, so that they sort as such. None if that would change a cell.
+
+    Unless they are to stay `as_typed`, 1.0 is 1 and NA is a blank.
+    """
+    labels: list[Any] = []
+    for spelling in spellings:
+        text = "" if is_null(spelling) else trimmed(str(spelling))
+        if text in BLANK_CELLS or (not as_typed and text.lower() in _NULLS):
+            labels.append(None)
+            continue
+        if len(text) > 100 or not _BARE_NUMBER.fullmatch(text):
+            return None
+        label = int(text) if text.lstrip("-+").isdigit() else float(text)
+        if abs(label) >= 2**63 or (as_typed and str(label) != text):
+            return None
+        labels.append(label)
+    known = [
+        (label, str(s).strip())
+        for label, s in zip(labels, spellings, strict=True)
+        if label is not None
+    ]
+    values = {label for label, _ in known}
+    is_whole = all(value == int(value) for value in values)
+    if not known or (len(values) < len({text for _, text in known}) and (as_typed or not is_whole)):
+        return None
+    kind = int if is_whole else float
+    return [None if label is None else kind(label) for label in labels]
 
 
 def exact_categories(name: str, column: Spelled) -> Column:
@@ -81,7 +99,7 @@ def exact_categories(name: str, column: Spelled) -> Column:
     else:
         used = zip(labels, column.counts().tolist(), strict=True)
         values = _sorted({label for label, rows in used if rows and label is not None})
-    attribute = Attribute(name, "nominal", tuple(values), column.declared)
+    attribute = Attribute(name, "nominal", tuple(values), column.declared, column.ordered)
     return Column(attribute, _recoded(column, labels, values))
 
 
@@ -136,10 +154,6 @@ def without_unused(column: Column) -> Column:
     spellings = tuple((text, int(codes[code])) for text, code in attribute.spellings if used[code])
     attribute = replace(attribute, values=values, spellings=spellings)
     return Column(attribute, spelled.spread(codes, BLANK_CODE))
-
-
-def code_type(n_values: int) -> type[np.signedinteger[Any]]:
-    return np.int8 if n_values < 2**7 else np.int16 if n_values < 2**15 else np.int32
 
 
 def _sorted(labels: set[Label]) -> list[Label]:

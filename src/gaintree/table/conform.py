@@ -1,5 +1,7 @@
 """Rows to predict, read by a model's stored schema and not by guessing again."""
 
+import dataclasses
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -21,18 +23,16 @@ from gaintree.read.numbers import (
     without_suffix,
 )
 from gaintree.read.options import AS_FOUND, ReadOptions
-from gaintree.read.raw import Column, RawColumn, RawTable, Spelled
+from gaintree.read.raw import Column, RawColumn, RawTable, Spelled, code_type
+from gaintree.read.spelling import folded, trimmed
 from gaintree.schema import BLANK_CODE, BLANK_INT, UNSEEN_CODE, Attribute, Label, Schema
 from gaintree.table.categories import (
     BLANK_CELLS,
-    TRUTH_WORDS,
     as_label,
-    code_type,
-    folded,
     meaning_of,
-    trimmed,
+    truth_of,
 )
-from gaintree.table.kinds import Typist, as_spelled, from_array, number_column
+from gaintree.table.kinds import Typist, as_spelled, from_array
 from gaintree.table.read import open_table
 from gaintree.table.table import SparseColumns, Table, is_blank
 
@@ -42,6 +42,8 @@ _SAME_CURRENCY = ({"$", "USD", "US$"}, {"€", "EUR"}, {"£", "GBP"}, {"¥", "JP
 
 def open_rows(data: Any, schema: Schema, reading: ReadOptions = AS_FOUND) -> RawTable:
     """Open a source once, for `conform`, `conform_labels` and its own `verbatim` cells."""
+    if isinstance(data, str | os.PathLike):
+        reading = dataclasses.replace(reading, keep_index=True)
     return open_table(data, reading, [attribute.name for attribute in schema.attributes])
 
 
@@ -73,7 +75,8 @@ def conform(
     if isinstance(raw.numbers, SparseColumns) and all_numeric and None not in sources:
         return Table(attributes, SparseColumns(raw.numbers.matrix[:, sources]), raw.n_rows)
 
-    typist, columns = Typist(raw), []
+    stored = {j: a for j, a in zip(sources, attributes, strict=True) if j is not None}
+    typist, columns = Typist(raw, stored=stored), []
     for position, (attribute, source) in enumerate(zip(attributes, sources, strict=True)):
         cells = None
         try:
@@ -104,6 +107,9 @@ def conform_labels(
     if labels is None or isinstance(labels, str):
         name = labels or schema.target.name
         index = _by_name(raw, [name])[0]
+        layout = schema.layout or [column.name for column in (*schema.attributes, schema.target)]
+        if index is None and not raw.named and len(raw.names) == len(layout) and name in layout:
+            index = layout.index(name)
         column = raw.column(raw.index(name) if index is None else index)
     else:
         column = raw_column(labels)
@@ -122,6 +128,11 @@ def match_columns(raw: RawTable, schema: Schema) -> list[int | None]:
     names = [attribute.name for attribute in schema.attributes]
     if raw.named:
         return _by_name(raw, names)
+    layouts = [schema.layout, [name for name in schema.layout if name != schema.target.name]]
+    for layout in layouts if raw.hand_typed else ():
+        if len(raw.names) == len(layout):
+            places = {name: j for j, name in enumerate(layout)}
+            return [places.get(name) for name in names]
     if len(raw.names) == len(names):
         return list(range(len(names)))
     # Made-up names match where training had these very columns, and did not use them all.
@@ -181,6 +192,12 @@ def _say_new(name: str, values: list[Label]) -> None:
 def _cells(typist: Typist, attribute: Attribute, column: RawColumn) -> Array:
     if isinstance(column, Column) and column.attribute.is_nominal:
         column = as_spelled(column)
+    if (
+        not isinstance(column, Column | Spelled)
+        and attribute.kind == "integer"
+        and column.dtype.kind == "u"
+    ):
+        column = as_spelled(column)
     if isinstance(column, Spelled):
         read = _dates if attribute.kind == "date" else _numbers
         column = read(typist, attribute, column)
@@ -210,18 +227,20 @@ def _holding(attribute: Attribute) -> str:
 
 def _numbers(typist: Typist, attribute: Attribute, column: Spelled) -> Column:
     name = attribute.name
-    if any(folded(str(cell)) in TRUTH_WORDS for cell in column.spellings[:3]):
-        truths = [TRUTH_WORDS.get(folded(str(cell))) for cell in column.spellings]
-        spellings = [
-            c if t is None else int(t) for c, t in zip(column.spellings, truths, strict=True)
-        ]
-        column = Spelled(column.codes, spellings)
+    has_points = typist.styles.has_points and attribute.decimal != ","
+    if has_points and (cells := column.bare_numbers()) is not None:
+        return Column(Attribute(name, "numeric"), cells)
+    if any(truth_of(cell) is not None for cell in column.spellings[:3]):
+        truths = zip(column.spellings, map(truth_of, column.spellings), strict=True)
+        column = Spelled(column.codes, [cell if t is None else int(t) for cell, t in truths])
     bare = Spelled(column.codes, in_seconds(column.spellings))
     # A name like length_mm gives the unit too.
     named = suffixes(column.spellings[:20]).keys() & re.split(r"[\s_()\[\]]+", name)[1:]
     if suffix := attribute.suffix or min(named - MULTIPLES.keys(), default=""):
         bare = Spelled(column.codes, without_suffix(bare.spellings, suffix))
-    numbers, _ = typist.numbers(name, bare, attribute.decimal)
+    numbers, _ = typist.numbers(name, bare, attribute)
+    if numbers.rounded and attribute.kind == "integer":
+        raise DataError(f"Column {name!r} has numbers that 64 bits cannot hold side by side.")
     _refuse_strays(typist, attribute, column, numbers.stray)
     if numbers.units >= {"", "%"} and np.abs(numbers.cells[numbers.known]).max() > 1:
         raise DataError(f"Column {name!r} has % signs on only some numbers. Write them alike.")
@@ -231,7 +250,7 @@ def _numbers(typist: Typist, attribute: Attribute, column: Spelled) -> Column:
             raise DataError(
                 f"Column {name!r} is in {unit}, but was in {attribute.currency} in training."
             )
-    given, cells = number_column(name, column, numbers)
+    given, cells = numbers.column(name, column)
     return Column(replace(given, percent="%" in numbers.units), cells)
 
 
@@ -252,7 +271,7 @@ def _check_percent(attribute: Attribute, given: Attribute, cells: Array) -> None
 
 
 def _dates(typist: Typist, attribute: Attribute, column: Spelled) -> Column:
-    dates, _ = typist.dates(attribute.name, column, attribute.date_order)
+    dates, _ = typist.dates(attribute.name, column, attribute)
     _refuse_strays(typist, attribute, column, dates.stray)
     given = Attribute(attribute.name, "date", unit=dates.unit, clock=dates.clock)
     return Column(given, column.spread(dates.cells, BLANK_INT))
@@ -260,10 +279,8 @@ def _dates(typist: Typist, attribute: Attribute, column: Spelled) -> Column:
 
 def _refuse_strays(typist: Typist, attribute: Attribute, column: Spelled, stray: Array) -> None:
     if stray.any() and (stray := stray & (column.counts() > 0)).any():
-        cell = typist.cell(attribute.name, column, np.flatnonzero(stray))
-        raise DataError(
-            f"{cell}, but the model learned from {_holding(attribute)}. Correct it or empty it."
-        )
+        fault = f"but the model learned from {_holding(attribute)}. Correct it or empty it."
+        raise typist.refusal(attribute.name, column, stray, fault)
 
 
 def _as_floats(whole: Ints) -> Floats:

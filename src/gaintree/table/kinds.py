@@ -1,8 +1,7 @@
 """Column typing: the one place that decides between numbers, dates and categories."""
 
 import re
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -22,45 +21,53 @@ from gaintree.read.dates import (
     is_duration,
     order_shown,
     read_dates,
+    seconds,
 )
 from gaintree.read.numbers import (
     EXACT_WHOLE,
     Mark,
     Numbers,
-    decimal_shown,
     is_blank_word,
     is_number,
     read_numbers,
     suffixes,
     without_suffix,
 )
-from gaintree.read.raw import Column, RawColumn, RawTable, Spelled
+from gaintree.read.raw import SAMPLE, Column, RawColumn, RawTable, Spelled, distinct
 from gaintree.schema import BLANK_CODE, BLANK_INT, Attribute
-from gaintree.table.categories import exact_categories, typed_categories
+from gaintree.table.categories import BLANK_CELLS, exact_categories, number_labels, typed_categories
+from gaintree.table.styles import Styles
 from gaintree.table.table import is_blank
 
 Wish = Literal["nominal", "numeric"] | None
 
-_SAMPLE = 200  # spellings that show whether a column is worth parsing
 _MANY_VALUES = 30  # more different numbers than this are measurements, not grades or codes
 _FEW_VALUES = 5
 _FEW_UNITS = 3
+_TOP_GRADE = 20
 _WAY_OUT = (
     "Correct it, or name the column in --numeric (such cells become blanks), "
     "--nominal (every value is a category) or --ignore."
 )
 _ZERO_PADDED = re.compile(r"^ *0[0-9]+ *$", re.MULTILINE)
+_LEDGER = re.compile(r"^ *(?:\([0-9]+\)|[0-9]+-) *$", re.MULTILINE)
 _OPEN_ENDED = re.compile(r"[<>≤≥]=? ?[0-9]+|[0-9]+ ?(\+|plus|(or )?(more|less))", re.IGNORECASE)
 
 
 class Typist:
-    """Types the columns of one table. A column in doubt may be settled by the others."""
+    """Types the columns of one table. `stored` is for rows to predict; see Styles."""
 
     def __init__(
-        self, raw: RawTable, nominal: Iterable[str] = (), numeric: Iterable[str] = ()
+        self,
+        raw: RawTable,
+        nominal: Iterable[str] = (),
+        numeric: Iterable[str] = (),
+        stored: Mapping[int, Attribute] | None = None,
     ) -> None:
         self.raw = raw
         self.wishes: dict[int, Wish] = dict.fromkeys(raw.indices(nominal), "nominal")
+        self._as_typed = {raw.names[index] for index in self.wishes}
+        self.styles = Styles(raw, set(self.wishes), stored)
         for index in raw.indices(numeric):
             if self.wishes.setdefault(index, "numeric") != "numeric":
                 raise UsageError(f"Column {raw.names[index]!r} cannot be nominal and numeric.")
@@ -84,9 +91,15 @@ class Typist:
         if not isinstance(column, Spelled):
             if column.dtype.kind == "b" and not wish:
                 return self.nominal(name, column)
+            if _is_huge(column):
+                return self._number_column(name, distinct(column), bool(wish)) or exact_categories(
+                    name, distinct(column)
+                )
             return from_array(name, column)
         if column.categorical and not wish:
             return self._categories(name, column)
+        if (bare := column.bare_numbers()) is not None and self.styles.has_points:
+            return Column(Attribute(name, "numeric"), bare)
         return self._measured(name, column, forced=bool(wish)) or self._categories(name, column)
 
     def nominal(self, name: str, column: RawColumn) -> Column:
@@ -95,47 +108,45 @@ class Typist:
             return column
         column = as_spelled(column)
         may_be_numbers = self.raw.hand_typed and not column.categorical
-        if may_be_numbers and (labels := _number_labels(column.spellings)):
+        labels = number_labels(column.spellings, name in self._as_typed) if may_be_numbers else None
+        if labels:
+            _say_merged(name, column, labels, "class")
             return exact_categories(name, Spelled(column.codes, labels))
         return self._categories(name, column)
 
-    def numbers(self, name: str, column: Spelled, trained: Mark = "") -> tuple[Numbers, Mark]:
-        """The spellings as numbers, and their decimal mark. `trained` is a model's own."""
-        decimal, doubtful = decimal_shown(column.spellings)
-        decimal = self.raw.options.decimal or decimal
-        if doubtful and not decimal:
-            decimal = self._settle_decimal("," if "," in doubtful else ".", trained)
-            if not decimal and "," in doubtful and doubtful.lstrip("-( ").startswith(("$", "£")):
-                decimal = "."  # $1,200 is no price with three decimals
+    def numbers(
+        self, name: str, column: Spelled, stored: Attribute | None = None
+    ) -> tuple[Numbers, Mark]:
+        """The spellings as numbers, and their decimal mark if later files will need it."""
+        decimal, doubtful = self.styles.decimal(column.spellings, stored)
         numbers = read_numbers(column.spellings, decimal or ".")
-        if doubtful and not decimal and numbers.known.sum() > numbers.stray.sum():
+        if doubtful and not decimal and (stored or numbers.known.sum() > numbers.stray.sum()):
             raise DataError(
                 f"{self.cell(name, column, [column.spellings.index(doubtful)])}, where the mark "
                 "may set off decimals or thousands. Pass --decimal . or --decimal , to say which."
             )
-        return numbers, decimal or "."
+        if decimal == ",":
+            return numbers, ","
+        return numbers, "." if numbers.commas or (doubtful and self.raw.delimiter == ";") else ""
 
-    def dates(self, name: str, column: Spelled, trained: str = "") -> tuple[Dates, str]:
-        """The spellings as dates, and their order. `trained` is a model's own."""
-        mark, day_first, doubtful = order_shown(column.spellings)
+    def dates(
+        self, name: str, column: Spelled, stored: Attribute | None = None
+    ) -> tuple[Dates, str]:
+        """The spellings as dates, and their order."""
+        mark = order_shown(column.spellings)[0]
         if mark and self.raw.hand_typed and are_half_converted(column.spellings):
             raise DataError(
                 f"Column {name!r} has dates up to the 12th as dates and later ones as text, so the "
                 "spreadsheet has swapped days and months. Import it again with the right order."
             )
-        if self.raw.options.day_first is not None:
-            day_first = self.raw.options.day_first
-        if doubtful and day_first is None:
-            orders = self._date_orders or {trained}
-            if len(orders) == 1 and mark in (order := next(iter(orders))):
-                day_first = order[0] == "d"
-        dates = read_dates(column.spellings, day_first is not False)
-        if doubtful and day_first is None and dates.known.sum() > dates.stray.sum():
+        first, doubtful = self.styles.order(column.spellings, stored) if mark else ("", "")
+        dates = read_dates(column.spellings, first != "m")
+        if doubtful and not first and (stored or dates.known.sum() > dates.stray.sum()):
             raise DataError(
-                f"{self.cell(name, column, [column.spellings.index(doubtful)])}, and no date "
-                "shows whether the day or the month is first. Pass --day-first or --month-first."
+                f"{self.cell(name, column, [column.spellings.index(doubtful)])}, where the day or "
+                "the month may be first. Pass --day-first or --month-first."
             )
-        return dates, _order(mark, day_first)
+        return dates, {"d": f"d{mark}m", "m": f"m{mark}d"}.get(first, "")
 
     def cell(self, name: str, column: Spelled, among: Sequence[int] | Array) -> str:
         """The start of a message about the first row that has one of these spellings."""
@@ -143,22 +154,28 @@ class Typist:
         spelling = column.spellings[column.codes[row]]
         return f"Column {name!r} has {quoted(spelling)} in {self.raw.place(row)}"
 
+    def refusal(self, name: str, column: Spelled, stray: Bools, fault: str) -> DataError:
+        """For the first row that has one of the stray spellings."""
+        among = np.flatnonzero(stray)
+        way_out = self.raw.way_out(column.first_row(among))
+        return DataError(f"{self.cell(name, column, among)}, {fault}{way_out}")
+
     def _categories(self, name: str, column: Spelled) -> Column:
         if self.raw.hand_typed and not column.categorical:
-            return typed_categories(name, column, self.raw.options.keep_case)
+            keep_case = self.raw.options.keep_case or name in self._as_typed
+            return typed_categories(name, column, keep_case)
         return exact_categories(name, column)
 
     def _measured(self, name: str, column: Spelled, forced: bool) -> Column | None:
         """The column as numbers or dates, if that is what it holds."""
-        step = max(1, len(column.spellings) // _SAMPLE)
-        sample = [cell for cell in column.spellings[::step] if not is_blank_word(cell)]
+        sample = [cell for cell in Spelled.sample(column) if not is_blank_word(cell)]
         if not sample and all(map(is_blank_word, column.spellings)):
             if not forced and self._categories(name, column).attribute.values:
                 return None
             return Column(Attribute(name, "numeric"), np.full(len(column.codes), np.nan))
         if sample and all(map(is_duration, sample)) and not all(map(is_date, sample)):
-            seconds = Spelled(column.codes, in_seconds(column.spellings))
-            return self._number_column(name, seconds, forced)
+            lengths = Spelled(column.codes, in_seconds(column.spellings))
+            return self._number_column(name, lengths, forced, column)
         n_numbers = sum(map(is_number, sample))
         if n_numbers < len(sample):
             if 2 * sum(map(is_date, sample)) >= len(sample):
@@ -182,19 +199,27 @@ class Typist:
         if not (forced or _are_measurements(numbers.cells[numbers.known], len(column.codes))):
             return None
         if not forced and numbers.stray.any():
-            cell = self.cell(name, column, np.flatnonzero(numbers.stray))
-            raise DataError(f"{cell}, among numbers in {suffix}. {_WAY_OUT}")
-        measured = self._number_column(name, bare, forced)
+            raise self.refusal(
+                name, column, numbers.stray, f"among numbers in {suffix}. {_WAY_OUT}"
+            )
+        measured = self._number_column(name, bare, forced, column)
         return measured and Column(replace(measured.attribute, suffix=suffix), measured.cells)
 
-    def _number_column(self, name: str, column: Spelled, forced: bool) -> Column | None:
+    def _number_column(
+        self, name: str, column: Spelled, forced: bool, typed: Spelled | None = None
+    ) -> Column | None:
+        """`typed` is the column as it was typed, if its units have been taken off."""
         numbers, decimal = self.numbers(name, column)
         if forced and not numbers.known.any():
             raise DataError(f"Column {name!r} holds no numbers: {listing(column.spellings, 3)}.")
         if not forced and _are_codes(column.spellings, numbers):
-            if len(column.spellings) > _MANY_VALUES:
+            if (
+                len(column.spellings) > _MANY_VALUES
+                or numbers.rounded
+                or (numbers.cells[numbers.known] < 0).any()
+            ):
                 notice(
-                    f"Column {name!r} is read as codes, digit for digit, as in "
+                    f"Column {name!r} is read as codes, as they are typed, such as "
                     f"{quoted(min(str(c) for c in column.spellings if is_number(c)))}. "
                     "--numeric reads it as numbers."
                 )
@@ -208,8 +233,10 @@ class Typist:
                 f"Column {name!r} mixes numbers in {mixed}. Write them alike, or name it in "
                 "--numeric to read them as they are."
             )
-        attribute, cells = number_column(name, column, numbers)
-        decimal = decimal if numbers.commas or decimal == "," else ""
+        _say_merged(
+            name, typed or column, np.ma.array(numbers.cells, mask=~numbers.known), "number"
+        )
+        attribute, cells = numbers.column(name, column)
         # A spreadsheet shows 0.4 as 40%, and saves it so in a CSV file.
         in_sheet = self.raw.hand_typed and not self.raw.delimiter and not units
         shares = in_sheet and bool((np.abs(numbers.cells[numbers.known]) <= 1).all())
@@ -220,11 +247,12 @@ class Typist:
         dates, order = self.dates(name, column)
         if not self._strays_allow(name, column, "dates", dates, forced):
             return None
-        if short := next(filter(has_doubtful_century, column.spellings[:_SAMPLE]), None):
+        if short := next(filter(has_doubtful_century, column.spellings[:SAMPLE]), None):
             notice(
                 f"Column {name!r} has years of two digits, as in {quoted(short)}. "
                 f"They are read as {FIRST_YEAR} to {FIRST_YEAR + 99}."
             )
+        _say_merged(name, column, np.ma.array(dates.cells, mask=~dates.known), "date")
         attribute = Attribute(name, "date", unit=dates.unit, clock=dates.clock, date_order=order)
         return Column(attribute, column.spread(dates.cells, BLANK_INT))
 
@@ -234,44 +262,13 @@ class Typist:
         """False if the cells that do not parse make the column nominal. Slips are refused."""
         if not read.stray.any():
             return True
-        cell = self.cell(name, column, np.flatnonzero(read.stray))
         if forced:
+            cell = self.cell(name, column, np.flatnonzero(read.stray))
             rows = int(column.counts()[read.stray].sum())
             notice(f"{cell}. Read as blank: {plural(rows, 'cell')} that are not {what}.")
         elif _are_slips(column, read.cells[read.known], read.known, read.stray):
-            raise DataError(f"{cell}, among {what}. {_WAY_OUT}")
+            raise self.refusal(name, column, read.stray, f"among {what}. {_WAY_OUT}")
         return forced
-
-    def _settle_decimal(self, mark: str, trained: Mark) -> Mark:
-        """The decimal mark of a column whose numbers all look like 1,234 or like 1.234."""
-        # Semicolons part the cells where the comma is the decimal mark.
-        usual: Mark = "," if self.raw.delimiter == ";" else "."
-        if mark == "." == usual and trained != "," and self.raw.delimiter == ",":
-            return "," if self._decimals == {","} else "."
-        if len(self._decimals) == 1:
-            return next(iter(self._decimals))
-        if mark == usual or self.raw.delimiter == ",":
-            return usual if trained in ("", usual) else ""
-        return trained
-
-    @cached_property
-    def _samples(self) -> list[Sequence[Any]]:
-        """Some spellings of each column. A frame's columns need not share a style."""
-        columns = map(self.raw.column, range(len(self.raw.names))) if self.raw.hand_typed else ()
-        return [column.spellings[:_SAMPLE] for column in columns if isinstance(column, Spelled)]
-
-    @cached_property
-    def _decimals(self) -> set[Mark]:
-        marks: set[Mark] = set()
-        for sample in self._samples:
-            mark = decimal_shown(sample)[0]
-            if mark and not read_numbers(sample, mark).stray.any():
-                marks.add(mark)
-        return marks
-
-    @cached_property
-    def _date_orders(self) -> set[str]:
-        return {_order(*order_shown(sample)[:2]) for sample in self._samples} - {""}
 
 
 def from_array(name: str, array: Array) -> Column:
@@ -282,7 +279,7 @@ def from_array(name: str, array: Array) -> Column:
         cells, unit = coarsest(array)
         return Column(Attribute(name, "date", unit=unit), cells)
     if array.dtype.kind == "m":
-        return Column(Attribute(name, "numeric"), array / np.timedelta64(1, "s"))
+        return Column(Attribute(name, "numeric"), seconds(array))
     is_wide = array.dtype.itemsize == 8 and np.ma.count(array) > 0
     if is_wide and EXACT_WHOLE < max(int(array.max()), -int(array.min())) < 2**63:
         whole = np.ma.filled(array.astype(np.int64, copy=False), BLANK_INT)
@@ -290,83 +287,74 @@ def from_array(name: str, array: Array) -> Column:
     return Column(Attribute(name, "numeric"), np.ma.filled(array.astype(np.float64), np.nan))
 
 
-def number_column(name: str, column: Spelled, numbers: Numbers) -> Column:
-    if numbers.cells.dtype.kind == "i":
-        return Column(Attribute(name, "integer"), column.spread(numbers.cells, BLANK_INT))
-    return Column(Attribute(name, "numeric"), column.spread(numbers.cells, np.nan))
-
-
 def as_spelled(column: RawColumn) -> Spelled:
     """Any column as codes into its different values."""
     if isinstance(column, Spelled):
         return column
     if not isinstance(column, Column):
-        return (
-            as_spelled(from_array("", column)) if column.dtype.kind in "Mm" else _distinct(column)
-        )
+        return as_spelled(from_array("", column)) if column.dtype.kind in "Mm" else distinct(column)
     attribute, cells = column
     if attribute.is_nominal:
-        return Spelled(np.maximum(cells, BLANK_CODE), attribute.values, True, attribute.declared)
-    distinct = _distinct(np.ma.array(cells, mask=is_blank(attribute, cells)))
+        return Spelled(
+            np.maximum(cells, BLANK_CODE),
+            attribute.values,
+            True,
+            attribute.declared,
+            attribute.ordered,
+        )
+    known = distinct(np.ma.array(cells, mask=is_blank(attribute, cells)))
     if attribute.kind == "date":
-        return Spelled(distinct.codes, [attribute.format(c) for c in distinct.spellings], True)
-    return Spelled(distinct.codes, _whole_if_all(list(distinct.spellings)), True)
+        return Spelled(known.codes, [attribute.format(cell) for cell in known.spellings], True)
+    is_whole = all(abs(number) < 2**63 and number == int(number) for number in known.spellings)
+    return Spelled(known.codes, list(map(int, known.spellings)), True) if is_whole else known
 
 
-def _distinct(array: Array) -> Spelled:
-    if isinstance(array, np.ma.MaskedArray):
-        known = _distinct(array.compressed())
-        codes = np.full(len(array), BLANK_CODE, np.int32)
-        codes[~np.ma.getmaskarray(array)] = known.codes
-        return Spelled(codes, known.spellings, True)
-    if array.dtype.kind == "b":
-        return Spelled(array.view(np.int8), [False, True], True)
-    # Class numbers are their own codes, with no sort.
-    if array.dtype.kind == "i" and len(array) and array.min() >= 0 and (top := array.max()) < 100:
-        return Spelled(array, list(range(top + 1)), True)
-    values, inverse = np.unique(array, return_inverse=True)
-    return Spelled(inverse, values.tolist(), True)
+def _is_huge(array: Array) -> bool:
+    """Whether neither int64 nor float64 holds every cell."""
+    return bool(array.dtype == np.uint64 and np.ma.count(array) and array.max() >= 2**63)
 
 
-def _order(mark: str, day_first: bool | None) -> str:
-    if not mark or day_first is None:
-        return ""
-    return f"d{mark}m" if day_first else f"m{mark}d"
-
-
-def _whole_if_all(numbers: list[Any]) -> list[Any]:
-    if all(n is None or (abs(n) < 2**63 and n == int(n)) for n in numbers):
-        return [None if number is None else int(number) for number in numbers]
-    return numbers
-
-
-def _number_labels(spellings: Sequence[Any]) -> list[Any] | None:
-    """The spellings as numbers, where that loses nothing: not 007, $5, or 1.1 beside 1.10."""
-    if not all(is_blank_word(cell) or is_number(cell) for cell in spellings[:_SAMPLE]):
-        return None
-    numbers = read_numbers(spellings)
-    if numbers.stray.any() or not numbers.known.any() or numbers.commas or numbers.units - {""}:
-        return None
-    if _are_codes(spellings, numbers) or np.isinf(numbers.cells).any():
-        return None
-    labels = _whole_if_all(np.ma.array(numbers.cells, mask=~numbers.known).tolist())
-    texts = {
-        str(cell).strip() for cell, known in zip(spellings, numbers.known, strict=True) if known
-    }
-    values = set(labels) - {None}
-    return labels if len(values) == len(texts) or isinstance(min(values), int) else None
+def _say_merged(name: str, column: Spelled, values: Any, what: str) -> None:
+    """Tell of cells that are typed differently and read alike. `values` are the spellings'."""
+    if isinstance(values, np.ma.MaskedArray):
+        known = values.compressed()
+        if len(values) - len(known) < 2 and len(np.unique(known)) == len(known):
+            return
+        values = values.tolist()
+    first: dict[Any, Any] = {}
+    said = set()
+    for spelling, value in zip(column.spellings, values, strict=True):
+        text = spelling.strip() if isinstance(spelling, str) else spelling
+        is_blank_cell = value is None and (text in BLANK_CELLS or not isinstance(text, str))
+        if (
+            is_blank_cell
+            or (value == 0 and str(text)[0] == "-")
+            or (value is None and not is_blank_word(text))
+        ):
+            continue
+        other, kind = first.setdefault(value, text), "blanks" if value is None else f"one {what}"
+        if other != text and str(other) != str(text) and kind not in said:
+            said.add(kind)
+            notice(
+                f"In column {name!r}, {quoted(other)} and {quoted(text)} are read as {kind}. "
+                "--nominal keeps them apart."
+            )
 
 
 def _are_codes(spellings: Sequence[Any], numbers: Numbers) -> bool:
-    """Whole numbers whose digits matter: 007, a postcode, a 20-digit account."""
+    """Whole numbers whose spelling matters: 007, a 20-digit account, a grade 2- or a band 50-."""
     known = numbers.cells[numbers.known]
     if not len(known) or (known != np.floor(known)).any():
         return False
+    if numbers.rounded and np.abs(known).max() >= 2.0**63:
+        return True
     texts = [cell for cell in spellings if isinstance(cell, str)]
-    if np.abs(known).max() >= 2.0**63 and numbers.cells.dtype.kind == "f":
-        return len(texts) > 0 and all(t.strip().isdigit() or is_blank_word(t) for t in texts)
-    padded = len(_ZERO_PADDED.findall("\n".join(texts)))
-    if not padded:
+    lines = "\n".join(texts)
+    # Only among larger amounts, most of them unmarked, are (3) and 3- an accountant's minus.
+    marked = len(_LEDGER.findall(lines)) if (known <= 0).any() else 0
+    if marked and (2 * marked > len(known) or np.abs(known).max() <= _TOP_GRADE):
+        return True
+    if not (padded := len(_ZERO_PADDED.findall(lines))):
         return False
     return 20 * padded >= len(known) or len({len(t) for t in texts if not is_blank_word(t)}) == 1
 

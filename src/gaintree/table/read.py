@@ -9,7 +9,7 @@ from gaintree.errors import DataError
 from gaintree.limits import MAX_ROWS_IN_MEMORY
 from gaintree.read.frames import from_memory
 from gaintree.read.options import AS_FOUND, ReadOptions
-from gaintree.read.raw import RawTable
+from gaintree.read.raw import Column, RawTable
 from gaintree.schema import Attribute
 from gaintree.table.kinds import Typist
 from gaintree.table.table import SparseColumns, Table
@@ -27,13 +27,17 @@ def read_table(
     decimal: Literal[".", ","] | None = None,
     day_first: bool | None = None,
     keep_case: bool = False,
+    skip_rows: int | str | None = None,
+    skip_footer: int = 0,
 ) -> Table:
     """Read a file, frame, dict of lists, list of rows or array, and settle each column's kind.
 
     `nominal` and `numeric` name columns whose kind is not to be guessed. The other options say
     how a file is written, and are needed only where it does not show.
     """
-    options = ReadOptions(sheet, header, encoding, delimiter, decimal, day_first, keep_case)
+    options = ReadOptions(
+        sheet, header, encoding, delimiter, decimal, day_first, keep_case, skip_rows, skip_footer
+    )
     raw = open_table(source, options)
     return typed_table(Typist(raw, nominal, numeric), range(len(raw.names)))
 
@@ -51,6 +55,14 @@ def open_table(
         from gaintree.read.files import read_file
 
         raw = read_file(source, options, expected)
+    elif isinstance(source, Table):
+        raw = RawTable(
+            source.names,
+            lambda j: Column(source.attributes[j], source.columns[j]),
+            source.n_rows,
+            weights=source.weights,
+            numbers=source.columns if isinstance(source.columns, SparseColumns) else None,
+        )
     else:
         raw = from_memory(source)
     if raw.n_rows > MAX_ROWS_IN_MEMORY:

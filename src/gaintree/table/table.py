@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from gaintree.arrays import Array, Bools, Floats, Ints
 from gaintree.errors import DataError, suggest
 from gaintree.notices import plural
+from gaintree.read.raw import SparseColumns as SparseColumns
 from gaintree.schema import BLANK_INT, Attribute, Schema
 
 _COLUMNS_SHOWN = 20
@@ -26,27 +25,6 @@ def is_blank(attribute: Attribute, cells: Array) -> Bools:
     else:
         blank = cells == BLANK_INT
     return blank
-
-
-@dataclass(frozen=True, eq=False)
-class SparseColumns:
-    """Numeric columns held as a SciPy CSC matrix in canonical form, with no stored zeros."""
-
-    matrix: Any
-
-    @cached_property
-    def by_row(self) -> Any:
-        return self.matrix.tocsr()
-
-    def __len__(self) -> int:
-        return int(self.matrix.shape[1])
-
-    def __getitem__(self, column: int) -> Floats:
-        """One column, made dense."""
-        stored = slice(*self.matrix.indptr[column : column + 2])
-        cells = np.zeros(self.matrix.shape[0])
-        cells[self.matrix.indices[stored]] = self.matrix.data[stored]
-        return cells
 
 
 @dataclass(frozen=True, eq=False)
