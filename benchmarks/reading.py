@@ -1,4 +1,4 @@
-"""Reading the `mixed` workload from CSV, beside pandas.read_csv.
+"""Reading the `mixed` workload and a wide table of numbers from CSV, beside pandas.read_csv.
 
 Each reading runs in a process of its own, after its imports. Times are the least CPU time of
 the runs, and memory is the growth of the process's peak.
@@ -17,6 +17,7 @@ import time
 from pathlib import Path
 
 ROWS = 500_000
+WIDE_ROWS, WIDE_COLUMNS = 200, 5_000
 
 
 def measure(reader: str, path: str) -> None:
@@ -34,11 +35,19 @@ def measure(reader: str, path: str) -> None:
     print(json.dumps([seconds, grown / (1e6 if sys.platform == "darwin" else 1e3)]))
 
 
-def write(path: str, rows: str, quoting: str) -> None:
+def write(path: str, name: str, rows: str) -> None:
+    import numpy as np
+    import pandas as pd
     from workloads import mixed
 
-    frame, labels = mixed(int(rows))
-    frame.assign(y=labels).to_csv(path, index=False, quoting=int(quoting))
+    if name == "wide":
+        draw = np.random.default_rng(0)
+        frame = pd.DataFrame(draw.normal(size=(int(rows), WIDE_COLUMNS)).round(4)).add_prefix("x")
+        labels = draw.integers(0, 2, len(frame))
+    else:
+        frame, labels = mixed(int(rows))
+    quoting = csv.QUOTE_NONNUMERIC if name == "quoted" else csv.QUOTE_MINIMAL
+    frame.assign(y=labels).to_csv(path, index=False, quoting=quoting)
 
 
 def in_own_process(*arguments: object) -> str:
@@ -57,13 +66,13 @@ def main() -> None:
         {"measure": measure, "write": write}[options.run[0]](*options.run[1:])
         return
 
-    files = [("plain", ROWS, csv.QUOTE_MINIMAL), ("quoted", ROWS, csv.QUOTE_NONNUMERIC)]
-    files += [("plain", 10 * ROWS, csv.QUOTE_MINIMAL)] * options.large
+    files = [("plain", ROWS), ("quoted", ROWS), ("wide", WIDE_ROWS)]
+    files += [("plain", 10 * ROWS)] * options.large
     print("file        rows     MB  gaintree s  pandas s  ratio  gaintree MB  pandas MB")
-    for name, rows, quoting in files:
+    for name, rows in files:
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "mixed.csv")
-            in_own_process("write", path, rows, quoting)
+            path = Path(folder, "table.csv")
+            in_own_process("write", path, name, rows)
             runs = [
                 [json.loads(in_own_process("measure", who, path)) for who in ("gaintree", "pandas")]
                 for _ in range(options.repeats)

@@ -12,9 +12,10 @@ import pandas as pd
 import pytest
 
 import gaintree as gt
-from gaintree.count import source, text
+from gaintree.count import source
 from gaintree.count.budget import parse_memory
 from gaintree.errors import DataError, UsageError
+from gaintree.read import delimited
 from tests.command import gaintree
 from tests.count.tables import TINY, assert_same_model, assert_same_ranking, census
 
@@ -25,7 +26,7 @@ SMALL = ("--memory", TINY)
 def folder(tmp_path, monkeypatch):
     """Reads in small pieces, and must leave nothing in the temporary folder."""
     monkeypatch.setattr(source, "_LARGEST_BATCH", 1024)
-    monkeypatch.setattr(text, "BLOCK", 20_000)
+    monkeypatch.setattr(delimited, "BLOCK", 2_000)
     monkeypatch.chdir(tmp_path)
     (private := tmp_path / "temporary").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(private))

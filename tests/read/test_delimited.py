@@ -210,7 +210,7 @@ def test_quotes_and_marks_inside_cells():
 
 
 def test_a_large_file_is_read_cell_for_cell(monkeypatch):
-    monkeypatch.setattr(delimited, "_ARROW_BLOCK", 200_000)
+    monkeypatch.setattr(delimited, "BLOCK", 5_000)
     draw = random.Random(0)
     rows = [
         [

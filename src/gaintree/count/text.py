@@ -4,26 +4,26 @@ import re
 from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain
+from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from gaintree.errors import DataError
-from gaintree.limits import MAX_CELL_CHARACTERS
 from gaintree.notices import hushed, listing, progress, quoted
 from gaintree.read.arrow import TextColumn, arrow_rows, arrow_texts
 from gaintree.read.dates import is_date, read_dates
-from gaintree.read.delimited import open_quote, read_delimited
-from gaintree.read.files import UNPACKERS, WORKBOOKS, delimiter_of, has_declarations, unpacking
+from gaintree.read.delimited import first_block, read_delimited
+from gaintree.read.files import UNPACKERS, WORKBOOKS, has_declarations, plain_delimiter, unpacking
+from gaintree.read.grid import joined
 from gaintree.read.numbers import doubtful_numbers, is_blank_word, is_number, take_apart
 from gaintree.read.options import ReadOptions
 from gaintree.read.raw import RawTable
-from gaintree.read.text import decoding, with_line_feeds, without_skipped
+from gaintree.read.text import decoding
 from gaintree.table.styles import Style, Styles
 
-BLOCK = 1 << 22  # characters
+_BLOCKS_AT_ONCE = 16
 
 
 class _NotDelimited(Exception):
@@ -75,41 +75,18 @@ def _opened(
     path: Path, options: ReadOptions, expected: Collection[str]
 ) -> Iterator[tuple[Iterator[RawTable], BinaryIO]]:
     """A table for each block, and the file that they are unpacked and decoded from."""
-    with path.open("rb") as file:
+    with path.open("rb") as file, unpacking():
         module = next((m for magic, m in UNPACKERS.items() if file.peek().startswith(magic)), None)
-        with unpacking():
-            unpacked = module.open(file) if module else file
-            sample = unpacked.read(BLOCK)
-            unpacked.seek(0)
-        if sample.startswith(WORKBOOKS):
+        unpacked = module.open(file) if module else file
+        if unpacked.peek(4).startswith(WORKBOOKS):
             raise _NotDelimited
-        with decoding(unpacked, sample, options.encoding) as text:
-            head = with_line_feeds(_read(text).removeprefix("\ufeff"))
-            head = without_skipped(head, options, last=False)
-            if not (delimiter := delimiter_of(head, options, expected)):
+        with decoding(unpacked, options.encoding) as text:
+            head = first_block(text, options)
+            if not (delimiter := plain_delimiter(head, options, expected)):
                 raise _NotDelimited
-            blocks = _blocks(head, text, delimiter, options)
-            yield read_delimited(blocks, delimiter, options, expected), file
-
-
-def _read(text: TextIO) -> str:
-    with unpacking():
-        return text.read(BLOCK) + text.readline()
-
-
-def _blocks(
-    block: str, text: TextIO, delimiter: str, options: ReadOptions
-) -> Iterator[tuple[str, bool]]:
-    """Runs of whole rows. The last is never short, so it has all that stands under the table."""
-    for more in chain(iter(lambda: with_line_feeds(_read(text)), ""), [""]):
-        is_short = len(more) < BLOCK // 2
-        start = open_quote(block, delimiter) if not is_short and '"' in block else None
-        if is_short or (start is not None and len(block) - start < MAX_CELL_CHARACTERS):
-            block += more
-        else:
-            yield block, False
-            block = more
-    yield without_skipped(block, options, first=False), True
+            grid, blocks = read_delimited(head, text, delimiter, options, expected)
+            runs = iter(lambda: list(islice(blocks, _BLOCKS_AT_ONCE)), [])
+            yield (grid.table(joined(run)) for run in runs), file
 
 
 def _column(table: RawTable, j: int) -> TextColumn:
@@ -169,5 +146,6 @@ def _with_point(text: str, decimal: str) -> str:
     if not (written and written.fits(decimal)):
         return text
     digits = re.sub(f"[^0-9{decimal}]", "", written.digits).replace(",", ".")
-    digits += "0" if doubtful_numbers([digits]) else ""
+    if doubtful_numbers([digits]):
+        digits = digits[:-1] if digits.endswith("0") else digits + "0"
     return f"{written.sign}{digits}{written.exponent}{written.unit}"

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from narwhals.dependencies import is_polars_dataframe
+from sklearn import get_config
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -62,7 +63,7 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # 
         self._schema = Schema(table.select(binned).attributes, examples.target)
         return self
 
-    def transform(self, X: Any) -> Array:
+    def transform(self, X: Any) -> Any:
         check_is_fitted(self)
         raw = _dense(open_features(X))
         validate_data(self, X, reset=False, skip_check_array=True)
@@ -71,7 +72,9 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # 
         columns = zip(numbers.attributes, numbers.columns, strict=True)  # type: ignore[arg-type]
         all_binned = len(numbers.attributes) == len(self.cuts_)
         result = np.empty((raw.n_rows, len(self.cuts_)), np.float64 if all_binned else object)
-        blank = None if is_polars_dataframe(X) else np.nan  # polars has no NaN among text
+        chosen = getattr(self, "_sklearn_output_config", {})
+        to_polars = chosen.get("transform", get_config()["transform_output"]) == "polars"
+        blank = None if to_polars or is_polars_dataframe(X) else np.nan  # it has no NaN among text
         for j, cuts in enumerate(self.cuts_):
             if cuts is None:
                 result[:, j] = [blank if cell is None else cell for cell in raw.verbatim(j)]
@@ -79,6 +82,10 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # 
                 attribute, cells = next(columns)
                 bins = np.searchsorted(cuts.view(cells.dtype), cells)
                 result[:, j] = np.where(is_blank(attribute, cells), np.nan, bins)
+        if to_polars and not all_binned:  # or the bins would be a column of objects
+            import polars
+
+            return polars.DataFrame(result.T.tolist(), list(raw.names), orient="col", strict=False)
         return result
 
     def __sklearn_tags__(self) -> Any:

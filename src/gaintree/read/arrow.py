@@ -27,14 +27,15 @@ class TextColumn(Spelled):
 
     @cached_property
     def codes(self) -> Ints:
-        parts = [as_numpy(chunk.indices, np.int32) for chunk in self._coded.chunks]
-        narrow = code_type(len(self._dictionary))
-        return np.concatenate(parts or [np.empty(0, narrow)], dtype=narrow)
+        return self._coded[0]
 
     @cached_property
     def spellings(self) -> Sequence[Any]:
         spellings: list[Any] = self._dictionary.to_pylist()
         return spellings
+
+    def used(self) -> Bools:
+        return np.ones(len(self._dictionary), bool)
 
     def sample(self) -> Sequence[Any]:
         if len(self.texts) > _HEAD and self._repeats:
@@ -46,30 +47,37 @@ class TextColumn(Spelled):
         if not self._repeats:
             return _bare_numbers(self.texts)
         numbers = _bare_numbers(pa.chunked_array([self._dictionary]))
-        return None if numbers is None else numbers.take(self.codes)
+        return None if numbers is None else numbers[self.codes]
 
     def at(self, rows: Ints) -> list[str]:
-        cells: list[str] = self.texts.take(arrow_rows(rows)).to_pylist() if len(rows) else []
+        if len(rows) <= 2 * SAMPLE < len(self.texts):  # `take` would first join the chunks
+            return [self.texts[row].as_py() for row in rows.tolist()]
+        cells: list[str] = self.texts.take(arrow_rows(rows)).to_pylist()
         return cells
 
-    def matching(self, pattern: str) -> Ints:
-        """The rows in which a regular expression is found, in any case."""
+    def matching(self, pattern: str) -> Bools:
+        """For each row, whether a regular expression is found in it, in any case."""
         texts = self._dictionary if self._repeats else self.texts
         found = _flags(pc.match_substring_regex(texts, pattern, ignore_case=True))
-        return np.flatnonzero(found.take(self.codes) if self._repeats and found.any() else found)
+        if not self._repeats:
+            return found
+        return found[self.codes] if found.any() else np.zeros(len(self.texts), bool)
 
     @cached_property
     def _repeats(self) -> bool:
         return len(self.texts) > _HEAD and 2 * len(self.texts[:_HEAD].unique()) < _HEAD
 
     @cached_property
-    def _coded(self) -> Any:
-        return self.texts.dictionary_encode(null_encoding="encode")
+    def _coded(self) -> tuple[Ints, Any]:
+        chunks = self.texts.dictionary_encode(null_encoding="encode").chunks
+        if not chunks:
+            return np.empty(0, np.int8), arrow_texts([])
+        parts, dictionary = [as_numpy(c.indices, np.int32) for c in chunks], chunks[-1].dictionary
+        return np.concatenate(parts, dtype=code_type(len(dictionary))), dictionary
 
-    @cached_property
+    @property
     def _dictionary(self) -> Any:
-        chunks = self._coded.chunks
-        return chunks[-1].dictionary if chunks else arrow_texts([])
+        return self._coded[1]
 
 
 def as_numpy(array: Any, dtype: Any) -> Array:

@@ -6,9 +6,9 @@ Arrow takes rows of one width only, so the csv module looks at the first lines a
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -21,15 +21,15 @@ from gaintree.read.arrow import arrow_rows, counted
 from gaintree.read.grid import Grid, TextRows, fitted, text_columns
 from gaintree.read.header import HEAD_ROWS, Header, Row, find_header
 from gaintree.read.options import ReadOptions
-from gaintree.read.raw import RawTable
 from gaintree.read.spelling import folded
-from gaintree.read.text import check_cell
+from gaintree.read.text import check_cell, read_lines, without_skipped
 
 # Of two that fit equally well, the first is less likely to be part of the text.
 _DELIMITERS = "\t;|,，"
 _UNIT_SEPARATOR = "\x1f"  # the delimiter of one column, and Arrow's for one that is not ASCII
 _HEAD_CHARACTERS = 200_000
-_ARROW_BLOCK = 1 << 22  # bytes, which must hold the longest row
+BLOCK = 1 << 19  # characters that are split at a time, which stay in the processor's cache
+_LARGEST_BLOCK = 1 << 26
 _BLOCK_ROWS = 400  # in a wide table, enough to repay the work for each column
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
 _WRAPPED = re.compile(r'"(?=.*[,;\t|])(?:[^"\n]|"")*+"$', re.MULTILINE)
@@ -55,29 +55,54 @@ def find_delimiter(text: str, options: ReadOptions, expected: Collection[str]) -
     return best
 
 
+def first_block(source: TextIO, options: ReadOptions) -> str:
+    head = read_lines(source, BLOCK).removeprefix("\ufeff")
+    return without_skipped(head, options, last=False)
+
+
 def read_delimited(
-    blocks: Iterable[tuple[str, bool]],
-    delimiter: str,
-    options: ReadOptions,
-    expected: Collection[str],
-) -> Iterator[RawTable]:
-    """A table for each block of whole rows. Each comes with whether it is the last."""
-    grid, line = None, 1
-    for text, last in blocks:
-        n_above = 0
-        if grid is None:
-            head = _head(text)
-            rows = _rows(head, delimiter)[bool(_SEP_LINE.match(head)) :]
-            header = find_header(rows, options, expected)
-            grid = Grid(header, "," if delimiter == _UNIT_SEPARATOR else delimiter)
-            n_above = header.first_line - 1
-            above = "\n".join(head.split("\n", n_above)[:n_above])
-            _check_quotes(_requoted(above, delimiter), delimiter, 1)
-        yield grid.table(_split(text, line, n_above, last, delimiter, grid.header), last)
-        line += 0 if last else text.count("\n")
+    head: str, rest: TextIO, delimiter: str, options: ReadOptions, expected: Collection[str]
+) -> tuple[Grid, Iterator[TextRows]]:
+    """The rows, block by block, of the text that `first_block` began to read."""
+    blocks = _blocks(head, rest, delimiter, options)
+    first = next(blocks)
+    head = _head(first[0])
+    header = find_header(_rows(head, delimiter)[bool(_SEP_LINE.match(head)) :], options, expected)
+    above = "\n".join(head.split("\n")[: header.first_line - 1])
+    _check_quotes(_requoted(above, delimiter), delimiter, 1)
+
+    def split() -> Iterator[TextRows]:
+        line, n_above = 1, header.first_line - 1
+        for text, last in chain([first], blocks):
+            rows, line = _split(text, line, n_above, last, delimiter, header)
+            n_above = 0
+            yield rows
+
+    return Grid(header, "," if delimiter == _UNIT_SEPARATOR else delimiter), split()
 
 
-def open_quote(text: str, delimiter: str) -> int | None:
+def _blocks(
+    block: str, rest: TextIO, delimiter: str, options: ReadOptions
+) -> Iterator[tuple[str, bool]]:
+    """Runs of whole rows, each with whether it is the last. That one has all of any footer."""
+    size = max(BLOCK, min(_BLOCK_ROWS * block.find("\n"), _LARGEST_BLOCK))
+    while more := read_lines(rest, size):
+        if len(more) < size // 2 or 2 * len(block) < size or _ends_in_quotes(block, delimiter):
+            block += more
+        else:
+            yield block, False
+            block = more
+    yield without_skipped(block, options, first=False), True
+
+
+def _ends_in_quotes(text: str, delimiter: str) -> bool:
+    if '"' not in text or text.count('"') % 2 == 0:
+        return False
+    start = _open_quote(text := _requoted(text, delimiter), delimiter)
+    return start is not None and len(text) - start < MAX_CELL_CHARACTERS
+
+
+def _open_quote(text: str, delimiter: str) -> int | None:
     """Where a quote opens a cell that is not closed in the usual way, if the cell spans lines."""
     edge = re.escape(delimiter) + "\n"
     # A quote inside a cell is an inch mark, and one that closes early spoils only its own line.
@@ -88,7 +113,7 @@ def open_quote(text: str, delimiter: str) -> int | None:
 
 def unwrapped(text: str) -> str:
     """A spreadsheet that missed the delimiter saves each line again as one quoted cell."""
-    if not text.startswith('"') or not _WRAPPED.match(text):
+    if not _WRAPPED.match(text):
         return text
     lines = [line for line in text.split("\n") if line]
     if len(lines) < 2 or not all(map(_WRAPPED.fullmatch, lines)):
@@ -122,11 +147,9 @@ def _rows(text: str, delimiter: str, first: int = 1) -> list[Row]:
 
 def _requoted(text: str, delimiter: str) -> str:
     """With the usual quoting, where quotes are single, padded, or escaped with a backslash."""
-    signs = ["\n'", f"{delimiter}'", " '"] if "'" in text else []
-    signs += [' "', '" ', '\\"'] if '"' in text else []
-    if delimiter == " ":
-        signs += ["  ", "\n "]
-    if not (text[:1] == "'" or any(sign in text for sign in signs)):
+    # A search for one character is many times quicker than one for two.
+    signs = [f"{delimiter}'", "\n'", " '", ' "', '" ', '\\"'] + ["  ", "\n "] * (delimiter == " ")
+    if not (text[:1] == "'" or any(s[0] in text and s[1] in text and s in text for s in signs)):
         return text
     edge, padding = re.escape(delimiter) + "\n", "" if delimiter == " " else " *+"
     escaped = r'"((?:[^"\\]|\\.)*+)"' + r"|'((?:[^'\\\n]|\\.|'')*+)'"
@@ -143,7 +166,7 @@ def _requoted(text: str, delimiter: str) -> str:
 
 def _check_quotes(text: str, delimiter: str, first: int) -> None:
     """A stray quote would swallow the rows under it."""
-    if (start := open_quote(text, delimiter)) is not None:
+    if (start := _open_quote(text, delimiter)) is not None:
         line = first + text.count("\n", 0, start)
         raise DataError(f"Line {line} opens a quote and does not close it.")
 
@@ -183,8 +206,8 @@ def _is_prose(lines: list[str], fit: float) -> bool:
 
 def _split(
     text: str, first: int, n_above: int, last: bool, delimiter: str, header: Header
-) -> TextRows:
-    """The rows of a block that starts at line `first`, without its first `n_above` lines."""
+) -> tuple[TextRows, int]:
+    """A block's rows under its first `n_above` lines, and the line that follows it."""
     text = _requoted(text, delimiter)
     data, mark = text.encode(), delimiter
     if not delimiter.isascii():
@@ -197,17 +220,14 @@ def _split(
     while last and stop > start and data[stop - 2 : stop] == b"\n\n":
         stop -= 1
     if start >= stop or (last and stop == start + 1 and data[start:stop] == b"\n"):
-        return TextRows(text_columns([], header.width), np.empty(0, np.int64), [])
+        return TextRows(
+            text_columns([], header.width), np.empty(0, np.int64), [], last
+        ), first + n_above
     odd: dict[int, str] = {}
-    try:
-        columns = _arrow_columns(data, start, stop, mark, header.width, odd)
-    except pa.ArrowInvalid as error:
-        _check_quotes(text, delimiter, first)
-        _rows(text, delimiter, first)  # names the line of a cell that is too long
-        raise DataError(f"The text cannot be split into rows: {error}.") from None
-
+    columns = _arrow_columns(data, start, stop, mark, header.width, odd)
     n_rows = len(columns[0]) + len(odd)
     lines = np.arange(first + n_above, first + n_above + n_rows)
+    after = first + n_above + n_rows
     even = np.delete(np.arange(n_rows), list(odd)) if odd else slice(None)
     if b'"' in data:
         spans = data.count(b"\n", start, stop - 1) >= n_rows
@@ -218,16 +238,17 @@ def _split(
             breaks[even] = sum(counted(pc.count_substring(cells, "\n")) for cells in columns)
             breaks[list(odd)] = [row.count("\n") for row in odd.values()]
             lines += np.cumsum(breaks) - breaks
+            after += breaks.sum()
     _check_lengths(columns, lines[even])
     rows = (_rows(row, mark, int(lines[n])) for n, row in odd.items())
     fitting, misfits = fitted(chain.from_iterable(rows), header)
     if not fitting:
-        return TextRows(columns, lines[even], misfits)
+        return TextRows(columns, lines[even], misfits, last), after
     lines = np.append(lines[even], [row.line for row in fitting])
     both = zip(columns, text_columns(fitting, header.width), strict=True)
     order = arrow_rows(np.argsort(lines))
     columns = [pa.chunked_array(own.chunks + more.chunks).take(order) for own, more in both]
-    return TextRows(columns, np.sort(lines), misfits)
+    return TextRows(columns, np.sort(lines), misfits, last), after
 
 
 def _arrow_columns(
@@ -240,12 +261,12 @@ def _arrow_columns(
         return "skip"
 
     names = list(map(str, range(width)))
-    row_size = (data.find(b"\n", start) + 1 or stop) - start
-    block = min(max(_ARROW_BLOCK, _BLOCK_ROWS * row_size), 1 << 30)
     table = pyarrow.csv.read_csv(
         pa.BufferReader(pa.py_buffer(data)[start:stop]),
         # Only one thread can tell a row's position.
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=block),
+        pyarrow.csv.ReadOptions(
+            column_names=names, use_threads=False, block_size=min(stop, 2**31 - 1)
+        ),
         pyarrow.csv.ParseOptions(
             delimiter=delimiter,
             newlines_in_values=b'"' in data,

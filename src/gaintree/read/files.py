@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, TextIO
 
 from gaintree import limits
 from gaintree.errors import DataError, UsageError, suggest
@@ -22,8 +22,8 @@ from gaintree.notices import listing, notice
 from gaintree.read import c45
 from gaintree.read.arff import is_arff, read_arff
 from gaintree.read.code import coded_rows
-from gaintree.read.delimited import find_delimiter, read_delimited, unwrapped
-from gaintree.read.grid import read_rows
+from gaintree.read.delimited import find_delimiter, first_block, read_delimited, unwrapped
+from gaintree.read.grid import joined, read_rows
 from gaintree.read.options import ReadOptions
 from gaintree.read.pasted import (
     is_ruled,
@@ -35,7 +35,7 @@ from gaintree.read.pasted import (
 from gaintree.read.raw import RawTable
 from gaintree.read.records import is_json, read_records
 from gaintree.read.sheets import as_delimited, check_sheets, sheet_rows
-from gaintree.read.text import decode, with_line_feeds, without_skipped
+from gaintree.read.text import decoding, nothing_left, read_lines, without_skipped
 
 EXAMPLES = Path(__file__).with_name("data")
 
@@ -69,7 +69,7 @@ def read_file(source: Any, options: ReadOptions, expected: Collection[str]) -> R
         source = getattr(sys.stdin, "buffer", sys.stdin)
     if not isinstance(source, str | os.PathLike):
         if isinstance(source, io.TextIOBase):
-            return _read_text(source.read().removeprefix("\ufeff"), options, expected)
+            return _read_text(io.StringIO(source.read(), newline=""), options, expected)
         return _read_bytes(_read_all(source, limits.MAX_UNPACKED_BYTES), options, expected)
     if isinstance(source, str) and "\n" in source:
         raise UsageError("A text is taken as a path. Wrap a pasted table in io.StringIO.")
@@ -79,10 +79,15 @@ def read_file(source: Any, options: ReadOptions, expected: Collection[str]) -> R
     path = locate(source)
     if has_declarations(path) and (table := _read_c45(path, options)):
         return table
-    data = _load(path, unless=_PARQUET)
-    if data == _PARQUET:
-        return _read_parquet(path, options, expected)
-    return _read_bytes(data, options, expected)
+    with _opened(path) as file:
+        start = file.peek(8) if path.is_file() else None
+        if start and start.startswith(_PARQUET):
+            return _read_parquet(path, options, expected)
+        _check_size(os.fstat(file.fileno()).st_size, limits.MAX_UNPACKED_BYTES)
+        if start is None or start.startswith((*UNPACKERS, *WORKBOOKS)):
+            return _read_bytes(_read_all(file, limits.MAX_UNPACKED_BYTES), options, expected)
+        with decoding(file, options.encoding) as text:
+            return _read_text(text, options, expected)
 
 
 @contextmanager
@@ -100,14 +105,16 @@ def unpacking() -> Iterator[None]:
         raise DataError(f"The file cannot be unpacked: {error}.") from None
 
 
-def delimiter_of(text: str, options: ReadOptions, expected: Collection[str]) -> str | None:
-    """None for any other format than delimited text. `text` may be a file's head."""
+def plain_delimiter(head: str, options: ReadOptions, expected: Collection[str]) -> str | None:
+    """None unless a file is delimited text that can be read a block at a time."""
+    return _delimiter(head, options, expected) if _tidied(head, expected) == head else None
+
+
+def _delimiter(text: str, options: ReadOptions, expected: Collection[str]) -> str | None:
     if options.sheet is not None:
         raise UsageError("--sheet is for spreadsheets, and this file is text.")
     if not text or text.isspace():
-        raise DataError(
-            "No line is left." if options.skip_rows or options.skip_footer else "The file is empty."
-        )
+        raise DataError(nothing_left(options))
     if _MARKUP.match(text) or text.startswith("{\\rtf"):
         what = "Rich Text" if text[0] == "{" else "HTML or XML"
         raise DataError(f"The file is {what}, not a table. Save it as plain text, CSV or xlsx.")
@@ -138,21 +145,23 @@ def _read_parquet(
     return ParquetFiles([file], options, expected).whole()
 
 
-def _load(path: Path, unless: bytes = b"") -> bytes:
-    """A file's bytes, or just `unless` if it is on disk and starts so."""
+@contextmanager
+def _opened(path: Path) -> Iterator[io.BufferedReader]:
     try:
         with path.open("rb") as file:
-            if unless and path.is_file() and file.peek(len(unless)).startswith(unless):
-                return unless
-            _check_size(os.fstat(file.fileno()).st_size, limits.MAX_UNPACKED_BYTES)
-            if not path.is_file():
-                return _read_all(file, limits.MAX_UNPACKED_BYTES)
-        return path.read_bytes()  # after a peek, `file` would copy it all once more
+            yield file
     except FileNotFoundError:
         beside = [other.name for other in path.parent.glob("*")]
         raise DataError(f"There is no file {str(path)!r}.{suggest(path.name, beside)}") from None
     except OSError as error:
         raise DataError(f"Cannot read {str(path)!r}: {error.strerror}.") from None
+
+
+def _whole_text(path: Path, options: ReadOptions) -> str:
+    with _opened(path) as file:
+        data = _read_all(file, limits.MAX_UNPACKED_BYTES)
+    with decoding(io.BytesIO(data), options.encoding) as text:
+        return read_lines(text).removeprefix("\ufeff")
 
 
 def _read_all(file: Any, most: int) -> bytes:
@@ -177,11 +186,14 @@ def _read_bytes(data: bytes, options: ReadOptions, expected: Collection[str]) ->
     if data.startswith(WORKBOOKS):
         rows = sheet_rows(data, options, expected)
         if text := as_delimited(rows):
-            return _read_text(text, replace(options, sheet=None, skip_footer=0), expected)
+            return _read_text(
+                io.StringIO(text), replace(options, sheet=None, skip_footer=0), expected
+            )
         return read_rows(rows, options, expected, delimiter="")
     if data.startswith(_PARQUET):
         return _read_parquet(io.BytesIO(data), options, expected)
-    return _read_text(decode(data, options.encoding), options, expected)
+    with decoding(io.BytesIO(data), options.encoding) as source:
+        return _read_text(source, options, expected)
 
 
 def _unpacked(data: bytes) -> bytes:
@@ -206,14 +218,16 @@ def _unpacked(data: bytes) -> bytes:
     return inner
 
 
-def _read_text(text: str, options: ReadOptions, expected: Collection[str]) -> RawTable:
-    text = without_fences(without_skipped(with_line_feeds(text), options))
-    # The only column may have commas in its name.
-    if text[: text.find("\n")].strip('"') not in expected:
-        text = unwrapped(text)
+def _read_text(source: TextIO, options: ReadOptions, expected: Collection[str]) -> RawTable:
+    text = first_block(source, options)
+    if not (delimiter := plain_delimiter(text, options, expected)):
+        text = _tidied(without_skipped(text + read_lines(source), options, first=False), expected)
+        delimiter = _delimiter(text, options, expected)
+        options = replace(options, skip_footer=0)
     try:
-        if delimiter := delimiter_of(text, options, expected):
-            return next(read_delimited([(text, True)], delimiter, options, expected))
+        if delimiter:
+            grid, blocks = read_delimited(text, source, delimiter, options, expected)
+            return grid.table(joined(list(blocks)))
         if is_arff(text):
             return read_arff(text)
         if is_json(text):
@@ -224,11 +238,18 @@ def _read_text(text: str, options: ReadOptions, expected: Collection[str]) -> Ra
         raise DataError("The text holds half a character. Read it with its own encoding.") from None
 
 
+def _tidied(text: str, expected: Collection[str]) -> str:
+    """Without what a chat or a spreadsheet put around the lines."""
+    text = without_fences(text)
+    is_one_name = text[: text.find("\n")].strip('"') in expected  # it may hold commas
+    return text if is_one_name else unwrapped(text)
+
+
 def _read_c45(path: Path, options: ReadOptions) -> RawTable | None:
     """None if no .names file declares this file's columns."""
     names_path = _names_file(path)
     asked_for_names = path == names_path
-    names_text = decode(_load(names_path), options.encoding)
+    names_text = _whole_text(names_path, options)
     try:
         declarations = c45.read_names(names_text)
     except DataError:
@@ -238,4 +259,4 @@ def _read_c45(path: Path, options: ReadOptions) -> RawTable | None:
     cases_path = (
         path.with_suffix(".DATA" if path.suffix.isupper() else ".data") if asked_for_names else path
     )
-    return c45.read_cases(decode(_load(cases_path), options.encoding), declarations)
+    return c45.read_cases(_whole_text(cases_path, options), declarations)

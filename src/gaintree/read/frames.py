@@ -73,7 +73,12 @@ def plain_arrow(cells: Any) -> Any:
     """An Arrow array with decimals and intervals as the numbers and durations that they are."""
     arrow, kind = sys.modules["pyarrow"], cells.type
     if arrow.types.is_decimal(kind) and kind.scale > 0:  # through text, for the nearest float
-        return cells.cast(arrow.string()).cast(arrow.float64())
+        numbers = cells.cast(arrow.string()).cast(arrow.float64())
+        if (np.abs(np.asarray(numbers)) >= EXACT_WHOLE).any():
+            raise DataError(
+                "Decimals past 2**53 would be rounded. Cast them to integers or floats."
+            )
+        return numbers
     if arrow.types.is_decimal(kind) and kind.precision - kind.scale <= 18:
         return cells.cast(arrow.int64())
     if arrow.types.is_interval(kind):

@@ -19,7 +19,7 @@ from gaintree.read.arrow import TextColumn, arrow_rows, arrow_texts
 from gaintree.read.header import HEAD_ROWS, Header, Row, extent, find_header, is_empty, row_text
 from gaintree.read.numbers import is_number
 from gaintree.read.options import ReadOptions
-from gaintree.read.raw import RawTable, spell, unique_names
+from gaintree.read.raw import SAMPLE, RawTable, spell, unique_names
 from gaintree.read.spelling import trimmed
 from gaintree.read.text import check_cell
 from gaintree.read.totals import LABEL, Totals
@@ -28,7 +28,7 @@ NOTE = re.compile(r"\s*([(\[]?\d+ (rows?|records?)\b|(sources?|notes?|quelle) ?:
 SENTENCE = re.compile(r"(?:\S+ +){3,}\S*[\w)][.?!:]\s*")
 _COMMENT = re.compile(r"\s*#(?!\w)")  # #12 and #ff0000 are values
 _MEAN = re.compile(r"(average|avg|mean|median|mittelwert|moyenne):?", re.IGNORECASE)
-_FILLED = r"[^\s\pZ\x00\x{200b}\x{2060}\x{feff}]"
+_PADDING = r"\s\pZ\x00\x{200b}\x{2060}\x{feff}"  # what `trimmed` takes off, in Arrow's syntax
 
 
 class TextRows(NamedTuple):
@@ -37,6 +37,22 @@ class TextRows(NamedTuple):
     columns: Sequence[Any]  # Arrow's chunked arrays of text
     lines: Ints
     misfits: list[Row]  # those with too few or too many cells
+    last: bool = True  # the file ends with them
+
+
+def joined(parts: Sequence[TextRows]) -> TextRows:
+    if len(parts) == 1:
+        return parts[0]
+    pieces = zip(*(part.columns for part in parts), strict=True)
+    return TextRows(
+        [
+            pa.chunked_array([c for cells in column for c in cells.chunks], pa.string())
+            for column in pieces
+        ],
+        np.concatenate([part.lines for part in parts]),
+        [row for part in parts for row in part.misfits],
+        parts[-1].last,
+    )
 
 
 def fitted(rows: Iterable[Row], header: Header) -> tuple[list[Row], list[Row]]:
@@ -90,10 +106,11 @@ class Grid:
         self.used: list[int] = []  # the columns that have a name, or cells in the first block
         self._totals = Totals(header.width, "," if delimiter == ";" else ".")
 
-    def table(self, rows: TextRows, last: bool = True) -> RawTable:
-        columns, lines = list(map(TextColumn, rows.columns)), rows.lines
+    def table(self, rows: TextRows) -> RawTable:
+        columns, lines, last = list(map(TextColumn, rows.columns)), rows.lines, rows.last
         if len(columns) > 1:  # or else an empty line is a blank, and any text is a value
-            columns, lines = _without(columns, lines, _empty_rows(columns), "empty row")
+            empty = _rows_of(columns, [""] * len(columns))
+            columns, lines = _without(columns, lines, empty, "empty row")
         self._check_misfits(rows.misfits, lines, last)
         if len(columns) > 1:
             columns, lines = _without(columns, lines, self._headers(columns), "repeated header")
@@ -116,15 +133,15 @@ class Grid:
     def _choose_columns(self, columns: list[TextColumn], lines: Ints) -> None:
         if self.used:
             for j in set(range(len(columns))).difference(self.used):
-                if len(rows := columns[j].matching(_FILLED)):
+                if len(rows := _filled(columns[j])):
                     where = Example(lines[rows[0]])
                     notice("Left out cells that stand under no name, from line ", where, ".")
         elif self.header.named:
             names = enumerate(self.names)
-            self.used = [j for j, name in names if name or len(columns[j].matching(_FILLED))]
+            self.used = [j for j, name in names if name or len(_filled(columns[j]))]
         else:
             self.used = list(range(len(columns)))
-            while len(self.used) > 1 and not len(columns[self.used[-1]].matching(_FILLED)):
+            while len(self.used) > 1 and not len(_filled(columns[self.used[-1]])):
                 self.used.pop()
 
     def _check_misfits(self, misfits: list[Row], lines: Ints, last: bool) -> None:
@@ -173,9 +190,10 @@ class Grid:
         """Past the last name there may be notes, but not a cell that was pushed there."""
         named = extent(self.names)
         if not self.header.named:
-            named = 1 + max(j for j, c in enumerate(columns) if not j or _is_usually_filled(c))
+            while named > 1 and 2 * len(_filled(columns[named - 1])) <= len(lines):
+                named -= 1
         for j in range(named, len(columns)):
-            rows = columns[j].matching(_FILLED)
+            rows = _filled(columns[j])
             if len(rows) and j >= len(self.header.names):
                 raise self._ragged(Row(lines[rows[0]], _cells(columns, rows[0])))
             if not (len(rows) and self.delimiter) or 2 * len(rows) > len(lines):
@@ -206,22 +224,22 @@ def _cells(columns: Sequence[TextColumn], row: int) -> list[str]:
     return [column.texts[int(row)].as_py() for column in columns]
 
 
-def _is_usually_filled(column: TextColumn) -> bool:
-    return 2 * len(column.matching(_FILLED)) > len(column.texts)
-
-
-def _empty_rows(columns: list[TextColumn]) -> Ints:
-    return _rows_of(columns, [""] * len(columns))
+def _filled(column: TextColumn) -> Ints:
+    return np.flatnonzero(column.matching(f"[^{_PADDING}]"))
 
 
 def _rows_of(columns: list[TextColumn], texts: list[str]) -> Ints:
     """The rows whose cells are these texts, but for padding."""
-    literal = "".join(f"\\x{{{ord(letter):x}}}" for letter in texts[0][:100])
-    rows = columns[0].matching(literal or f"^{_FILLED.replace('^', '')}*$")
+    alike = np.ones(len(columns[0].texts), bool)
     for column, text in zip(columns, texts, strict=True):
-        if not len(rows):
+        if np.count_nonzero(alike) <= SAMPLE:
             break
-        rows = rows[[trimmed(cell) == text for cell in column.at(rows)]]
+        letters = "".join(f"\\x{{{ord(letter):x}}}" for letter in text[:100])
+        alike &= column.matching(letters or f"^[{_PADDING}]*$")
+    rows = np.flatnonzero(alike)
+    for column, text in zip(columns, texts, strict=True):
+        if len(rows):
+            rows = rows[[trimmed(cell) == text for cell in column.at(rows)]]
     return rows
 
 

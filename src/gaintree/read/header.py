@@ -12,7 +12,7 @@ from gaintree.read.dates import is_date
 from gaintree.read.numbers import UNIT, is_blank_word, is_number
 from gaintree.read.options import ReadOptions
 from gaintree.read.spelling import folded, trimmed
-from gaintree.read.text import check_width
+from gaintree.read.text import check_width, nothing_left
 
 HEAD_ROWS = 200  # the rows that are looked at
 _MOST_TITLES = 60
@@ -54,7 +54,7 @@ def find_header(head: Sequence[Row], options: ReadOptions, expected: Collection[
     """From a table's first rows. `expected` are names that a header would hold."""
     rows = [row for row in head if extent(row.cells)]
     if not rows:
-        raise DataError("The file is empty." if options.skip_rows is None else "No line is left.")
+        raise DataError(nothing_left(options))
     check_width(max(len(row.cells) for row in rows))
     seen = _Head(rows, {folded(name) for name in expected})
     told = options.skip_rows is not None and options.skipped_lines.start == 1
@@ -160,7 +160,7 @@ class _Head:
             return True
         if (seen.recurring or seen.numbers) and not (apart and sure):
             return False
-        if filled == 1 and (n_names > 2 or len(cells) == 1):
+        if filled == 1 and (n_names > 2 or (n_names > 1 and not is_empty(cells[0]))):
             return True
         if filled < n_names and not is_empty(cells[0]):
             return apart or (sure and (2 * filled <= n_names or len(cells) < self.length - 1))

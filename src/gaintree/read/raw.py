@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaintree.arrays import Array, Floats, Ints
+from gaintree.arrays import Array, Bools, Floats, Ints
 from gaintree.errors import DataError, suggest
 from gaintree.notices import listing
 from gaintree.read.options import AS_FOUND, ReadOptions
@@ -51,6 +51,10 @@ class Spelled:
         """The rows of each spelling."""
         shifted = np.add(self.codes, 1, dtype=np.intp)
         return np.bincount(shifted, minlength=len(self.spellings) + 1)[1:]
+
+    def used(self) -> Bools:
+        """Whether each spelling is in a row."""
+        return self.counts() > 0
 
     def spread(self, of_spellings: Array, null: float) -> Array:
         """For each row, the item of its spelling."""

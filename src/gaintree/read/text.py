@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any, TextIO
 
 from gaintree.errors import DataError, UsageError
@@ -11,17 +12,17 @@ from gaintree.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_SHEET_CELLS
 from gaintree.notices import notice
 from gaintree.read.options import ReadOptions
 
-_SAMPLE_BYTES = 200_000
+_SAMPLE_BYTES, _ASCII_BYTES = 1 << 20, 1 << 14
 # In cp1252, the sign of a currency beside a number.
 _PRICE = re.compile(rb"(?<![\w\x80-\xff])[\x80\xa3\xa5] ?\d|\d ?[\x80\xa3\xa5](?![\w\x80-\xff])")
 
 
 @contextmanager
-def decoding(file: Any, sample: bytes, encoding: str | None) -> Iterator[TextIO]:
-    """A binary file as text. `sample` is as much of its start as there is room for."""
-    encoding = encoding or _guess(sample)
+def decoding(file: Any, encoding: str | None) -> Iterator[TextIO]:
+    """A binary file that can seek, as text."""
+    encoding = encoding or _guess(_sample(file))
     try:
-        text = io.TextIOWrapper(file, encoding, newline="")
+        text = io.TextIOWrapper(file, encoding, newline="\n")
     except LookupError:
         raise UsageError(f"There is no encoding {encoding!r}.") from None
     try:
@@ -32,16 +33,19 @@ def decoding(file: Any, sample: bytes, encoding: str | None) -> Iterator[TextIO]
         ) from None
 
 
-def decode(data: bytes, encoding: str | None) -> str:
-    with decoding(io.BytesIO(data), data, encoding) as text:
-        return text.read().removeprefix("\ufeff")
+def _sample(file: Any) -> bytes:
+    """The first stretch that has an accent, which may come late, or else the very first."""
+    parts = iter(lambda: file.read(_SAMPLE_BYTES), b"")
+    first = next(parts, b"")
+    sample: bytes = next((part for part in chain([first], parts) if not part.isascii()), b"")
+    sample = sample + file.readline(_SAMPLE_BYTES) if sample else first[:_ASCII_BYTES]
+    file.seek(0)
+    return sample
 
 
-def _guess(data: bytes) -> str:
+def _guess(sample: bytes) -> str:
     import chardet
 
-    # The first accent may come late, so all of a file counts, unless it has none.
-    sample = data[:_SAMPLE_BYTES] if data.isascii() else data
     era = chardet.EncodingEra.MODERN_WEB
     found = chardet.detect(
         sample, max_bytes=len(sample) or 1, encoding_era=era, prefer_superset=True
@@ -53,7 +57,7 @@ def _guess(data: bytes) -> str:
         return found
     if not found or sample.isascii():
         return "utf-8"
-    for price in set(_PRICE.findall(sample)):
+    for price in dict.fromkeys(_PRICE.findall(sample)):
         if (western := price.decode("cp1252")) != (guessed := price.decode(found, "replace")):
             raise DataError(
                 f"The file has {western!r} if it is cp1252 text, and {guessed!r} if it is {found}. "
@@ -63,8 +67,10 @@ def _guess(data: bytes) -> str:
     return found
 
 
-def with_line_feeds(text: str) -> str:
-    """Python's csv module writes \\r\\r\\n on Windows, and DOS ends a file with Ctrl-Z."""
+def read_lines(source: TextIO, size: int = -1) -> str:
+    """About `size` characters, or all, in whole lines that end in line feeds."""
+    text = source.read(size) + source.readline()
+    # Python's csv module writes \r\r\n on Windows, and DOS ends a file with Ctrl-Z.
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     return text[:-1] if text.endswith("\n\x1a") else text
@@ -79,6 +85,10 @@ def without_skipped(text: str, options: ReadOptions, first: bool = True, last: b
         lines = text.rstrip().rsplit("\n", options.skip_footer)
         text = lines[0] + "\n" if len(lines) > options.skip_footer else ""
     return text
+
+
+def nothing_left(options: ReadOptions) -> str:
+    return "No line is left." if options.skip_rows or options.skip_footer else "The file is empty."
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:

@@ -25,7 +25,7 @@ class Totals:
         self._group, self._whole = np.zeros((2, width, 2))
 
     def find(self, columns: Sequence[TextColumn], last: bool) -> Ints:
-        labelled = np.unique(np.concatenate([c.matching(_WORDS) for c in columns[:_LABEL_COLUMNS]]))
+        labelled = np.flatnonzero(np.any([c.matching(_WORDS) for c in columns[:_LABEL_COLUMNS]], 0))
         labels = zip(*(column.at(labelled) for column in columns[:_LABEL_COLUMNS]), strict=True)
         labelled = labelled[[any(map(LABEL.search, cells)) for cells in labels]]
         figures = cache(partial(self._figures, columns))

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -97,8 +98,8 @@ def exact_categories(name: str, column: Spelled) -> Column:
     if column.declared:
         values = list(dict.fromkeys(label for label in labels if label is not None))
     else:
-        used = zip(labels, column.counts().tolist(), strict=True)
-        values = _sorted({label for label, rows in used if rows and label is not None})
+        used = zip(labels, column.used().tolist(), strict=True)
+        values = _sorted({label for label, is_used in used if is_used and label is not None})
     attribute = Attribute(name, "nominal", tuple(values), column.declared, column.ordered)
     return Column(attribute, _recoded(column, labels, values))
 
@@ -113,18 +114,17 @@ def typed_categories(name: str, column: Spelled, keep_case: bool) -> Column:
         return exact_categories(name, Spelled(column.codes, truths))
     texts = [None if is_null(spelling) else str(spelling) for spelling in column.spellings]
     shown = {text: trimmed(text) for text in texts if text is not None}
-    rows: Counter[str] = Counter()
-    for text, count in zip(texts, column.counts().tolist(), strict=True):
-        if text is not None and count and shown[text] not in BLANK_CELLS:
-            rows[shown[text]] += count
-
+    used = (shown[text] for text in compress(texts, column.used().tolist()) if text is not None)
+    value_of = {text: text for text in used if text not in BLANK_CELLS}
     groups = defaultdict(list)
-    for text in rows:
+    for text in value_of:
         groups[folded(text)].append(text)
     # AA, Aa and aa are genotypes: a column is never merged into a single value.
-    keep_case = keep_case or len(groups) == 1 < len(rows)
-    value_of = {text: text for text in rows}
-    if not keep_case and len(groups) < len(rows):
+    keep_case = keep_case or len(groups) == 1 < len(value_of)
+    if not keep_case and len(groups) < len(value_of):
+        rows: Counter[str | None] = Counter()
+        for spelling, count in zip(texts, column.counts().tolist(), strict=True):
+            rows[spelling and shown[spelling]] += count
         for group in groups.values():
             value_of |= dict.fromkeys(group, min(group, key=lambda text: (-rows[text], text)))
     labels = [None if text is None else value_of.get(shown[text]) for text in texts]
@@ -146,7 +146,7 @@ def without_unused(column: Column) -> Column:
     if not attribute.is_nominal or attribute.declared:
         return column
     spelled = Spelled(np.maximum(cells, BLANK_CODE), attribute.values)
-    used = spelled.counts() > 0
+    used = spelled.used()
     if used.all():
         return column
     codes = (np.cumsum(used) - 1).astype(cells.dtype)

@@ -278,7 +278,7 @@ def _dates(typist: Typist, attribute: Attribute, column: Spelled) -> Column:
 
 
 def _refuse_strays(typist: Typist, attribute: Attribute, column: Spelled, stray: Array) -> None:
-    if stray.any() and (stray := stray & (column.counts() > 0)).any():
+    if stray.any() and (stray := stray & column.used()).any():
         fault = f"but the model learned from {_holding(attribute)}. Correct it or empty it."
         raise typist.refusal(attribute.name, column, stray, fault)
 
@@ -308,7 +308,7 @@ def _codes(attribute: Attribute, column: Spelled, raw: RawTable) -> tuple[Ints, 
     unseen = []
     if (codes == UNSEEN_CODE).any():
         lookup = _Lookalikes(attribute, raw.hand_typed, raw.options.keep_case)
-        for position in np.flatnonzero((codes == UNSEEN_CODE) & (column.counts() > 0)):
+        for position in np.flatnonzero((codes == UNSEEN_CODE) & column.used()):
             label = labels[position]
             assert label is not None
             codes[position] = lookup.code(label)

@@ -218,9 +218,10 @@ class Typist:
                 or numbers.rounded
                 or (numbers.cells[numbers.known] < 0).any()
             ):
+                codes = [str(cell) for cell in column.spellings if is_number(cell)]
                 notice(
                     f"Column {name!r} is read as codes, as they are typed, such as "
-                    f"{quoted(min(str(c) for c in column.spellings if is_number(c)))}. "
+                    f"{quoted(min(codes, key=lambda code: (code.isdigit(), code)))}. "
                     "--numeric reads it as numbers."
                 )
             return None
