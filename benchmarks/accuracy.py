@@ -15,11 +15,12 @@ import numpy as np
 from gaintree.learn.fit import fit
 from gaintree.learn.options import Options
 from gaintree.model.predict import Predictor
-from gaintree.model.tree import most_probable
 from gaintree.schema import Attribute
-from gaintree.table.prepare import prepare
+from gaintree.table.examples import Examples
+from gaintree.table.memory import examples_of
 from gaintree.table.read import read_table
-from gaintree.table.table import Examples, Table
+from gaintree.table.roles import Roles
+from gaintree.table.table import Table
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ def data_sets(corpus):
         weka = json.loads(path.read_text(encoding="utf-8"))
         if weka["rows"] >= 50:
             table = read_table(Path(corpus, "data", f"{path.stem}.arff"))
-            examples = prepare(table, table.names[-1], keep=table.names[:-1])
+            examples = examples_of(table, Roles(table.names[-1], keep=table.names[:-1]))
             yield DataSet(path.stem, examples, np.array(list(weka["cv"]["folds"]), int), weka)
 
 
@@ -63,7 +64,7 @@ def cross_validate(data, options):
         model = fit(examples.take(np.flatnonzero(~held)), options)
         shares[held] = Predictor(model).probabilities(examples.features.take(np.flatnonzero(held)))
     given = np.maximum(shares[np.arange(len(shares)), examples.labels], 1e-6)
-    return np.mean(most_probable(shares, model.tie) == examples.labels), -np.log(given).mean()
+    return np.mean(model.decide(shares) == examples.labels), -np.log(given).mean()
 
 
 def means(sets, options):

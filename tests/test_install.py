@@ -5,6 +5,7 @@ import io
 import os
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,8 @@ pytestmark = pytest.mark.skipif(
 @needs_corpus
 @pytest.mark.parametrize("way", ["wheel", "git"])
 def test_an_installed_copy_trains_and_predicts(way, tmp_path):
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache"), "CC": "false"}
+    environment["PIP_CACHE_DIR"] = os.environ.get("PIP_CACHE_DIR", str(Path.home() / ".cache/pip"))
     environment.pop("PYTHONPATH", None)
 
     def run(*command):
@@ -30,6 +32,9 @@ def test_an_installed_copy_trains_and_predicts(way, tmp_path):
     if way == "wheel":
         run(sys.executable, "-m", "build", "--outdir", "dist", ROOT)  # by way of the sdist
         (source,) = tmp_path.glob("dist/*.whl")
+        assert source.stem.endswith(
+            f"abi3-{sysconfig.get_platform().replace('-', '_').replace('.', '_')}"
+        )
     run(sys.executable, "-m", "venv", "venv")
     programs = tmp_path / "venv" / ("Scripts" if os.name == "nt" else "bin")
     run(programs / "python", "-m", "pip", "install", "--quiet", source)
@@ -46,3 +51,10 @@ def test_an_installed_copy_trains_and_predicts(way, tmp_path):
     assert "Accuracy" in run(gaintree, "evaluate", table, "--test", "rows.parquet")
     run(gaintree, "export", "model.json", "-o", "tree.png")
     run(gaintree, "report", "example:penguins", "-o", "report.html")
+
+    for algorithm in ("c45", "forest"):
+        run(gaintree, "train", table, "--algorithm", algorithm)
+    run(gaintree, "explain", table, "--tree")
+    run(gaintree, "train", "rows.parquet", "--target", "Class", "--memory", "1MB")
+    run(gaintree, "rank", table, "-o", "ranking.xlsx")
+    assert not (tmp_path / "cache" / "gaintree").exists(), "something was compiled on first use"

@@ -9,3 +9,4 @@ Array = NDArray[Any]
 Bools = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 Ints = NDArray[np.signedinteger[Any]]
+Record = Any  # one item of a structured array

@@ -32,6 +32,9 @@ MAX_CELLS = 1_000_000_000  # of a Parquet file
 # A sheet, an ARFF file or JSON records, with the cells that they leave out.
 MAX_SHEET_CELLS = 100_000_000
 
+# What Excel can hold.
+MAX_XLSX_ROWS, MAX_XLSX_COLUMNS, MAX_XLSX_CHARACTERS = 1_048_576, 16_384, 32_767
+
 # A picture that is drawn to a given depth. Without one, it is folded to fit.
 MAX_PICTURE_NODES = 20_000
 MAX_PNG_SIDE = 32_000

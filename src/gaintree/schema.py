@@ -14,6 +14,14 @@ UNSEEN_CODE = -2  # only in rows to predict: a category that training never saw
 BLANK_INT = int(np.iinfo(np.int64).min)  # NumPy's NaT
 
 
+class _Withheld(str):
+    """A type of its own, so that no value in a table is taken for it."""
+
+
+# Stands in an attribute for each value that must not be named. Such values are pooled.
+WITHHELD = _Withheld("(withheld)")
+
+
 class Attribute(msgspec.Struct, frozen=True, omit_defaults=True):
     """A column's description. Its kind fixes how the cells are held:
 

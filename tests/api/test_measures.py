@@ -76,9 +76,10 @@ def test_a_pure_set_has_a_plain_zero_entropy():
 
 
 @pytest.mark.parametrize("gain", GAINS)
-def test_whole_weights_are_copies_and_others_have_no_unit(gain):
+def test_copies_count_as_rows_and_weights_have_no_unit(gain):
     x, y, copies = list("aabbc"), list("YNYNN"), [3, 1, 0, 2, 4]
-    assert gain(x, y, weights=copies) == pytest.approx(gain(*np.repeat([x, y], copies, axis=1)))
+    given = {"copies" if gain is gt.adjusted_gain else "weights": copies}
+    assert gain(x, y, **given) == pytest.approx(gain(*np.repeat([x, y], copies, axis=1)))
     assert gain(x, y, weights=[812.5] * 5) == gain(x, y)
 
 

@@ -159,7 +159,7 @@ def test_control_characters_never_reach_a_terminal_or_a_pipe_to_one(terminal):
 @pytest.mark.parametrize(
     ("arguments", "start"),
     [
-        ("-o t.txt --depth 1", "Outlook = Overcast: Yes (4 rows)\nOutlook = Rain: ..."),
+        ("-o t.txt --depth 1", "Outlook = Overcast: Yes (4 rows, 0% No)\nOutlook = Rain: ..."),
         ("-o t.txt --format j48", "Outlook = Overcast: Yes (4.0)"),
         ("-o T.SVG", "<svg"),
         ("-o t.md", "| Rule |"),
@@ -218,8 +218,8 @@ def test_evaluate_on_a_test_file_with_many_classes():
         ("train tennis.csv -o tennis.csv", 2, "is an input"),
         ("predict model.json tennis.csv -o ./tennis.csv", 2, "is an input"),
         ("predict model.json tennis.csv -o model.json", 2, "is an input"),
-        ("predict model.json tennis.csv -o out.xlsx", 2, "csv"),
-        ("rank tennis.csv -o ranking.xlsx", 2, "cannot write .xlsx"),
+        ("predict model.json tennis.csv -o out.ods", 2, "csv"),
+        ("rank tennis.csv -o ranking.ods", 2, "cannot write .ods"),
         ("explain tennis.csv -o working.pdf", 2, "latex"),
         ("evaluate tennis.csv -o scores.csv", 2, "text, json"),
         ("columns tennis.csv -o columns.html", 2, "text, json"),

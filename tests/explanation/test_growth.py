@@ -7,13 +7,14 @@ from hypothesis import strategies as st
 
 import gaintree as gt
 from gaintree.explanation import growth
-from gaintree.explanation.growth import COMPACT, explain_final_nodes, explain_growth
+from gaintree.explanation.growth import explain_final_nodes, explain_growth
 from gaintree.explanation.working import EVERYTHING, Detail
 from gaintree.learn.fit import fit_with_working
 from gaintree.learn.options import Options
-from gaintree.model.conditions import condition
+from gaintree.model.clauses import branch_clause
+from gaintree.render.report.privacy import discreet
 from gaintree.render.working import node_html, render
-from gaintree.table.prepare import prepare
+from tests.preparing import prepare
 from tests.support import TEXTBOOK, corpus_file, each_corpus_set, needs_corpus
 
 TENNIS = TEXTBOOK / "play_tennis.csv"
@@ -98,7 +99,7 @@ def test_c45_shows_its_penalty_gate_shares_and_estimates():
     assert "outlook 0.199 0.000 0.199 1.809 0.110 best" in text
     assert "is 0.124. The gate is just under it, at 0.123." in text
     assert "overcast, rain and sunny, in the proportions 3/13, 5/13, 5/13" in text
-    assert "Penalty = (log₂ 2) / 5.38 = 0.186" in text
+    assert "Penalty = (log₂ 2) / 5.3846 = 0.186" in text
     assert "The threshold 77.5 moves down to 75" in text
     assert "(fewer than 4 rows)" in text
     assert "1 the root 14 5 6.761 6.129 7.737 keep" in text
@@ -113,45 +114,17 @@ def test_the_gate_can_keep_out_the_highest_ratio():
     assert "highest gain ratio of those that pass the gate" in words(explanation)
 
 
-def test_gaintree_shows_its_charge_price_gate_and_both_prunings():
+def test_gaintree_shows_its_charge_price_gate_and_pruning():
     text = words(gt.explain(TENNIS, tree=True, digits=3))
     assert "average" not in text
-    # 0.226 − log2(3) / 14 falls just short of 0.75 × 0.152.
     assert "Outlook = Overcast 0.226 0.113 0.113 0.863 0.131 below gate" in text
-    assert "Gate = 0.75 × 0.152 = 0.114" in text
+    assert "Gate = 0.9 × 0.152 = 0.137" in text
     assert "Outlook has 3 values, which can be put in two groups in 3 ways." in text
     assert "Price = (log₂ 4) × (6 − 1) / 7² = 0.204" in text
     assert "the best net gain, 0.198, is under the price" in text
-    # 4 × H(1/4) bits as a leaf; 2 × H(1/2) + 0.75 × log2(4) with its test.
-    assert "3 Outlook in {Overcast, Rain} 4 3.245 3.500 prune" in text
-    assert "at confidence 0.1" in text
-    assert "Probability = (6 + 2 × 0.643) / (7 + 2) = 0.810" in text
-
-
-def test_blanks_add_to_the_tests_that_a_number_is_charged_for():
-    table = {"x": [1, 2, 3, 4, None] * 10}
-    text = words(gt.explain(table, list("NNYYY") * 10, tree=True))
-    assert "x has 3 thresholds" in text
-    assert "which makes 7 tests" in text
-
-
-def test_a_tie_in_a_leaf_is_settled_as_the_model_settles_it():
-    table = {"x": list("aaaaaabbbb")}
-    labels = list("YYYYYYYYNN")
-    for options, label, how in [
-        ({"algorithm": "gaintree", "prune": False}, "Y", "the parent tips the balance"),
-        ({"algorithm": "id3"}, "N", "a tie, so the first class"),
-    ]:
-        assert gt.train(table, labels, **options).predict({"x": "b"})[0] == label
-        assert f"predicts {label}: no column has two values here; {how}." in words(
-            gt.explain(table, labels, **options)
-        )
-
-
-@needs_corpus
-def test_leaves_that_agree_are_merged_with_that_reason():
-    text = words(gt.explain(corpus_file("glass"), tree=True, all=True))
-    assert "a leaf: its leaves all predict one class." in text
+    # 4 × H(1/4) bits as a leaf; 2 × H(1/2) + log2(4) + 3 with its test.
+    assert "3 Outlook in {Overcast, Rain} 4 3.245 7.000 prune" in text
+    assert "3.0000 to rule out chance" in text
 
 
 @pytest.mark.parametrize(
@@ -185,7 +158,7 @@ def test_where_reaches_each_node_by_its_printed_conditions(algorithm):
     for node in whole.nodes:
         tree, at, where = whole.learner.grown, node.node, []
         while at:
-            where.append(str(condition(tree, at)))
+            where.append(str(branch_clause(tree, at)))
             at = tree.parent[at]
         below = gt.explain("example:penguins", algorithm=algorithm, where=where[::-1], depth=0)
         assert below.nodes == (node,)
@@ -226,10 +199,12 @@ def test_final_nodes_get_the_working_of_their_own_test_after_raising(name):
 def test_rare_values_and_identifiers_are_never_named(algorithm):
     town = ["Big"] * 40 + ["Large"] * 40 + [f"Hamlet{i // 2}" for i in range(20)]
     table = {"town": town, "who": [f"Person{i}" for i in range(100)]}
-    examples = prepare(table, [0] * 40 + [1] * 40 + [0, 0, 1, 1] * 5, keep=["who"])
+    examples = discreet(
+        prepare(table, [0] * 40 + [1] * 40 + [0, 0, 1, 1] * 5, keep=["who"])
+    ).examples
     fitted = fit_with_working(examples, Options(algorithm))
     nodes = range(fitted.tree.n_nodes)
-    working = explain_final_nodes(examples, fitted, nodes, replace(COMPACT, rare=5))
+    working = explain_final_nodes(examples, fitted, nodes)
     html = "".join(node_html(working, node, i) for i, node in enumerate(working.nodes))
     assert "Big" in html
     assert "Hamlet" not in html + repr(working.nodes)

@@ -136,3 +136,36 @@ def test_the_check_notices_one_wrong_threshold(monkeypatch):
     monkeypatch.setitem(ENGINES, "python", lambda _, rows: run(other, rows))
     with pytest.raises(AssertionError):
         check("python", model, probes(model))
+
+
+@each_engine
+@each_algorithm
+@pytest.mark.parametrize("target", ["sex", "island"])
+def test_costs_move_every_exports_answers(target, algorithm, engine):
+    table, cost = (
+        gt.read_table("example:penguins"),
+        {"sex": {"male": 30}, "island": {"Torgersen": 7}}[target],
+    )
+    plain, model = (
+        gt.train(table, target, min_samples_leaf=25, cost=c, **small(algorithm)) for c in (None, cost)
+    )
+    assert (model.predict(table) != plain.predict(table)).any()
+    check(engine, model, probes(model, table))
+
+
+@each_engine
+def test_rare_values_orders_and_flags(engine):
+    random = np.random.default_rng(0)
+    has_cabin, size, flag = (
+        random.random(900) < 0.3,
+        random.integers(4, size=900),
+        random.integers(2, size=900),
+    )
+    columns = {
+        "cabin": [f"C{i}" if has else None for i, has in enumerate(has_cabin)],
+        "size": np.array(list("SMLX"))[size],
+        "flag": flag,
+    }
+    model = gt.train(columns, has_cabin + (size > 1) * 1 + flag, ordinal={"size": list("SMLX")})
+    assert all(test in str(model) for test in ("cabin is missing", "in {S, M}", "flag = 1"))
+    check(engine, model, probes(model, gt.read_table(columns)))

@@ -6,7 +6,8 @@ import numpy as np
 
 from gaintree.model.tree import Tree
 from gaintree.schema import Attribute
-from gaintree.table.table import Examples, Table
+from gaintree.table.examples import Examples
+from gaintree.table.table import Table
 
 
 def examples_of(columns, labels, weights=None, n_classes=None):

@@ -57,10 +57,9 @@ def test_blanks_that_predict_are_tested_as_blanks(algorithm):
     assert model.predict({"x": [np.nan, 1e300]}).tolist() == ["Y", "N"]
 
 
-@pytest.mark.parametrize("algorithm", ["gaintree", "c45"])
 @pytest.mark.parametrize("copies", [1, 10, 1_000])
-def test_pruning_leaves_no_split_whose_leaves_agree(algorithm, copies):
-    assert train(algorithm, "NNNNNY", copies, x=[0, 0, 0, 1, 1, 1]).n_leaves == 1
+def test_c45_leaves_no_split_whose_leaves_agree(copies):
+    assert train("c45", "NNNNNY", copies, x=[0, 0, 0, 1, 1, 1]).n_leaves == 1
 
 
 def test_gain_picks_c45s_cut_and_not_gain_ratio():

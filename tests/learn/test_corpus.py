@@ -9,8 +9,8 @@ from gaintree.learn.fit import fit
 from gaintree.learn.options import Options
 from gaintree.model.predict import Predictor
 from gaintree.render.tree_text import j48
-from gaintree.table.prepare import prepare
 from gaintree.table.read import read_table
+from tests.preparing import prepare
 from tests.support import CORPUS_NAMES, corpus_file, expected
 
 # Its first column moves in steps of 1e-5, which J48 cannot cut between and we can.

@@ -5,6 +5,7 @@ from benchmarks import accuracy
 from gaintree.learn.fit import fit
 from gaintree.learn.options import Options
 from gaintree.model.predict import Predictor
+from gaintree.model.tree import node_values
 from tests.learn.tables import assert_same_tree, examples_of, random_examples
 from tests.support import CORPUS, needs_corpus
 
@@ -63,10 +64,13 @@ def test_importance_is_what_a_real_shuffle_costs_a_tree():
     columns, lost = list(fresh.features.columns), []
     columns[0] = np.random.default_rng(0).permutation(columns[0])
     shuffled = examples_of(columns, fresh.labels)
-    for predictor in map(Predictor, forest.trees):
-        before, after = (predictor.classes(t.features) == t.labels for t in (fresh, shuffled))
-        lost.append(before.mean() - after.mean())
-    assert forest.importances[0] == pytest.approx(np.mean(lost), abs=0.015)
+    for tree in forest.trees:
+        value = node_values(tree.n_children, tree.weight, tree.counts, np.full(tree.n_nodes, 20.0))
+        before, after = (
+            value[Predictor(tree).ends(t.features), t.labels] for t in (fresh, shuffled)
+        )
+        lost.append(np.log((before + 1e-3) / (after + 1e-3)).mean())
+    assert forest.importances[0] == pytest.approx(np.mean(lost), rel=0.1)
 
 
 def test_out_of_bag_accuracy_is_that_on_fresh_rows():
@@ -94,3 +98,13 @@ def test_it_is_as_accurate_as_wekas_forest_on_the_smaller_sets():
     sets = [data for data in accuracy.data_sets(CORPUS) if data.examples.n_rows < 320]
     ours, _ = accuracy.means(sets, Options("forest"))
     assert ours > accuracy.wekas_accuracy(sets, "random_forest") - 0.005
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_noise_is_not_the_most_important_column_when_a_class_is_rare(seed):
+    random = np.random.default_rng(seed)
+    real, noise = random.integers(2, size=3_000), random.normal(size=3_000)
+    labels = (random.random(3_000) < np.where(real, 0.15, 0.02)) * 1
+    columns = [real, noise, noise + random.normal(0, 0.3, 3_000)]
+    importances = fit(examples_of(columns, labels), Options("forest", n_estimators=30)).importances
+    assert importances[0] > 2 * importances[1:].max()

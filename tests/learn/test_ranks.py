@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gaintree.learn.kernels.cells import class_of, pack, rank_of, row_of
-from gaintree.learn.ranks import few_ranks, list_cells, sort_keys
+from gaintree.learn.kernels.tallies import class_of, pack, rank_of, row_of
+from gaintree.learn.ranks import few_ranks, list_tallies, sort_keys
 from gaintree.schema import BLANK_INT
 
 close = st.integers(0, 40).map(lambda n: 1 + n * 2.0**-52)
@@ -21,7 +21,7 @@ def test_a_rank_is_a_values_place_among_the_distinct_ones(values):
     keys, cells = sort_keys(np.array(values)), np.empty(len(values), np.int64)
 
     rows = np.arange(len(values))
-    assert list_cells(keys, pack(0, rows % 3, rows), 3, cells) == len(distinct)
+    assert list_tallies(keys, pack(0, rows % 3, rows), 3, cells) == len(distinct)
     np.testing.assert_array_equal(class_of(cells), row_of(cells) % 3)
     assert list(zip(rank_of(cells), row_of(cells), strict=True)) == sorted(
         (rank, row) for row, rank in enumerate(ranks)

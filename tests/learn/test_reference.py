@@ -1,5 +1,6 @@
 """The kernels against the plain learners, on random tables."""
 
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -9,6 +10,7 @@ from gaintree.learn.fit import fit
 from gaintree.learn.options import Options
 from gaintree.model.tree import LEAF, MISSING, SUBSET, THRESHOLD
 from tests.learn import reference
+from tests.learn.reference_gaintree import gaintree
 from tests.learn.tables import examples_of, plain_rows, random_examples
 
 SEEDS = range(150)
@@ -40,6 +42,21 @@ def test_c45_is_the_plain_c45(seed):
     min_leaf, prune = 1 + seed % 3, seed % 4 > 0
     tree = fit(examples, Options("c45", min_samples_leaf=min_leaf, prune=prune))
     assert_same(tree, 0, reference.C45(*plain, min_leaf).tree(prune))
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_gaintree_is_the_plain_gaintree(seed):
+    examples, plain = problem(seed, rows=300 if seed % 4 == 0 else None)
+    # With these weights no two tests tie, so none is chosen by the order in which they are tried.
+    examples = replace(
+        examples, weights=np.random.default_rng(seed).uniform(0.5, 2, examples.n_rows)
+    )
+    tree, expected = fit(examples, Options()), gaintree(plain_rows(examples), *plain[1:])
+    ours = np.hstack([tree.counts, tree.value])[tree.test == LEAF]
+    theirs = [leaf.counts + leaf.value for leaf in reference.leaves(expected)]
+    np.testing.assert_allclose(
+        *(sorted(np.round(each, 9).tolist()) for each in (ours, theirs)), atol=1e-7
+    )
 
 
 def branch_of(tree, node, value):

@@ -26,11 +26,11 @@ def test_measures_agree_with_scipy_and_scikit_learn(counts):
 
 @seeded
 @given(tables.filter(np.any))
-def test_a_list_of_cells_scores_as_the_array_does(table):
+def test_a_list_of_tallies_scores_as_the_array_does(table):
     counts, blank, classes = table[1:] * 1.0, table[:1] * 1.0, table.sum(0) * 1.0
     branch, label = np.nonzero(counts)
     split, repeats = np.zeros(len(counts), int), np.ones(len(counts))
-    listed = Splits(classes, blank, split, repeats, branch, counts[branch, label])
+    listed = Splits(classes, blank, split, repeats, branch, counts[branch, label], label)
     for splits in (listed, Splits.of_array(counts.T[..., None], blank, classes)):
         for name in ("information_gain", "gini_gain", "split_information"):
             expected = getattr(gain, name)(counts, blank.sum())

@@ -6,14 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gaintree as gt
+from gaintree.count.counts import ColumnCounts
+from gaintree.count.memory import Counter
 from gaintree.measures.gain import information_gain
-from gaintree.ranking.counting import Counter
-from gaintree.ranking.counts import ColumnCounts
 from gaintree.ranking.cuts import blind_cuts
 from gaintree.ranking.order import rank_counts, rank_examples
-from gaintree.ranking.working import adjusted_working
 from gaintree.schema import Attribute
-from gaintree.table.prepare import prepare
+from tests.preparing import prepare
 
 
 def assert_same(ours, theirs):
@@ -85,9 +84,17 @@ def test_bins_keep_equal_numbers_together_and_narrow_at_the_ends():
 
 
 def test_the_working_holds_the_ranking_s_own_numbers():
-    examples, _, _ = counted([1, 2, 3, 4, 5, 6, 7, 8, None], list("NNNYYYYYN"))
-    table, ranked = examples.features, rank_examples(examples)[0]
-    working = adjusted_working(examples, table.attributes[0], table.columns[0])
-    assert (working.counts.tolist(), working.edges.tolist()) == ([[3, 1], [0, 4], [1, 0]], [4.5])
-    assert working.gain - working.expected_gain == working.adjusted_gain == ranked.adjusted_gain
-    assert working.test.p_value[0] == pytest.approx(ranked.p_value)
+    table = {"x": [1, 2, 3, 4, 5, 6, 7, 8, None]}, list("NNNYYYYYN")
+    ranked, (split,) = gt.rank(*table)[0], gt.explain(*table, by="adjusted_gain").nodes[0].splits
+    assert [branch.counts for branch in split.branches] == [(3, 1), (0, 4), (1, 0)]
+    assert split.gain - split.chance.expected_gain == pytest.approx(ranked.adjusted_gain)
+    assert split.chance.p_value == ranked.p_value
+
+
+def test_with_many_classes_the_threshold_is_still_the_best():
+    random = np.random.default_rng(0)
+    y = random.integers(40, size=900)
+    x = (y + random.normal(0, 30, 900)).round()
+    cuts = (np.unique(x)[1:] + np.unique(x)[:-1]) / 2
+    gains = [gt.information_gain(x, y, threshold=cut) for cut in cuts]
+    assert gt.rank({"x": x}, y)[0].threshold == cuts[np.argmax(gains)]

@@ -145,10 +145,10 @@ def test_leaks_are_marked_in_large_tables_only():
     assert not any("leak" in column.note for column in gt.rank(table[:60], y[:60]))
 
 
-def test_whole_weights_are_copies():
+def test_copies_count_as_rows():
     frame, y = messy()
     copies = np.random.default_rng(0).integers(0, 4, len(y))
-    weighted = gt.rank(frame, y, weights=copies)
+    weighted = gt.rank(frame, y, copies=copies)
     repeated = gt.rank(frame.loc[frame.index.repeat(copies)], y.repeat(copies))
     assert (weighted.rows, weighted.names) == (copies.sum(), repeated.names)
     assert numbers(weighted) == pytest.approx(numbers(repeated), abs=1e-12)

@@ -8,8 +8,8 @@ import pytest
 from gaintree.errors import DataError
 from gaintree.read import c45
 from gaintree.read.arff import read_arff
-from gaintree.table.prepare import prepare
 from gaintree.table.read import read_table
+from tests.preparing import prepare
 from tests.support import CORPUS, corpus_file, each_corpus_set, expected, needs_corpus
 from tests.table.reading import cells, file, read
 

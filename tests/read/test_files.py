@@ -13,8 +13,8 @@ import pytest
 from gaintree import limits
 from gaintree.errors import DataError, UsageError
 from gaintree.table.conform import conform
-from gaintree.table.prepare import prepare
 from gaintree.table.read import read_table
+from tests.preparing import prepare
 from tests.support import DATA
 from tests.table.reading import cells, file, read
 

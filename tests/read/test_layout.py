@@ -3,8 +3,8 @@
 import pytest
 
 from gaintree.errors import DataError, UsageError
-from gaintree.table.prepare import prepare
 from gaintree.table.read import open_table
+from tests.preparing import prepare
 from tests.table.reading import file, read
 
 HEADER = "Kunde;Datum;Umsatz;PLZ;Region;Gekündigt"

@@ -9,8 +9,8 @@ import polars as pl
 import pytest
 
 from gaintree.errors import DataError
-from gaintree.table.prepare import prepare
 from gaintree.table.read import read_table
+from tests.preparing import prepare
 from tests.support import PASTED, TEXTBOOK
 from tests.table.reading import cells, read
 

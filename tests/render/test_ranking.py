@@ -35,9 +35,20 @@ class Page(HTMLParser):
 def test_names_stay_text_in_markdown_and_html(ranking):
     rendered = MarkdownIt().enable("table").render(ranking.export("markdown"))
     for page in (Page(rendered), Page(ranking._repr_html_())):
-        assert page.tags <= {"div", "p", "table", "thead", "tbody", "tr", "th", "td"}
+        assert page.tags <= {
+            "div",
+            "p",
+            "table",
+            "thead",
+            "tbody",
+            "tr",
+            "th",
+            "td",
+            "span",
+            "style",
+        }
         assert set(map(printable, NAMES)) <= set(page.texts)
-        assert page.texts[0].startswith("# <i>_y: 3 rows")
+        assert any(text.startswith("# <i>_y: 3 rows") for text in page.texts)
 
 
 def test_names_stay_text_in_the_terminal_and_for_programs(ranking):

@@ -46,7 +46,12 @@ def test_conditions_on_one_column_are_merged():
 
 def test_subsets_are_merged_and_say_where_blanks_go():
     found = premises({"x": list("a" * 9 + "bbcc" + "d" * 6)}, list("A" * 9 + "BBBB" + "C" * 6))
-    assert sorted(found) == ["(x = d or missing)", "x = a", "x in {b, c}"]
+    assert sorted(found) == ["x = a", "x = d", "x in {b, c}"]
+    lines = lines_of({"x": [1, 1, 1, 2, 2]}, list("AAABB"), "cart")
+    assert "missing" not in lines[0] + lines[1]
+    assert lines[3:] == [
+        "Where no rule says otherwise, a blank takes the larger side of each test."
+    ]
 
 
 def test_a_blank_that_predicts_is_named():
@@ -63,9 +68,10 @@ def test_a_date_is_written_as_a_date():
 
 def test_coverage_and_precision():
     lines = lines_of({"x": list("aaaabbbbbb")}, list("YYYNNNNNNN"), "id3")
-    assert lines[0].endswith("[4 rows, coverage 40%, precision 75%]")
+    assert lines[0].endswith("[4 rows, coverage 40%, 75% Y]")
+    assert lines_of({"x": list("aaaab")}, list("YYYNM"), "id3")[0].endswith("precision 75%]")
     nearly = lines_of({"x": ["a"] * 5000 + ["b"]}, ["Y"] * 4999 + ["N"] * 2, "id3")
-    assert nearly[0].endswith("coverage >99.9%, precision >99.9%]")
+    assert nearly[0].endswith("coverage >99.9%, <0.1% N]")
     assert "[1 row, coverage <0.1%" in nearly[1]
 
 

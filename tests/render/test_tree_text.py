@@ -12,15 +12,15 @@ def test_the_textbook_tree():
     assert str(model).splitlines() == [
         "ID3 for PlayTennis: 5 leaves, depth 2, from 14 rows",
         "",
-        "Outlook = Overcast: Yes (4 rows)",
+        "Outlook = Overcast: Yes (4 rows, 0% No)",
         "Outlook = Rain",
-        "|   Wind = Strong: No (2 rows)",
-        "|   Wind = Weak: Yes (3 rows)",
+        "|   Wind = Strong: No (2 rows, 100% No)",
+        "|   Wind = Weak: Yes (3 rows, 0% No)",
         "Outlook = Sunny",
-        "|   Humidity = High: No (3 rows)",
-        "|   Humidity = Normal: Yes (2 rows)",
+        "|   Humidity = High: No (3 rows, 100% No)",
+        "|   Humidity = Normal: Yes (2 rows, 0% No)",
     ]
-    assert model.export("text", depth=1).splitlines()[1] == "Outlook = Rain: ... (5 rows)"
+    assert model.export("text", depth=1).splitlines()[1] == "Outlook = Rain: ... (5 rows, 40% No)"
 
 
 @each_corpus_set
@@ -50,7 +50,7 @@ def test_only_j48_rounds_thresholds(value, rounded):
 def test_a_tree_of_one_leaf():
     model = gt.train({"x": ["a"] * 3}, list("YYN"), algorithm="c45")
     assert model.export("j48") == ": Y (3.0/1.0)"
-    assert model.export("text") == "Every row: Y (3 rows, 1 wrong)"
+    assert model.export("text") == "Every row: Y (3 rows, 33.3% N)"
 
 
 @pytest.mark.parametrize("format", ["text", "j48"])

@@ -13,14 +13,14 @@ def why(algorithm, **changes):
 
 def test_the_path_and_the_counts_at_its_leaf():
     assert why("id3") == (
-        "Outlook is Sunny and Humidity is High, so No (3 training rows: 3 No, 0 Yes)."
+        "Outlook is Sunny and Humidity is High, so No (3 training rows: 3 No, 0 Yes; 100% No)."
     )
 
 
 def test_a_new_value_stops_in_id3():
     assert why("id3", Outlook="Snow") == (
         "Outlook has a value that training never saw, which has no branch, "
-        "so Yes (14 training rows: 5 No, 9 Yes)."
+        "so Yes (14 training rows: 5 No, 9 Yes; 35.7% No)."
     )
 
 
@@ -42,7 +42,7 @@ def test_an_empty_leaf_gives_its_parents_counts():
     table = gt.read_table(TEXTBOOK / "restaurant.csv")
     model = gt.train(table, algorithm="id3")
     row = {"Pat": "Full", "Hun": "Yes", "Type": "French", "Fri": "No"}
-    assert model.why(row)[0].endswith("one test earlier, 4 training rows: 2 No, 2 Yes).")
+    assert model.why(row)[0].endswith("one test earlier, 4 training rows: 2 No, 2 Yes; 50% Yes).")
 
 
 def test_a_forest_gives_its_vote():

@@ -10,8 +10,8 @@ from gaintree.errors import DataError
 from gaintree.read.options import ReadOptions
 from gaintree.schema import BLANK_CODE, UNSEEN_CODE
 from gaintree.table.conform import conform, conform_labels, open_rows
-from gaintree.table.prepare import prepare
 from gaintree.table.read import read_table
+from tests.preparing import prepare
 from tests.table.reading import cells, column_file, file
 
 SCHEMA = prepare(file("sky,wind_speed,y\nSunny,1.5,P\nRain,2,Q\nRain,3,Q\n")).schema

@@ -11,9 +11,9 @@ import pytest
 from scipy import sparse
 
 from gaintree.errors import DataError, UsageError
-from gaintree.table.prepare import prepare
 from gaintree.table.read import open_table, read_table
 from gaintree.table.table import SparseColumns
+from tests.preparing import prepare
 from tests.table.reading import cells
 
 COLUMNS = {

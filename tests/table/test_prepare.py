@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import gaintree as gt
 from gaintree.errors import DataError, UsageError
 from gaintree.limits import MAX_CLASSES
-from gaintree.table.prepare import prepare
+from tests.preparing import prepare
 from tests.support import TEXTBOOK
 from tests.table.reading import cells, file
 
@@ -149,11 +150,15 @@ def test_equal_weights_are_no_weights(weight):
     assert prepare({"x": X}, Y, weights=[weight] * 6).weights is None
 
 
-def test_whole_weights_are_copies_and_others_average_one(caplog):
-    examples = prepare({"x": list("abcabc"), "y": Y, "n": [2, 1, 0, 1, 3, 0]}, "y", weights="n")
-    assert examples.weights.tolist() == [2, 1, 1, 3]
+def test_copies_stay_as_they_are_and_weights_average_one(caplog):
+    examples = prepare({"x": list("abcabc"), "y": Y, "n": [2, 1, 0, 1, 3, 0]}, "y", copies="n")
+    assert examples.weights.tolist() == examples.copies.tolist() == [2, 1, 1, 3]
     assert examples.features.attributes[0].values == ("a", "b")
-    assert "4 rows count as 7" in caplog.text
+    assert not caplog.text
+    assert (
+        prepare({"x": X}, Y, weights=[1, 1, 1, 3, 3, 3]).weights.tolist() == [0.5] * 3 + [1.5] * 3
+    )
+    assert "--copies" in caplog.text
     halves = prepare({"x": X}, Y, weights=[0.5, 1.5] * 2 + [2, 6])
     assert halves.weights == pytest.approx([0.25, 0.75] * 2 + [1, 3])
 
@@ -175,21 +180,21 @@ def test_bad_weights_are_named(weights, cause):
 
 
 def test_class_weights_keep_the_total():
-    def counts(class_weight, weights=None):
-        return prepare({"x": X}, Y, class_weight=class_weight, weights=weights).class_counts()
+    def counts(class_weight, copies=None):
+        return prepare({"x": X}, Y, class_weight=class_weight, copies=copies).class_counts()
 
     assert counts("balanced") == pytest.approx([3, 3])
     assert counts({"P": 100, "Q": 400}) == pytest.approx([2, 4])
     assert counts("balanced", [2] * 6) == pytest.approx([6, 6])
     assert counts({"Q": 0}) == pytest.approx([4, 0])
-    with pytest.raises(DataError, match="'q', which is not a class"):
-        counts({"q": 2})
+    with pytest.raises(DataError, match="'R', which is not a class"):
+        counts({"R": 2})
 
 
 def test_labels_taken_from_the_frame_are_not_learned_from(caplog):
     frame = pd.DataFrame({"y": Y, "x": X})
     assert prepare(frame, frame.y).features.names == ["x"]
-    assert not caplog.text
+    assert "Set aside 'y', which holds the labels" in caplog.text
     assert prepare(frame, frame.y.shift(-1)).features.names == ["y", "x"]
     assert "name of column 'y'" in caplog.text
 
@@ -221,3 +226,20 @@ def test_a_comma_in_dollars_or_pounds_sets_off_thousands():
 
 def test_a_table_prints_its_size_and_kinds():
     assert repr(prepare({"x": X}, Y).features) == "Table(6 rows, 1 column: 'x' nominal)"
+
+
+@pytest.mark.parametrize("form", [lambda d: d.y.values, lambda d: list(d.y), lambda d: d[["y"]]])
+@pytest.mark.parametrize("classes", [["a", "b"], [0, 1], [True, False]])
+def test_a_column_equal_to_the_labels_is_set_aside(form, classes, caplog):
+    frame = pd.DataFrame({"x": [0] * 40, "y": classes * 20})
+    assert gt.evaluate(frame, form(frame)).accuracy == 0.5
+    assert gt.train(frame, form(frame), keep="y").columns == ["x", "y"]
+    assert gt.GainTreeClassifier().fit(frame, frame.y.values).model_.columns == ["x", "y"]
+    assert "The labels are also in 'y'" in caplog.text
+
+
+@pytest.mark.parametrize("memory", [None, "1kB"])
+def test_notes_beside_a_table_are_not_its_target(memory, tmp_path):
+    lines = [f"{i % 7},{'ab'[i % 2]},{'see me' * (i % 50 == 3)}" for i in range(300)]
+    (tmp_path / "t.csv").write_text("\n".join(["x,y,", *lines]))
+    assert gt.rank(tmp_path / "t.csv", memory=memory).target == "y"

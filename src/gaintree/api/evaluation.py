@@ -1,44 +1,51 @@
 """`evaluate`, and its results."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from html import escape
 from numbers import Integral
-from typing import Any, NamedTuple, overload
+from typing import Any, TypedDict, Unpack, overload
 
 import numpy as np
-from msgspec import structs
 
-from gaintree.api.batches import each_batch
-from gaintree.api.model import learning_options
-from gaintree.arrays import Array, Bools, Floats
+from gaintree.api.inputs import (
+    Arguments,
+    learn,
+    needs_memory,
+    prepared,
+    table_from,
+)
+from gaintree.api.parameters import Data, Names, PerRow, Target, public
+from gaintree.arrays import Array, Floats
+from gaintree.count.batches import each_batch
 from gaintree.count.budget import Memory
-from gaintree.count.opening import C45, CROSS_VALIDATION, is_spark, opened
-from gaintree.count.source import Excerpt, Source
+from gaintree.count.opening import CROSS_VALIDATION, is_spark, opened
+from gaintree.count.source import Source
 from gaintree.errors import DataError, UsageError
-from gaintree.evaluation import held_out as evaluation
-from gaintree.learn.options import Algorithm, Options
+from gaintree.evaluation import folds as folding
+from gaintree.evaluation.new_rows import labelled_rows
+from gaintree.evaluation.scores import HeldOutScores, Scorecard
+from gaintree.evaluation.validation import cross_validate
+from gaintree.learn.options import Algorithm, Criterion, MaxFeatures, Options
 from gaintree.learn.policy import settled
 from gaintree.model.predict import Predictor
-from gaintree.model.tree import Forest, Tree
-from gaintree.notices import Count, notice
+from gaintree.notices import notice, plural
 from gaintree.read.options import AS_FOUND, ReadOptions
 from gaintree.read.raw import RawTable
 from gaintree.render import evaluation as render
-from gaintree.schema import BLANK_CODE, UNSEEN_CODE, Attribute, Schema
-from gaintree.table.conform import conform, conform_labels, open_rows
+from gaintree.schema import Label, Schema
+from gaintree.table.conform import conform, open_rows
+from gaintree.table.examples import Examples
+from gaintree.table.memory import ColumnsInMemory
+from gaintree.table.ordinal import in_order
 from gaintree.table.prepare import prepare
-from gaintree.table.read import open_table
-from gaintree.table.table import Examples
-from gaintree.table.weights import ClassWeight, are_copies, check_weights, scaled
-
-_UNSEEN_CLASS = "(not in training)"
+from gaintree.table.roles import ClassWeight, Cost, Ordinal, Roles
+from gaintree.table.table import is_blank
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation(evaluation.Evaluation):
+class Evaluation(HeldOutScores):
     """How one learner did on rows that it did not see."""
 
     def __repr__(self) -> str:
@@ -58,145 +65,226 @@ class Comparison(tuple[Evaluation, ...]):
         return f"<pre>{escape(str(self))}</pre>"
 
 
+class _Keywords(TypedDict, total=False):
+    """Those of `evaluate`, whose result goes by its `algorithm`."""
+
+    folds: int | Sized | None
+    group: str | None
+    time: str | None
+    test: Data | None
+    ignore: Names
+    keep: Names
+    nominal: Names
+    numeric: Names
+    ordinal: Ordinal
+    weights: PerRow
+    copies: PerRow
+    class_weight: ClassWeight
+    positive: Label | None
+    cost: Cost
+    max_depth: int | None
+    min_samples_leaf: float | None
+    max_leaf_nodes: int | None
+    lookahead: bool | None
+    confidence: float | None
+    prune: bool | None
+    criterion: Criterion | None
+    ccp_alpha: float | None
+    n_estimators: int | None
+    max_features: MaxFeatures
+    random_state: int | None
+    n_jobs: int | None
+    reading: ReadOptions
+    memory: Memory
+    query: str | None
+
+
 @overload
-def evaluate(
-    data: Any, target: Any = None, *, algorithm: Algorithm = "gaintree", **options: Any
+def evaluate(  # type: ignore[overload-overlap]  # a str is a sequence too
+    data: Data, target: Target = ..., *, algorithm: Algorithm = ..., **keywords: Unpack[_Keywords]
 ) -> Evaluation: ...
 @overload
 def evaluate(
-    data: Any, target: Any = None, *, algorithm: Sequence[Algorithm], **options: Any
+    data: Data,
+    target: Target = ...,
+    *,
+    algorithm: Sequence[Algorithm],
+    **keywords: Unpack[_Keywords],
 ) -> Comparison: ...
+@public(
+    algorithm="A learner, or a list of them to compare on the same rows.",
+    folds="Their number (10, or 5 with `time`), or the name of each row's fold.",
+    group="A column whose equal values, such as one customer's, stay in one fold.",
+    time="A column of dates or numbers. Each fold is tested after learning from earlier rows.",
+    test="Learn from all of `data`, and test on this table, or on a pair (rows, labels).",
+    class_weight="As for `train`. It steers the learner, and plays no part in the scores.",
+)
 def evaluate(
-    data: Any,
-    target: Any = None,
+    data: Data,
+    target: Target = None,
     *,
     algorithm: Algorithm | Sequence[Algorithm] = "gaintree",
-    folds: Any = None,
-    test: Any = None,
-    ignore: Iterable[str] = (),
-    keep: Iterable[str] = (),
-    nominal: Iterable[str] = (),
-    numeric: Iterable[str] = (),
-    weights: Any = None,
+    folds: int | Sized | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    test: Data | None = None,
+    ignore: Names = (),
+    keep: Names = (),
+    nominal: Names = (),
+    numeric: Names = (),
+    ordinal: Ordinal = None,
+    weights: PerRow = None,
+    copies: PerRow = None,
     class_weight: ClassWeight = None,
+    positive: Label | None = None,
+    cost: Cost = None,
+    max_depth: int | None = None,
+    min_samples_leaf: float | None = None,
+    max_leaf_nodes: int | None = None,
+    lookahead: bool | None = None,
+    confidence: float | None = None,
+    prune: bool | None = None,
+    criterion: Criterion | None = None,
+    ccp_alpha: float | None = None,
+    n_estimators: int | None = None,
+    max_features: MaxFeatures = None,
+    random_state: int | None = None,
+    n_jobs: int | None = None,
     reading: ReadOptions = AS_FOUND,
     memory: Memory = None,
     query: str | None = None,
-    **options: Any,
 ) -> Evaluation | Comparison:
-    """Measure a learner, or a list of them, by stratified cross-validation or on a `test` table.
+    """Measure a learner on rows that it did not see, by stratified cross-validation.
 
-    `folds` is their number (10), or the name of each row's fold. `test` is a table with the
-    target's column, or a pair (rows, labels). The rest is as for `train`, and `random_state`
-    also seeds the folds.
+    Examples
+    --------
+    >>> result = gt.evaluate("example:penguins", "species")
+    >>> result.accuracy > 0.9 and result.auc > 0.9
+    True
     """
-    if test is not None and folds is not None:
-        raise UsageError("Give folds or a test table, not both.")
-    learners = _learners([algorithm] if isinstance(algorithm, str) else algorithm, options)
-    roles: dict[str, Any] = {"ignore": ignore, "keep": keep, "nominal": nominal, "numeric": numeric}
-    expected, n_jobs = [target] if isinstance(target, str) else [], learners[0].n_jobs
-    if is_spark(test):
-        raise UsageError("To test on a Spark DataFrame, compare its classes with model.predict's.")
-    has_c45 = any(learner.algorithm == "c45" for learner in learners)
-    unstreamable = CROSS_VALIDATION if test is None else C45 if has_c45 else None
-    with opened(data, memory, query, reading, expected, n_jobs, unstreamable) as table:
-        if isinstance(table, Source):
-            learned = _learn_streamed(
-                table, target, learners, class_weight, weights=weights, **roles
-            )
-        else:
-            raw = open_table(table, reading, expected)
-            examples = prepare(raw, target, weights=weights, **roles)
-            learned = _Learned(
-                examples.schema,
-                examples.class_counts(),
-                (evaluation.fit_weighted(examples, o, class_weight) for o in learners),
-            )
-        if test is not None:
-            results = _hold_out(learned, test, weights, reading, memory, n_jobs)
-        else:
-            if not (folds is None or isinstance(folds, Integral)):
-                folds = _own_folds(folds, raw, examples, target, weights)
-            results = [
-                evaluation.cross_validate(examples, o, folds, class_weight) for o in learners
-            ]
+    arguments = dict(locals()) | {"class_weight": None}
+    ways = [name for name in ("test", "group", "time") if arguments[name] is not None]
+    if folds is not None and (test is not None or not isinstance(folds, Integral)):
+        ways.insert(0, "folds")
+    if len(ways) > 1:
+        raise UsageError(f"Give {ways[0]} or {ways[1]}, not both.")
+    learners = _learners([algorithm] if isinstance(algorithm, str) else algorithm, arguments)
+    if test is not None:
+        results = _hold_out(arguments, learners, class_weight)
+    else:
+        with table_from(arguments, CROSS_VALIDATION) as table:
+            columns = ColumnsInMemory(table, Roles.among(arguments), reading)
+        examples, rounds = _with_folds(prepare(columns, columns.roles), columns, arguments)
+        results = [cross_validate(examples, one, rounds, class_weight) for one in learners]
     shown = [Evaluation(**vars(result)) for result in results]
     return shown[0] if isinstance(algorithm, str) else Comparison(shown)
 
 
-def _learners(algorithms: Sequence[Algorithm], options: dict[str, Any]) -> list[Options]:
+def _learners(algorithms: Sequence[Algorithm], arguments: Arguments) -> list[Options]:
     """Each setting goes to the algorithms that take it."""
     if not algorithms:
         raise UsageError("Name at least one algorithm.")
     learners = {name: Options(name) for name in algorithms}
     for plain in learners.values():
         settled(plain)
-    for name, value in options.items():
+    given = vars(Options.among(arguments)).items()
+    for name, value in [(n, v) for n, v in given if v is not None and n != "algorithm"]:
         takers = []
         for algorithm, learner in learners.items():
             with suppress(UsageError):
-                settled(learning_options(algorithm, {name: value}))
+                settled(Options(algorithm, **{name: value}))
                 learners[algorithm] = replace(learner, **{name: value})
                 takers.append(algorithm)
         if not takers:
-            settled(learning_options(algorithms[0], {name: value}))
+            settled(Options(algorithms[0], **{name: value}))
         if len(takers) < len(learners):
             notice(f"{name}={value} applies to {' and '.join(takers)} only.")
     return list(learners.values())
 
 
-def _own_folds(folds: Any, raw: RawTable, examples: Examples, target: Any, weights: Any) -> Array:
-    """The folds of the rows that `prepare` kept."""
-    names = np.asarray(folds if hasattr(folds, "__len__") else [])
-    if names.shape != (raw.n_rows,):
-        raise UsageError(f"folds is a number, or a fold for each of the {raw.n_rows:,} rows.")
-    if examples.n_rows == raw.n_rows:
-        return names
-    labels = None if isinstance(target, int | str) else target
-    codes = conform_labels(raw, examples.schema, labels)
-    return names[_usable(codes, _row_weights(raw, examples.schema, weights))]
+def _with_folds(
+    examples: Examples, columns: ColumnsInMemory, arguments: Arguments
+) -> tuple[Examples, folding.Folds]:
+    raw, typist, folds = columns.heading, columns.typist, arguments["folds"]
+    seed, rows = arguments["random_state"] or 0, examples.source_rows
 
+    def of_examples(cells: Array) -> Array:
+        return cells if rows is None else cells[rows]
 
-class _Learned(NamedTuple):
-    schema: Schema
-    class_counts: Floats
-    models: Iterable[Tree | Forest]  # grown once the test rows have been found sound
-
-
-def _learn_streamed(
-    source: Source, target: Any, learners: list[Options], class_weight: ClassWeight, **roles: Any
-) -> _Learned:
-    from gaintree.count.examples import prepare_streamed
-    from gaintree.learn.streamed import fit_streamed
-
-    examples = prepare_streamed(source, target, **roles)
-    models = (fit_streamed(examples.with_class_weights(class_weight), o) for o in learners)
-    return _Learned(examples.schema, examples.class_counts, models)
+    if not (folds is None or isinstance(folds, Integral)):
+        names = np.asarray(folds if hasattr(folds, "__len__") else [])
+        if names.shape != (raw.n_rows,):
+            raise UsageError(f"folds is a number, or a fold for each of the {raw.n_rows:,} rows.")
+        return examples, folding.named(of_examples(names))
+    asked = None if folds is None else int(folds)
+    if (name := arguments["group"]) is not None:
+        codes = typist.nominal(name, typist.source(raw.index(name))).cells
+        return examples, folding.by_group(examples, name, of_examples(codes), asked, seed)
+    if (name := arguments["time"]) is None:
+        return examples, folding.stratified(examples, asked, seed)
+    attribute, times = in_order(typist.column(raw.index(name)), columns.roles.ordinal)
+    if attribute.is_nominal and not attribute.ordered:
+        raise DataError(
+            f"Column {name!r} holds categories. Give dates, numbers or an --ordinal one."
+        )
+    dated = np.flatnonzero(~is_blank(attribute, of_examples(times)))
+    if n_undated := examples.n_rows - len(dated):
+        notice(f"Left out {plural(n_undated, 'row')} with no value for {name!r}.")
+    examples, times = examples.take(dated), of_examples(times)[dated]
+    return examples, folding.by_time(examples, name, times, asked)
 
 
 def _hold_out(
-    learned: _Learned, test: Any, weights: Any, reading: ReadOptions, memory: Memory, n_jobs: Any
-) -> list[evaluation.Evaluation]:
-    data, labels = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
-    schema, names = learned.schema, [attribute.name for attribute in learned.schema.attributes]
+    arguments: Arguments, learners: list[Options], class_weight: ClassWeight
+) -> list[HeldOutScores]:
+    test, reading, n_jobs = arguments["test"], arguments["reading"], arguments["n_jobs"]
+    if is_spark(test):
+        raise UsageError("To test on a Spark DataFrame, compare its classes with model.predict's.")
+    rows, labels = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
     with ExitStack() as stack:
+        unstreamable = next(filter(None, map(needs_memory, learners)), None)
+        examples = prepared(stack.enter_context(table_from(arguments, unstreamable)), arguments)
+        names = [attribute.name for attribute in examples.schema.attributes]
         with _blamed_on_test_table():
-            table = stack.enter_context(opened(data, memory, None, reading, names, n_jobs))
-        if isinstance(table, Source):
-            if labels is not None:
-                raise UsageError("A streamed test table has its classes in one of its columns.")
-            with _blamed_on_test_table():
-                conform(table.heading, schema)
-            test_on = partial(_test_on_stream, table, weights)
+            table = stack.enter_context(
+                opened(rows, arguments["memory"], None, reading, names, n_jobs)
+            )
+            roles = replace(Roles.among(arguments), target=labels)
+            scores = scores_on(table, examples.schema, roles, reading)
+        models = (learn(examples.with_class_weights(class_weight), one) for one in learners)
+        return [scores(Predictor(model, n_jobs), examples.class_counts()) for model in models]
+
+
+def scores_on(
+    table: Any, schema: Schema, roles: Roles, reading: ReadOptions, by_leaf: bool = False
+) -> Callable[[Predictor, Floats], HeldOutScores]:
+    """Checks a test table now, and then scores any model, given its training class counts."""
+    rows = None
+    if not isinstance(table, Source):
+        rows = labelled_rows(open_rows(table, schema, reading), schema, roles)
+        if not rows.n_rows:
+            raise DataError("It has no row with a class.")
+    elif roles.target is not None:
+        raise UsageError("A streamed test table has its classes in one of its columns.")
+    else:
+        conform(table.heading, schema)
+
+    def scores(predictor: Predictor, class_counts: Floats) -> HeldOutScores:
+        card, target = Scorecard(by_leaf), schema.target
+
+        def add(raw: RawTable, _: object) -> None:
+            nonlocal target
+            if (batch := labelled_rows(raw, schema, roles)).n_rows:
+                target = max(target, batch.target, key=lambda classes: len(classes.values))
+                card.add(predictor, replace(batch, target=target))
+
+        if rows is None:
+            each_batch(table, "Testing", add)
         else:
-            with _blamed_on_test_table():
-                rows = _test_rows(open_rows(table, schema, reading), labels, schema, weights)
-            if not rows.n_rows:
-                raise DataError("The test table has no row with a class.")
-            if rows.weights is not None:
-                rows = replace(rows, weights=scaled(rows.weights))
-            test_on = partial(evaluation.hold_out, rows)
-        return [test_on(Predictor(model, n_jobs), learned.class_counts) for model in learned.models]
+            card.add(predictor, rows)
+        return card.result(class_counts)
+
+    return scores
 
 
 @contextmanager
@@ -206,59 +294,3 @@ def _blamed_on_test_table() -> Iterator[None]:
         yield
     except DataError as error:
         raise DataError(f"The test table cannot be used. {error}") from None
-
-
-def _test_on_stream(
-    source: Source, weights: Any, predictor: Predictor, counts: Floats
-) -> evaluation.Evaluation:
-    tally, model = evaluation.Tally(), predictor.model
-    target, n_rows, copies = model.schema.target, 0, True
-
-    def add(raw: RawTable, _: object) -> None:
-        nonlocal target, n_rows, copies
-        rows = _test_rows(raw, None, model.schema, weights)
-        if rows.n_rows:
-            target = max(target, rows.target, key=lambda classes: len(classes.values))
-            tally.add(model, predictor.probabilities(rows.features), replace(rows, target=target))
-            n_rows += rows.n_rows
-            copies &= rows.weights is None or are_copies(rows.weights)
-
-    each_batch(source, "Testing", add)
-    result = tally.result(model, counts, model.n_leaves)
-    # Weights that are not copies average 1, which only the last batch can settle.
-    return result if copies else replace(result, confusion=result.confusion * n_rows / result.rows)
-
-
-def _test_rows(raw: RawTable, labels: Any, schema: Schema, weights: Any) -> Examples:
-    """With the weights as they are given."""
-    codes = conform_labels(raw, schema, labels)
-    if n_blank := int(np.count_nonzero(codes == BLANK_CODE)):
-        name = schema.target.name
-        notice("Left out ", Count(n_blank, "test row"), f" with no value for {name!r}.")
-    given = _row_weights(raw, schema, weights if _is_column(weights, raw) else None)
-    usable = np.flatnonzero(_usable(codes, given))
-    target, codes = schema.target, codes[usable].astype(np.int64)
-    if (codes == UNSEEN_CODE).any():
-        codes[codes == UNSEEN_CODE] = len(target.values)
-        target = structs.replace(target, values=(*target.values, _UNSEEN_CLASS))
-    features = conform(raw, schema).take(usable)
-    return Examples(features, target, codes, None if given is None else given[usable])
-
-
-def _is_column(weights: Any, raw: RawTable) -> bool:
-    return isinstance(weights, str) and weights in raw.names
-
-
-def _row_weights(raw: RawTable, schema: Schema, weights: Any) -> Floats | None:
-    if isinstance(weights, str):
-        column = Schema((Attribute(weights, "numeric"),), schema.target)
-        weights = conform(replace(raw, named=True), column).columns[0]
-    given = raw.weights if weights is None else np.asarray(weights, np.float64)
-    if given is not None and (given.any() or not isinstance(raw, Excerpt)):
-        check_weights(given, "The weights", raw.place)
-    return given
-
-
-def _usable(codes: Array, weights: Floats | None) -> Bools:
-    usable: Bools = codes != BLANK_CODE
-    return usable if weights is None else usable & (weights > 0)

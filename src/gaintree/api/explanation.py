@@ -1,28 +1,31 @@
 """`explain`, and its result."""
 
-import os
-from collections.abc import Iterable
+from collections.abc import Sized
 from dataclasses import dataclass, replace
+from datetime import date
 from numbers import Integral
 from typing import Any, get_args
 
-from gaintree.api.model import learning_options
-from gaintree.api.ranking import check_layout
+from gaintree.api.inputs import (
+    examples_in_memory,
+    file_of,
+)
+from gaintree.api.parameters import Data, Names, PerRow, Target, documented, public
+from gaintree.api.tabular import check_layout
 from gaintree.count.budget import Memory
-from gaintree.count.opening import in_memory
 from gaintree.errors import UsageError, suggest
 from gaintree.explanation.check import check_answer
 from gaintree.explanation.counts import explain_counts
 from gaintree.explanation.growth import explain_growth
 from gaintree.explanation.node import explain_node
 from gaintree.explanation.where import Where, read_where
-from gaintree.explanation.working import EVERYTHING, Detail, Measure, Working
+from gaintree.explanation.working import EVERYTHING, Detail, WorkedMeasure, Working
 from gaintree.files import PathLike, check_output, write_file
-from gaintree.learn.options import Algorithm
+from gaintree.learn.options import Algorithm, Criterion, MaxFeatures, Options
 from gaintree.read.options import AS_FOUND, ReadOptions
-from gaintree.render.working import DIGITS, Format, notebook_html, render
-from gaintree.table.prepare import prepare
-from gaintree.table.weights import ClassWeight
+from gaintree.render.working import DIGITS, WorkingFormat, notebook_html, render
+from gaintree.schema import Label
+from gaintree.table.roles import ClassWeight, Cost, Ordinal
 
 _OTHER_NAMES = {"information_gain": "gain", "entropy": "gain", "gini_gain": "gini"}
 
@@ -40,9 +43,10 @@ class Explanation(Working):
         split = self.nodes[0].winner
         return split.name if split else None
 
-    def export(self, format: Format = "text", path: PathLike | None = None) -> str:
+    @documented(format="text, markdown, latex, html or json.")
+    def export(self, format: WorkingFormat = "text", path: PathLike | None = None) -> str:
         """The working as text, markdown, latex, html or json, also written to any `path`."""
-        if format not in (formats := get_args(Format)):
+        if format not in (formats := get_args(WorkingFormat)):
             hint = suggest(str(format), formats)
             raise UsageError(f"The formats are {', '.join(formats)}, not {format!r}.{hint}")
         content = render(self, format, self.digits)
@@ -58,14 +62,25 @@ class Explanation(Working):
         return notebook_html(self, self.digits)
 
 
+@public(
+    counts="In place of a table, one set's class counts or each branch's, as in \"2,3 4,0 3,2\".",
+    by='The measure: "gain", "gain_ratio", "gini" or "adjusted_gain".',
+    attribute="Work out this column only.",
+    threshold="Cut that column here, and not at its best threshold.",
+    where='Only the rows that meet this: "Outlook=Sunny", a list of such, or a dict.',
+    check="A hand-worked figure for the attribute or, without one, for the entropy.",
+    tree="Show the whole growth of a tree, and its pruning. Naming an `algorithm` does so too.",
+    depth="Explain the tree to this depth. None is as deep as 20 steps allow.",
+    all="Cut no list of columns, values, thresholds or nodes short.",
+)
 def explain(
-    data: Any = None,
-    target: Any = None,
+    data: Data | None = None,
+    target: Target = None,
     *,
-    counts: Any = None,
+    counts: str | Sized | None = None,
     by: str | None = None,
     attribute: str | None = None,
-    threshold: Any = None,
+    threshold: str | float | date | None = None,
     where: Where = (),
     check: str | float | None = None,
     tree: bool = False,
@@ -73,29 +88,45 @@ def explain(
     depth: int | None = None,
     all: bool = False,
     digits: int = DIGITS,
-    ignore: Iterable[str] = (),
-    keep: Iterable[str] = (),
-    nominal: Iterable[str] = (),
-    numeric: Iterable[str] = (),
-    weights: Any = None,
+    ignore: Names = (),
+    keep: Names = (),
+    nominal: Names = (),
+    numeric: Names = (),
+    ordinal: Ordinal = None,
+    weights: PerRow = None,
+    copies: PerRow = None,
     class_weight: ClassWeight = None,
+    positive: Label | None = None,
+    cost: Cost = None,
+    max_depth: int | None = None,
+    min_samples_leaf: float | None = None,
+    max_leaf_nodes: int | None = None,
+    lookahead: bool | None = None,
+    confidence: float | None = None,
+    prune: bool | None = None,
+    criterion: Criterion | None = None,
+    ccp_alpha: float | None = None,
+    n_estimators: int | None = None,
+    max_features: MaxFeatures = None,
+    random_state: int | None = None,
+    n_jobs: int | None = None,
     reading: ReadOptions = AS_FOUND,
     memory: Memory = None,
     query: str | None = None,
-    **options: Any,
 ) -> Explanation:
     """Show the working: the entropy, each column's gain, and the winner.
 
-    `data` and `target` are as for `train`. In their place, `counts` gives one set's class counts
-    or each branch's. `by` is "gain", "gain_ratio", "gini" or "adjusted_gain". `attribute` picks
-    one column, and `threshold` its cut. `where` picks rows: "Outlook=Sunny", a list of such, or
-    a dict. `check` is a hand-worked figure for the attribute or, without one, for the entropy.
-
-    With `tree` or an `algorithm`, it is the whole growth, to `depth`, under `train`'s `options`.
-    `all` cuts no list short.
+    Examples
+    --------
+    >>> gt.explain("example:play_tennis", "PlayTennis").winner
+    'Outlook'
+    >>> gt.explain(counts="2,3 4,0 3,2", check=0.247).check.correct
+    True
     """
+    arguments = dict(locals())
     check_layout(None, digits)
-    settings = learning_options(algorithm or "gaintree", options)
+    settings = Options.among(arguments)
+    options = {name: value for name, value in vars(settings).items() if name != "algorithm"}
     tree, measure = tree or algorithm is not None, _measure(by)
     of_node = {"by": by, "attribute": attribute, "threshold": threshold, "check": check}
     _check_mix(data, counts, tree, of_node, {"depth": depth, **options}, bool(where))
@@ -103,17 +134,7 @@ def explain(
     if counts is not None:
         working = explain_counts(counts, measure, detail)
     else:
-        examples = prepare(
-            in_memory("An explanation", data, memory, query, reading, target),
-            target,
-            ignore=ignore,
-            keep=keep,
-            nominal=nominal,
-            numeric=numeric,
-            weights=weights,
-            class_weight=class_weight,
-            reading=reading,
-        )
+        examples = examples_in_memory("An explanation", arguments)
         filters = read_where(examples, where)
         if tree:
             depth = EVERYTHING if all and depth is None else depth
@@ -124,13 +145,12 @@ def explain(
             working = explain_node(examples, measure, detail, filters, names, cut)
     if check is not None:
         working = replace(working, check=check_answer(check, working.nodes[0], measure))
-    source = data if isinstance(data, str | os.PathLike) else None
-    return Explanation(**vars(working), digits=int(digits), source=source)
+    return Explanation(**vars(working), digits=int(digits), source=file_of(data))
 
 
-def _measure(by: str | None) -> Measure:
+def _measure(by: str | None) -> WorkedMeasure:
     name = str(by or "gain").replace("-", "_")
-    measures: tuple[Measure, ...] = get_args(Measure)
+    measures: tuple[WorkedMeasure, ...] = get_args(WorkedMeasure)
     for measure in measures:
         if measure == _OTHER_NAMES.get(name, name):
             return measure

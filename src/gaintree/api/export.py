@@ -12,34 +12,33 @@ from gaintree.files import PathLike
 from gaintree.model.tree import Forest, Tree
 
 FormatName = Literal["text", "j48", "svg", "png", "dot", "rules", "sql", "python", "onnx"]
-RuleStyle = Literal["text", "markdown", "csv", "json"]
 
 _STYLE_OF_SUFFIX = {".md": "markdown", ".csv": "csv", ".json": "json"}
 
 
 @dataclass(frozen=True)
-class Format:
+class Writer:
     # A function of the model. Its keyword arguments are the format's options.
-    writer: str
+    name: str
     suffixes: tuple[str, ...]
     takes_forests: bool = False
 
     def function(self) -> Callable[..., str | bytes]:
-        module, _, name = self.writer.rpartition(".")
+        module, _, name = self.name.rpartition(".")
         function: Callable[..., str | bytes] = getattr(import_module(f"gaintree.{module}"), name)
         return function
 
 
 FORMATS = {
-    "text": Format("render.tree_text.text", (".txt",), takes_forests=True),
-    "j48": Format("render.tree_text.j48", (".j48",)),
-    "svg": Format("render.picture.svg", (".svg",)),
-    "png": Format("render.picture.png", (".png",)),
-    "dot": Format("render.picture.dot", (".dot", ".gv")),
-    "rules": Format("api.export.rules", (".rules", *_STYLE_OF_SUFFIX)),
-    "sql": Format("export.sql.sql", (".sql",), takes_forests=True),
-    "python": Format("export.python.python", (".py",), takes_forests=True),
-    "onnx": Format("export.onnx.onnx", (".onnx",), takes_forests=True),
+    "text": Writer("render.tree_text.text", (".txt",), takes_forests=True),
+    "j48": Writer("render.tree_text.j48", (".j48",)),
+    "svg": Writer("render.picture.svg", (".svg",)),
+    "png": Writer("render.picture.png", (".png",)),
+    "dot": Writer("render.picture.dot", (".dot", ".gv")),
+    "rules": Writer("render.rules.rules", (".rules", *_STYLE_OF_SUFFIX)),
+    "sql": Writer("export.sql.sql", (".sql",), takes_forests=True),
+    "python": Writer("export.python.python", (".py",), takes_forests=True),
+    "onnx": Writer("export.onnx.onnx", (".onnx",), takes_forests=True),
 }
 _ALL = ", ".join(FORMATS)
 
@@ -70,21 +69,6 @@ def export(
     if options.get("depth", 0) < 0:
         raise UsageError("The depth to show must be 0 or more.")
     return writer(model, **options)
-
-
-def rules(tree: Tree, *, style: RuleStyle = "text") -> str:
-    from gaintree.export.rules import rules
-    from gaintree.render import rules as render
-
-    styles = {
-        "text": render.rules_text,
-        "markdown": render.rules_markdown,
-        "csv": render.rules_csv,
-        "json": render.rules_json,
-    }
-    if style not in styles:
-        raise UsageError(f"The style of rules is one of {', '.join(styles)}, not {style!r}.")
-    return styles[style](rules(tree))
 
 
 def format_named(path: PathLike) -> str | None:

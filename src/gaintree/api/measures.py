@@ -4,113 +4,181 @@ A value or label that is None or NaN is blank. Rows with a blank label are left 
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
+from datetime import date
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from gaintree.api.parameters import documented
 from gaintree.arrays import Floats
+from gaintree.count.counts import ClassCounts, ColumnCounts, notice_totals
+from gaintree.count.memory import Counter
 from gaintree.errors import DataError, UsageError
 from gaintree.limits import MAX_CLASSES
 from gaintree.measures import impurity
 from gaintree.measures.splits import Splits
 from gaintree.notices import notice, plural
-from gaintree.ranking.counting import Counter
-from gaintree.ranking.counts import ClassCounts, ColumnCounts, notice_totals
 from gaintree.ranking.scoring import score, splits_of
 from gaintree.read.frames import from_memory
 from gaintree.read.raw import Column
 from gaintree.schema import BLANK_CODE, Attribute
+from gaintree.table.examples import Examples
 from gaintree.table.kinds import Typist
-from gaintree.table.table import Examples, Table, is_blank
-from gaintree.table.weights import are_copies, check_weights, scaled
+from gaintree.table.table import Table, is_blank
+from gaintree.table.weights import are_whole, check_weights
 
 _FEW = 10
+_WEIGHTS = "How much each row matters."
+_of_set = documented(
+    counts="In place of the rows, each class's or branch's count.", weights=_WEIGHTS
+)
+_of_split = documented(
+    counts="In place of the rows, the class counts of each branch: [[2, 3], [4, 0], [3, 2]].",
+    weights=_WEIGHTS,
+    copies="How many rows each one stands for.",
+)
 
 
+@_of_set
 def entropy(
-    labels: Any = None, *, counts: Any = None, weights: Any = None, base: float = 2
+    labels: Sized | None = None,
+    *,
+    counts: Sized | None = None,
+    weights: Sized | None = None,
+    base: float = 2,
 ) -> float:
-    """The entropy of the labels, or of `counts` such as [9, 5]. In bits, unless `base` is given."""
+    """The entropy of the labels, or of `counts` such as [9, 5]. In bits, unless `base` is given.
+
+    Examples
+    --------
+    >>> round(gt.entropy(counts=[9, 5]), 3)
+    0.94
+    """
     return _in_base(impurity.entropy(_class_counts(labels, counts, weights)), base)
 
 
-def gini(labels: Any = None, *, counts: Any = None, weights: Any = None) -> float:
-    """The Gini impurity of the labels, or of `counts` such as [9, 5]."""
+@_of_set
+def gini(
+    labels: Sized | None = None, *, counts: Sized | None = None, weights: Sized | None = None
+) -> float:
+    """The Gini impurity of the labels, or of `counts` such as [9, 5].
+
+    Examples
+    --------
+    >>> round(gt.gini(counts=[9, 5]), 3)
+    0.459
+    """
     return float(impurity.gini(_class_counts(labels, counts, weights)))
 
 
+@_of_split
 def information_gain(
-    values: Any = None,
-    labels: Any = None,
+    values: Sized | None = None,
+    labels: Sized | None = None,
     *,
-    counts: Any = None,
-    threshold: Any = None,
-    weights: Any = None,
+    counts: Sized | None = None,
+    threshold: float | date | str | None = None,
+    weights: Sized | None = None,
     base: float = 2,
 ) -> float:
     """How far the labels' entropy falls when the rows are split by their values.
 
-    There is a branch for each distinct value, or two for `value <= threshold` and the rest.
-    `counts` has a row of class counts for each branch, as in [[2, 3], [4, 0], [3, 2]]. Blank
-    values count as in C4.5: the gain among the other rows is scaled by their share.
+    There is a branch for each distinct value. Blank values count as in C4.5: the gain among the
+    other rows is scaled by their share.
+
+    Examples
+    --------
+    >>> round(gt.information_gain(["a", "a", "b", "b"], ["no", "no", "no", "yes"]), 3)
+    0.311
     """
     return _in_base(_split(values, labels, counts, threshold, weights).information_gain, base)
 
 
+@_of_split
 def gain_ratio(
-    values: Any = None,
-    labels: Any = None,
+    values: Sized | None = None,
+    labels: Sized | None = None,
     *,
-    counts: Any = None,
-    threshold: Any = None,
-    weights: Any = None,
+    counts: Sized | None = None,
+    threshold: float | date | str | None = None,
+    weights: Sized | None = None,
 ) -> float:
-    """`information_gain` over `split_information`, or 0 where there is only one branch."""
+    """`information_gain` over `split_information`, or 0 where there is only one branch.
+
+    Examples
+    --------
+    >>> round(gt.gain_ratio(counts=[[2, 3], [4, 0], [3, 2]]), 3)
+    0.156
+    """
     split = _split(values, labels, counts, threshold, weights)
     return impurity.ratio(split.information_gain, split.split_information).item()
 
 
+@_of_split
 def gini_gain(
-    values: Any = None,
-    labels: Any = None,
+    values: Sized | None = None,
+    labels: Sized | None = None,
     *,
-    counts: Any = None,
-    threshold: Any = None,
-    weights: Any = None,
+    counts: Sized | None = None,
+    threshold: float | date | str | None = None,
+    weights: Sized | None = None,
 ) -> float:
-    """As `information_gain`, with Gini impurity for entropy."""
+    """As `information_gain`, with Gini impurity for entropy.
+
+    Examples
+    --------
+    >>> round(gt.gini_gain(counts=[[2, 3], [4, 0], [3, 2]]), 3)
+    0.116
+    """
     return _split(values, labels, counts, threshold, weights).gini_gain.item()
 
 
+@_of_split
 def adjusted_gain(
-    values: Any = None,
-    labels: Any = None,
+    values: Sized | None = None,
+    labels: Sized | None = None,
     *,
-    counts: Any = None,
-    threshold: Any = None,
-    weights: Any = None,
+    counts: Sized | None = None,
+    threshold: float | date | str | None = None,
+    weights: Sized | None = None,
+    copies: Sized | None = None,
     base: float = 2,
 ) -> float:
-    """`information_gain` less its mean when the labels are shuffled. A blank counts as a value."""
-    classes, column = _counted(values, labels, counts, threshold, weights)
-    if counts is not None and not are_copies(column.weight):
+    """`information_gain` less its mean when the labels are shuffled. A blank counts as a value.
+
+    Examples
+    --------
+    >>> round(gt.adjusted_gain(["r1", "r2", "r3", "r4"], ["no", "no", "no", "yes"]), 3)
+    0.0
+    """
+    if weights is not None and copies is not None:
+        raise UsageError("Give weights or copies, not both.")
+    given = copies if weights is None else weights
+    classes, column = _counted(values, labels, counts, threshold, given, copies is not None)
+    if not classes.whole:
         raise DataError("Adjusted gain needs whole counts, since it depends on the number of rows.")
     return _in_base(score(classes, [column]).adjusted_gain, base)
 
 
+@_of_set
 def split_information(
-    values: Any = None,
+    values: Sized | None = None,
     *,
-    counts: Any = None,
-    threshold: Any = None,
-    weights: Any = None,
+    counts: Sized | None = None,
+    threshold: float | date | str | None = None,
+    weights: Sized | None = None,
     base: float = 2,
 ) -> float:
     """The entropy of the branches' sizes, with the blanks as one more branch.
 
     `counts` gives the sizes, as in [5, 4, 5], or a row of class counts for each branch.
+
+    Examples
+    --------
+    >>> round(gt.split_information(counts=[5, 4, 5]), 3)
+    1.577
     """
     if _uses_counts(counts, {"values": values}, threshold, weights):
         table = _given_counts(counts, (1, 2))
@@ -146,18 +214,21 @@ def _split(values: Any, labels: Any, counts: Any, threshold: Any, weights: Any) 
 
 
 def _counted(
-    values: Any, labels: Any, counts: Any, threshold: Any, weights: Any
+    values: Any, labels: Any, counts: Any, threshold: Any, weights: Any, are_copies: bool = True
 ) -> tuple[ClassCounts, ColumnCounts]:
     given = {"values": values, "labels": labels}
     if _uses_counts(counts, given, threshold, weights):
         table, unnamed = _given_counts(counts, (2,)), Attribute("", "nominal")
         notice_totals(table)
         column = ColumnCounts.of_table(unnamed, table, np.zeros(table.shape[1]))
-        return ClassCounts(unnamed, table.sum(axis=0)), column
+        return ClassCounts(unnamed, table.sum(axis=0), whole=are_whole(table)), column
     (branches, (target, codes)), weights = _columns(given, weights, threshold)
     if len(target.values) > MAX_CLASSES:
         raise DataError(f"There are {len(target.values):,} classes; the limit is {MAX_CLASSES:,}.")
-    counter = Counter(Examples(Table((), [], len(codes)), target, codes, weights))
+    if weights is not None and not are_copies:
+        weights = weights / weights.mean()
+    copies = weights if are_copies else None
+    counter = Counter(Examples(Table((), [], len(codes)), target, codes, weights, None, copies))
     return counter.classes, counter.column(*branches)
 
 
@@ -207,7 +278,9 @@ def _columns(
     if not usable.any():
         raise DataError(f"There is nothing to measure in {plural(len(usable), 'row')}.")
     kept = [Column(attribute, cells[usable]) for attribute, cells in columns]
-    return kept, None if weights is None else scaled(weights[usable])
+    if weights is not None and not are_whole(weights):
+        weights = weights / weights.max()  # so that no sum overflows
+    return kept, None if weights is None else weights[usable]
 
 
 def _sides(column: Column, threshold: Any) -> Column:

@@ -1,49 +1,55 @@
 """Training, and the model that results."""
 
-import os
-from collections.abc import Iterable
+from collections.abc import Sized
 from copy import copy
-from dataclasses import fields
 from functools import cached_property
 from html import escape
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
-from gaintree.api.batches import each_batch, with_answers
+from gaintree.api.evaluation import Evaluation, scores_on
 from gaintree.api.export import FORMATS, export
+from gaintree.api.inputs import (
+    file_of,
+    learn,
+    needs_memory,
+    prepared,
+    table_from,
+)
+from gaintree.api.parameters import Data, Names, PerRow, SparkFrame, Target, documented, public
 from gaintree.arrays import Array, Floats
+from gaintree.count.batches import each_batch, with_answers
 from gaintree.count.budget import Memory
-from gaintree.count.opening import C45, in_memory, is_spark, may_be_streamed, opened
+from gaintree.count.opening import in_memory, is_spark, may_be_streamed, opened
 from gaintree.count.source import Source
-from gaintree.errors import UsageError, suggest
 from gaintree.files import PathLike, check_output, write_file
-from gaintree.learn.fit import fit
-from gaintree.learn.options import Algorithm, Options
+from gaintree.learn.options import Algorithm, Criterion, MaxFeatures, Options
 from gaintree.learn.policy import settled
 from gaintree.model import file
 from gaintree.model.importance import importances
 from gaintree.model.predict import Predictor
-from gaintree.model.tree import Forest, Tree, most_probable
+from gaintree.model.tree import Forest, Tree
 from gaintree.notices import Told
 from gaintree.read.options import AS_FOUND, ReadOptions
 from gaintree.render import predictions
-from gaintree.render.tree_text import heading, summary
+from gaintree.render.rules import RuleStyle
+from gaintree.render.tree_text import heading, remarks, summary
 from gaintree.schema import Label
 from gaintree.table.conform import conform
-from gaintree.table.prepare import prepare
+from gaintree.table.roles import ClassWeight, Cost, Ordinal, Roles
 from gaintree.table.table import Table
-from gaintree.table.weights import ClassWeight
 from gaintree.threads import thread_count
-
-OPTION_NAMES = [field.name for field in fields(Options)]
 
 
 class Model:
     """A trained tree or forest, from `train` or `load`.
 
-    Rows to predict may come in any form that `train` takes, or as one dict. Their columns are
-    matched by name, and read as they were in training.
+    Examples
+    --------
+    >>> model = gt.train("example:play_tennis", "PlayTennis", algorithm="id3")
+    >>> model.predict({"Outlook": "Sunny", "Humidity": "High", "Wind": "Weak"}).tolist()
+    ['No']
     """
 
     def __init__(self, fitted: Tree | Forest, source: PathLike | None = None) -> None:
@@ -70,6 +76,11 @@ class Model:
         return list(self.fitted.schema.target.values)
 
     @property
+    def positive(self) -> Label | None:
+        """The class whose rate it shows."""
+        return None if self.fitted.positive is None else self.classes[self.fitted.positive]
+
+    @property
     def n_leaves(self) -> int:
         return self.fitted.n_leaves
 
@@ -83,22 +94,33 @@ class Model:
         """A forest's accuracy when each row is predicted by the trees that did not see it."""
         return self.fitted.oob_accuracy if isinstance(self.fitted, Forest) else None
 
-    def predict(self, rows: Any, *, n_jobs: int | None = None) -> Any:
+    @overload
+    def predict(self, rows: Data, *, n_jobs: int | None = ...) -> Array: ...
+    @overload
+    def predict(self, rows: SparkFrame, *, n_jobs: int | None = ...) -> Any: ...
+    @documented()
+    def predict(self, rows: Data | SparkFrame, *, n_jobs: int | None = None) -> Array | SparkFrame:
         """The class of each row: an array or, for a Spark DataFrame, a `prediction` column."""
         if is_spark(rows):
             return self._with_answers(rows, ["prediction"], shares=False)
         probabilities = self.predict_proba(rows, n_jobs=n_jobs)
-        labels: Array = self._labels[most_probable(probabilities, self.fitted.tie)]
+        labels: Array = self._labels[self.fitted.decide(probabilities)]
         return labels
 
-    def predict_proba(self, rows: Any, *, n_jobs: int | None = None) -> Any:
+    @overload
+    def predict_proba(self, rows: Data, *, n_jobs: int | None = ...) -> Floats: ...
+    @overload
+    def predict_proba(self, rows: SparkFrame, *, n_jobs: int | None = ...) -> Any: ...
+    @documented()
+    def predict_proba(
+        self, rows: Data | SparkFrame, *, n_jobs: int | None = None
+    ) -> Floats | SparkFrame:
         """(rows, classes): the probability of each of `classes`. On Spark, a column for each."""
         predictor = self._predictor
         if n_jobs is not None:
             predictor = copy(predictor)  # other threads may be using it
             predictor.n_threads = thread_count(n_jobs)
-        plain = type(rows) is np.ndarray and rows.dtype == np.float64
-        if plain and rows.shape[1:] == self._shape_of_numbers:
+        if type(rows) is np.ndarray and (rows.dtype, rows.shape[1:]) == self._plain_rows:
             return predictor.probabilities_of_numbers(np.ascontiguousarray(rows))
         if is_spark(rows):
             return self._with_answers(rows, [f"probability_{c}" for c in self.classes], shares=True)
@@ -115,12 +137,39 @@ class Model:
             )
             return np.concatenate(parts)
 
-    def why(self, rows: Any) -> list[str]:
+    @documented()
+    def why(self, rows: Data) -> list[str]:
         """Each row's path in words, with the counts at its leaf; in a forest, the trees' vote."""
         from gaintree.render.why import reasons
 
         rows = in_memory("Giving reasons", rows)
         return reasons(self._predictor, self._conformed(rows))
+
+    @public(
+        rows="With the target's column, unless the `labels` are given.",
+        weights="The column that says how much each row matters.",
+        copies="The column that says how many rows each line stands for.",
+    )
+    def evaluate(
+        self,
+        rows: Data,
+        labels: Sized | None = None,
+        *,
+        weights: str | None = None,
+        copies: str | None = None,
+        n_jobs: int | None = None,
+        reading: ReadOptions = AS_FOUND,
+        memory: Memory = None,
+        query: str | None = None,
+    ) -> Evaluation:
+        """Score the model on new rows. For a tree, `leaves` has each one's old and new rate."""
+        roles, counts = (
+            Roles(labels, weights=weights, copies=copies),
+            self.fitted.members[0].counts[0],
+        )
+        with opened(rows, memory, query, reading, self.columns, n_jobs) as table:
+            test = scores_on(table, self.fitted.schema, roles, reading, by_leaf=True)
+            return Evaluation(**vars(test(Predictor(self.fitted, n_jobs), counts)))
 
     def _probabilities(self, predictor: Predictor, rows: Any) -> Floats:
         return predictor.probabilities(self._conformed(rows))
@@ -128,25 +177,43 @@ class Model:
     def _conformed(self, rows: Any) -> Table:
         return conform(rows, self.fitted.schema, self._predictor.used, told=self._told)
 
-    def _with_answers(self, frame: Any, names: list[str], shares: bool) -> Any:
-        free = predictions.renamed(predictions.Cells(names, []), frame.columns).names
-        return with_answers(frame, self._predictor, free, shares)
+    def _with_answers(self, frame: Any, names: list[str], shares: bool) -> SparkFrame:
+        free = predictions.renamed(predictions.Sheet(names, []), frame.columns).names
+        answered: SparkFrame = with_answers(frame, self._predictor, free, shares)
+        return answered
 
+    @public(
+        format="text, j48, svg, png, dot, rules, sql, python or onnx. A file's name alone, as in "
+        '`export("tree.svg")`, gives both the format and the path.',
+        depth="Fold the tree below this depth (text, svg, png and dot).",
+        style="How rules are written: as text, markdown, csv or json.",
+        dialect="The SQL dialect: duckdb, sqlite, postgres and others.",
+        table="Write a whole SELECT from this table, not just the expression (sql).",
+        probabilities="Add each class's probability (sql).",
+    )
     def export(
-        self, format: str | None = None, path: PathLike | None = None, **options: Any
-    ) -> Any:
-        """The model as text, j48, svg, png, dot, rules, sql, python or onnx.
-
-        It is returned, as bytes for png and onnx, unless there is a `path` to write it to.
-        A file's name alone, as in `export("tree.svg")`, gives both the format and the path.
-        """
+        self,
+        format: str | None = None,
+        path: PathLike | None = None,
+        *,
+        depth: int | None = None,
+        style: RuleStyle | None = None,
+        dialect: str | None = None,
+        table: str | None = None,
+        probabilities: bool | None = None,
+    ) -> str | bytes | None:
+        """The model as text, or as bytes for png and onnx, unless there is a `path` to write to."""
+        options = {"depth": depth, "style": style, "dialect": dialect, "table": table}
+        options |= {"probabilities": probabilities}
         if path is None and format is not None and format not in FORMATS and "." in str(format):
             format, path = None, format
         if path is None:
             return export(self.fitted, format, None, **options)
         check_output(path, self._source)
-        return write_file(path, export(self.fitted, format, path, **options))
+        write_file(path, export(self.fitted, format, path, **options))
+        return None
 
+    @documented()
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, which `load` reads in this and every later release."""
         check_output(path, self._source)
@@ -160,8 +227,10 @@ class Model:
     def _repr_html_(self) -> str:
         if isinstance(self.fitted, Forest):
             return f"<pre>{escape(str(self))}</pre>"
-        notes = "".join(f"<p>{escape(note)}</p>" for note in self.fitted.notes)
-        picture = self.export("svg").replace("<svg ", '<svg style="max-width:100%;height:auto" ', 1)
+        notes = "".join(f"<p>{escape(note)}</p>" for note in remarks(self.fitted))
+        picture = str(self.export("svg")).replace(
+            "<svg ", '<svg style="max-width:100%;height:auto" ', 1
+        )
         # Without these two classes, a notebook would set a label such as $x$ as maths.
         opening = '<div class="tex2jax_ignore mathjax_ignore">'
         return f"{opening}<p>{escape(heading(self.fitted))}</p>{picture}{notes}</div>"
@@ -174,10 +243,11 @@ class Model:
         return Predictor(self.fitted)
 
     @cached_property
-    def _shape_of_numbers(self) -> tuple[int] | None:
-        """The shape of a row that needs no conversion, if the model has such rows."""
+    def _plain_rows(self) -> tuple[type, tuple[int]] | None:
+        """The type and shape of a row that needs no conversion, if the model has such rows."""
         attributes = self.fitted.schema.attributes
-        return (len(attributes),) if all(a.kind == "numeric" for a in attributes) else None
+        is_plain = all(attribute.kind == "numeric" for attribute in attributes)
+        return (np.float64, (len(attributes),)) if is_plain else None
 
     @cached_property
     def _labels(self) -> Array:
@@ -193,59 +263,62 @@ def label_array(labels: list[Label]) -> Array:
     return np.array(labels, None if plain else object)
 
 
+@public()
 def train(
-    data: Any,
-    target: Any = None,
+    data: Data | SparkFrame,
+    target: Target = None,
     *,
     algorithm: Algorithm = "gaintree",
-    ignore: Iterable[str] = (),
-    keep: Iterable[str] = (),
-    nominal: Iterable[str] = (),
-    numeric: Iterable[str] = (),
-    weights: Any = None,
+    ignore: Names = (),
+    keep: Names = (),
+    nominal: Names = (),
+    numeric: Names = (),
+    ordinal: Ordinal = None,
+    weights: PerRow = None,
+    copies: PerRow = None,
     class_weight: ClassWeight = None,
+    positive: Label | None = None,
+    cost: Cost = None,
+    max_depth: int | None = None,
+    min_samples_leaf: float | None = None,
+    max_leaf_nodes: int | None = None,
+    lookahead: bool | None = None,
+    confidence: float | None = None,
+    prune: bool | None = None,
+    criterion: Criterion | None = None,
+    ccp_alpha: float | None = None,
+    n_estimators: int | None = None,
+    max_features: MaxFeatures = None,
+    random_state: int | None = None,
+    n_jobs: int | None = None,
     reading: ReadOptions = AS_FOUND,
     memory: Memory = None,
     query: str | None = None,
-    **options: Any,
 ) -> Model:
-    """Grow a tree or a forest.
+    """Grow a tree or a forest. A setting that is None is left to the algorithm.
 
-    `data` is a path, a Table, a frame, a dict of lists or an array. `target` is a column's name
-    or the labels, and `weights` a column's name or the weights.
+    A file, a glob or a DuckDB relation is streamed if it would not fit in `memory`. A Spark
+    DataFrame is counted on its cluster.
 
-    `algorithm` is "gaintree", "id3", "c45", "cart" or "forest". The `options` are max_depth,
-    min_samples_leaf, max_leaf_nodes, confidence, prune, criterion, ccp_alpha, n_estimators,
-    max_features, random_state and n_jobs, for the algorithms that have them.
-
-    A file, a glob, a DuckDB relation or a `query` on a DuckDB file is streamed if it would not fit
-    in `memory` ("4GB"). A Spark DataFrame is counted on its cluster.
+    Examples
+    --------
+    >>> gt.train("example:penguins", "species", max_leaf_nodes=3).n_leaves
+    3
     """
-    settings = learning_options(algorithm, options)
-    roles: dict[str, Any] = {"ignore": ignore, "keep": keep, "nominal": nominal, "numeric": numeric}
-    roles |= {"weights": weights, "class_weight": class_weight}
-    expected = [target] if isinstance(target, str) else []
-    unstreamable = C45 if settled(settings).algorithm == "c45" else None
-    with opened(data, memory, query, reading, expected, settings.n_jobs, unstreamable) as table:
-        if isinstance(table, Source):
-            from gaintree.count.examples import prepare_streamed
-            from gaintree.learn.streamed import fit_streamed
-
-            fitted = fit_streamed(prepare_streamed(table, target, **roles), settings)
-        else:
-            fitted = fit(prepare(table, target, reading=reading, **roles), settings)
-    return Model(fitted, data if isinstance(data, str | os.PathLike) else None)
+    arguments = dict(locals())
+    options = settled(Options.among(arguments))
+    with table_from(arguments, needs_memory(options)) as table:
+        return Model(learn(prepared(table, arguments), options), file_of(data))
 
 
+@documented(path="A file that `Model.save` or `gaintree train -o` wrote.")
 def load(path: PathLike) -> Model:
-    """Read a saved model. The file is checked, and runs no code."""
+    """Read a saved model. The file is checked, and runs no code.
+
+    Examples
+    --------
+    >>> gt.train("example:penguins", "species").save("model.json")
+    >>> gt.load("model.json").classes
+    ['Adelie', 'Chinstrap', 'Gentoo']
+    """
     return Model(file.load(path))
-
-
-def learning_options(algorithm: Algorithm, options: dict[str, Any]) -> Options:
-    for name in options:
-        if name in vars(AS_FOUND):
-            raise UsageError(f"{name} is an option of gt.read_table. Pass the table that it gives.")
-        if name not in OPTION_NAMES:
-            raise UsageError(f"There is no option {name!r}.{suggest(name, OPTION_NAMES)}")
-    return Options(algorithm, **options)

@@ -1,29 +1,31 @@
 """`report`, and its result."""
 
-import os
-from collections.abc import Iterable
 from dataclasses import dataclass
 from html import escape
 from numbers import Integral
 from pathlib import Path
-from typing import Any
 
-from gaintree.api.model import learning_options
+from gaintree.api.inputs import (
+    examples_in_memory,
+    file_of,
+)
+from gaintree.api.parameters import Data, Names, PerRow, Target, public
 from gaintree.count.budget import Memory
-from gaintree.count.opening import in_memory
 from gaintree.errors import UsageError
-from gaintree.evaluation.held_out import cross_validate
+from gaintree.evaluation.folds import stratified
+from gaintree.evaluation.validation import cross_validate
 from gaintree.files import PathLike, check_output, write_file
 from gaintree.learn.fit import Growth, fit, fit_with_working
-from gaintree.learn.options import Algorithm, Options
-from gaintree.learn.policy import settled
+from gaintree.learn.options import Algorithm, Criterion, MaxFeatures, Options
+from gaintree.learn.policy import policy_of, settled
 from gaintree.model.tree import Forest
 from gaintree.ranking.order import rank_examples
 from gaintree.read.options import AS_FOUND, ReadOptions
-from gaintree.render.report.page import Findings, page
+from gaintree.render.report.page import Contents, page
 from gaintree.render.report.privacy import discreet
-from gaintree.table.prepare import prepare
-from gaintree.table.table import Examples
+from gaintree.schema import Label
+from gaintree.table.examples import Examples
+from gaintree.table.roles import ClassWeight, Cost, Ordinal
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,54 +48,61 @@ class Report:
         return f'<iframe {frame} srcdoc="{escape(self.html)}"></iframe>'
 
 
+@public(folds="The number of folds for cross-validation (10).")
 def report(
-    data: Any,
-    target: Any = None,
+    data: Data,
+    target: Target = None,
     *,
     algorithm: Algorithm = "gaintree",
     folds: int | None = None,
-    ignore: Iterable[str] = (),
-    keep: Iterable[str] = (),
-    nominal: Iterable[str] = (),
-    numeric: Iterable[str] = (),
-    weights: Any = None,
+    ignore: Names = (),
+    keep: Names = (),
+    nominal: Names = (),
+    numeric: Names = (),
+    ordinal: Ordinal = None,
+    weights: PerRow = None,
+    copies: PerRow = None,
+    class_weight: ClassWeight = None,
+    positive: Label | None = None,
+    cost: Cost = None,
+    max_depth: int | None = None,
+    min_samples_leaf: float | None = None,
+    max_leaf_nodes: int | None = None,
+    lookahead: bool | None = None,
+    confidence: float | None = None,
+    prune: bool | None = None,
+    criterion: Criterion | None = None,
+    ccp_alpha: float | None = None,
+    n_estimators: int | None = None,
+    max_features: MaxFeatures = None,
+    random_state: int | None = None,
+    n_jobs: int | None = None,
     reading: ReadOptions = AS_FOUND,
     memory: Memory = None,
     query: str | None = None,
-    **options: Any,
 ) -> Report:
     """The columns, their ranking, a model with its working, and its accuracy, on one page.
 
-    `folds` is the number of folds for cross-validation (10). The rest is as for `train`.
-    The page holds counts: it names no identifier's values, nor a large table's rare ones.
+    Examples
+    --------
+    >>> gt.report("example:penguins", "species").save("report.html")
     """
+    arguments = dict(locals()) | {"class_weight": None}
     if not (folds is None or isinstance(folds, Integral)):
         raise UsageError(f"folds is a whole number, not {folds!r}.")
-    settings = learning_options(algorithm, options)
-    settled(settings)
-    table = discreet(
-        prepare(
-            in_memory("A report", data, memory, query, reading, target),
-            target,
-            ignore=ignore,
-            keep=keep,
-            nominal=nominal,
-            numeric=numeric,
-            weights=weights,
-            reading=reading,
-        )
-    )
-    examples, source = table.examples, data if isinstance(data, str | os.PathLike) else None
-    evaluation = cross_validate(examples, settings, folds) if examples.n_rows > 1 else None
+    options = settled(Options.among(arguments))
+    table = discreet(examples_in_memory("A report", arguments))
+    examples, source, scores = table.examples, file_of(data), None
+    if examples.n_rows > 1:
+        rounds = stratified(examples, folds, random_state or 0)
+        scores = cross_validate(examples, options, rounds, class_weight)
     name = "" if source in (None, "-") else Path(source or "").name.removeprefix("example:")
-    findings = Findings(
-        name, table, rank_examples(examples), _learn(examples, settings), evaluation
-    )
-    return Report(page(findings), source)
+    learned = _learn(examples.with_class_weights(class_weight), options)
+    return Report(page(Contents(name, table, rank_examples(examples), learned, scores)), source)
 
 
 def _learn(examples: Examples, options: Options) -> Growth | Forest:
-    if options.algorithm != "forest":
+    if not policy_of(options.algorithm).family.bagged:
         return fit_with_working(examples, options)
     forest = fit(examples, options)
     assert isinstance(forest, Forest)

@@ -17,7 +17,7 @@ COMMANDS = {
     "train": "Grow a tree or a forest, and print it.",
     "predict": "Add a model's predictions to the rows of a table.",
     "explain": "Show the working, step by step.",
-    "evaluate": "Measure accuracy on rows that the model did not see.",
+    "evaluate": "Measure a model on rows that it did not see.",
     "export": "Write a model as text, a picture, rules, SQL, Python or ONNX.",
     "report": "Put the ranking, the tree and its accuracy on one page.",
     "columns": "Show how each column was read.",

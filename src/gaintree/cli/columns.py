@@ -9,7 +9,7 @@ from gaintree.cli.options import (
     COLUMNS,
     READING,
     SCALE,
-    Columns,
+    ColumnGroup,
     File,
     Output,
     Reading,
@@ -20,8 +20,9 @@ from gaintree.cli.output import destination, emit, format_of, show
 from gaintree.count.opening import in_memory
 from gaintree.render.columns import description_text
 from gaintree.table.description import describe
+from gaintree.table.roles import Roles
 
-Format = Literal["text", "json"]
+DescriptionFormat = Literal["text", "json"]
 
 
 def columns(
@@ -29,8 +30,8 @@ def columns(
     /,
     *,
     output: Output = None,
-    format: Annotated[Format | None, Parameter(alias="-f")] = None,
-    columns: Columns = COLUMNS,
+    format: Annotated[DescriptionFormat | None, Parameter(alias="-f")] = None,
+    columns: ColumnGroup = COLUMNS,
     reading: Reading = READING,
     scale: Scale = SCALE,
 ) -> None:
@@ -42,10 +43,10 @@ def columns(
         Without it, the one that the name given to -o asks for, or text.
     """
     path = destination(output, file)
-    format = format or format_of(path, get_args(Format), "text")
+    format = format or format_of(path, get_args(DescriptionFormat), "text")
     how = reading.options()
     table = in_memory("Describing columns", file, scale.memory, scale.query, how, columns.target)
-    description = describe(table, reading=how, **keywords(columns))
+    description = describe(table, Roles(**keywords(columns)), how)
     if format == "json":
         emit(msgspec.json.format(msgspec.json.encode(description)).decode(), path)
     else:

@@ -10,7 +10,7 @@ from gaintree.cli.options import (
     LEARNING,
     READING,
     SCALE,
-    Columns,
+    ColumnGroup,
     Learning,
     Output,
     Reading,
@@ -21,7 +21,7 @@ from gaintree.cli.options import (
 from gaintree.cli.output import destination, emit, format_of, show
 from gaintree.cli.train import point_to_id3
 from gaintree.learn.options import Algorithm
-from gaintree.render.working import DIGITS, Format
+from gaintree.render.working import DIGITS, WorkingFormat
 
 
 def explain(
@@ -42,9 +42,9 @@ def explain(
     depth: int | None = None,
     all: Annotated[bool, Parameter(show_default=False)] = False,
     digits: int = DIGITS,
-    format: Annotated[Format | None, Parameter(alias="-f")] = None,
+    format: Annotated[WorkingFormat | None, Parameter(alias="-f")] = None,
     output: Output = None,
-    columns: Columns = COLUMNS,
+    columns: ColumnGroup = COLUMNS,
     learning: Learning = LEARNING,
     reading: Reading = READING,
     scale: Scale = SCALE,
@@ -81,7 +81,7 @@ def explain(
         Without it, the one that the name given to -o asks for, or text.
     """
     path = destination(output, file)
-    format = format or format_of(path, get_args(Format), "text")
+    format = format or format_of(path, get_args(WorkingFormat), "text")
     explanation = api.explain(
         file,
         counts=counts,

@@ -8,6 +8,7 @@ from gaintree.api import export as api
 from gaintree.cli.options import ModelFile, Output
 from gaintree.cli.output import destination, emit
 from gaintree.model.file import load
+from gaintree.render.rules import RuleStyle
 
 
 def export(
@@ -17,7 +18,7 @@ def export(
     format: Annotated[api.FormatName | None, Parameter(alias="-f")] = None,
     output: Output = None,
     depth: int | None = None,
-    style: api.RuleStyle | None = None,
+    style: RuleStyle | None = None,
     dialect: Annotated[str | None, Parameter(metavar="NAME")] = None,
     table: Annotated[str | None, Parameter(metavar="NAME")] = None,
     probabilities: bool | None = None,

@@ -1,19 +1,20 @@
 """Arguments and groups of options that commands share.
 
-A command takes a group as one keyword, as in `columns: Columns = COLUMNS`, and passes it on
+A command takes a group as one keyword, as in `columns: ColumnGroup = COLUMNS`, and passes it on
 as `**keywords(columns)`. It checks `-o` with `output.destination`, writes with `output.show` or
 `output.emit`, and leaves errors and notices to app.py.
 """
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, get_args
 
 from cyclopts import Group, Parameter, Token
 
-from gaintree.learn.options import Algorithm as AlgorithmName
-from gaintree.learn.options import Criterion
+from gaintree.errors import UsageError
+from gaintree.learn.options import Algorithm, Criterion, MaxFeatures
 from gaintree.read.options import ReadOptions
 
 EVERY_CORE = -1
@@ -27,8 +28,8 @@ def split_list(_: object, tokens: Sequence[Token]) -> tuple[str, ...]:
 
 def one_algorithm(_: object, tokens: Sequence[Token]) -> str:
     name = algorithm_name(tokens[0].value)
-    if name not in get_args(AlgorithmName):
-        raise ValueError(f"Choose from {', '.join(get_args(AlgorithmName))}.")
+    if name not in get_args(Algorithm):
+        raise ValueError(f"Choose from {', '.join(get_args(Algorithm))}.")
     return name
 
 
@@ -53,29 +54,38 @@ Output = Annotated[
     str | None,
     Parameter(name=["--output", "-o"], metavar="FILE", help="Write to this file."),
 ]
-Algorithm = Annotated[
-    AlgorithmName, Parameter(alias="-a", converter=one_algorithm, help="The learner.")
+AlgorithmOption = Annotated[
+    Algorithm, Parameter(alias="-a", converter=one_algorithm, help="The learner.")
 ]
-Names = Annotated[
+NameList = Annotated[
     tuple[str, ...], Parameter(converter=split_list, show_default=False, metavar="NAMES")
+]
+ByClass = Annotated[
+    tuple[str, ...], Parameter(converter=split_list, show_default=False, metavar="CLASS=N")
 ]
 
 
 @Parameter(name="*", group=Group("Columns", sort_key=1))
 @dataclass(frozen=True, kw_only=True)
-class Columns:
+class ColumnGroup:
     target: Annotated[str | None, Parameter(name=["--target", "-t"], metavar="NAME")] = None
     """The column to predict. Without it, the last one."""
-    ignore: Names = ()
+    ignore: NameList = ()
     """Columns to leave out, as a,b or by repeating the option."""
-    keep: Names = ()
+    keep: NameList = ()
     """Columns to learn from although they look like identifiers."""
-    nominal: Names = ()
+    nominal: NameList = ()
     """Columns to read as categories."""
-    numeric: Names = ()
+    numeric: NameList = ()
     """Columns to read as numbers."""
+    ordinal: Annotated[tuple[str, ...], Parameter(metavar="ORDER", show_default=False)] = ()
+    """Categories in an order, as in "size=S<M<L". It may be repeated."""
     weights: Annotated[str | None, Parameter(metavar="NAME")] = None
-    """The column that gives each row's weight."""
+    """The column that says how much each row matters."""
+    copies: NameList = ()
+    """The column that says how many rows each line stands for, or one such for each class."""
+    class_weight: ByClass = ()
+    """How much each class matters: balanced, or as in bad=5."""
 
 
 @Parameter(name="*", group=Group("Reading", sort_key=3), show_default=False)
@@ -109,12 +119,18 @@ class Reading:
 @Parameter(name="*", group=Group("Learning", sort_key=2), show_default=False)
 @dataclass(frozen=True, kw_only=True)
 class Learning:
+    positive: Annotated[str | None, Parameter(metavar="CLASS")] = None
+    """The class whose rate is shown. Without it, the rarer of two."""
+    cost: ByClass = ()
+    """What it costs to miss a class, as in bad=5. Other errors cost 1."""
     max_depth: int | None = None
     """The most tests on the way to a leaf."""
     min_samples_leaf: float | None = None
     """The least weight of rows in a branch."""
     max_leaf_nodes: int | None = None
     """The most leaves (gaintree, cart)."""
+    lookahead: bool | None = None
+    """Judge a split by the tree that can follow it (gaintree)."""
     confidence: float | None = None
     """Lower prunes more (gaintree, c45)."""
     prune: Annotated[bool | None, Parameter(negative=["--no-prune", "--unpruned"])] = None
@@ -126,7 +142,7 @@ class Learning:
     n_estimators: Annotated[int | None, Parameter(alias="--trees")] = None
     """The number of trees (forest)."""
     max_features: Annotated[
-        int | float | Literal["sqrt", "log2"] | None,
+        MaxFeatures,
         Parameter(converter=_number_or_rule, show_choices=False, metavar="N"),
     ] = None
     """Columns drawn at each node: a number, a share, sqrt or log2 (forest)."""
@@ -145,9 +161,36 @@ class Scale:
     """The rows to read, where FILE is a DuckDB database."""
 
 
-COLUMNS, READING, LEARNING, SCALE = Columns(), Reading(), Learning(), Scale()
+COLUMNS, READING, LEARNING, SCALE = ColumnGroup(), Reading(), Learning(), Scale()
 
 
-def keywords(*groups: Columns | Reading | Learning | Scale) -> dict[str, Any]:
+def keywords(*groups: ColumnGroup | Reading | Learning | Scale) -> dict[str, Any]:
     """The groups' settings, under the names that the Python functions give them."""
-    return {name: value for group in groups for name, value in vars(group).items()}
+    given = {name: value for group in groups for name, value in vars(group).items()}
+    if "copies" in given:
+        given["copies"] = (
+            given["copies"][0] if len(given["copies"]) == 1 else given["copies"] or None
+        )
+        given["ordinal"] = dict(map(_order, given["ordinal"])) or None
+    for name in given.keys() & {"class_weight", "cost"}:
+        is_balanced = (name, given[name]) == ("class_weight", ("balanced",))
+        given[name] = "balanced" if is_balanced else dict(map(_number, given[name])) or None
+    return given
+
+
+def _order(text: str) -> tuple[str, list[str]]:
+    """A value may itself start with <, as in `age=<30<30-60<>60`."""
+    name, _, values = text.partition("=")
+    if not values:
+        raise UsageError(f'Write --ordinal as "size=S<M<L", in quotes, not as {text!r}.')
+    return name.strip(), [
+        value.strip() for value in re.split(r"(?<=[^<])<(?<!< <)", values.strip())
+    ]
+
+
+def _number(text: str) -> tuple[str, float]:
+    label, equals, number = text.rpartition("=")
+    with suppress(ValueError):
+        if equals:
+            return label.strip(), float(number)
+    raise UsageError(f"Give a class and a number, as in bad=5, not {text!r}.")

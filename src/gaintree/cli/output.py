@@ -7,13 +7,15 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import TypeVar
 
+from gaintree.api.tabular import FORMAT_OF_SUFFIX, TableFormat, Tabular
 from gaintree.errors import UsageError
 from gaintree.files import check_output, write_file
+from gaintree.notices import notice
+from gaintree.render.document.blocks import Paragraph, plain
 from gaintree.render.terminal import printable
 
-Format = TypeVar("Format", bound=str)
+Named = TypeVar("Named", bound=str)
 
-_FORMAT_OF_SUFFIX = {"txt": "text", "md": "markdown", "tex": "latex", "htm": "html"}
 # Another program would open a file with such a name, and find it broken.
 _TELLING = {"csv", "tsv", "json", "jsonl", "parquet", "arff", "xlsx", "xls", "ods", "gz", "zip"}
 _TELLING |= {"html", "latex", "pdf", "docx", "pptx", "svg", "png", "jpg", "jpeg"}
@@ -27,13 +29,24 @@ def destination(output: str | None, *inputs: str | None) -> str | None:
     return output
 
 
-def format_of(output: str | None, formats: Collection[Format], default: Format) -> Format:
+def format_of(output: str | None, formats: Collection[Named], default: Named) -> Named:
     """The format that the output's name asks for, or the default if it asks for none."""
     suffix = Path(output or "").suffix.lower().removeprefix(".")
-    named = _FORMAT_OF_SUFFIX.get(suffix, suffix)
+    named = FORMAT_OF_SUFFIX.get(suffix, suffix)
     if named in _TELLING and named not in formats:
         raise UsageError(f"This command cannot write .{suffix}. It writes {', '.join(formats)}.")
     return next((format for format in formats if format == named), default)
+
+
+def deliver(
+    result: Tabular, format: TableFormat, path: str | None, top: int | None, digits: int
+) -> None:
+    """Where the format has no room for the remarks under the table, they are notices."""
+    if format in ("csv", "json", "xlsx"):
+        for block in result.blocks(None, digits)[1:]:
+            if isinstance(block, Paragraph):
+                notice(plain(block.text))
+    (show if format == "text" else emit)(result.export(format, top=top, digits=digits), path)
 
 
 def show(text: object, output: str | None = None) -> None:

@@ -1,23 +1,23 @@
 """`gaintree rank`."""
 
-from typing import Annotated
+from typing import Annotated, get_args
 
 from cyclopts import Parameter
 
 from gaintree.api import ranking as api
+from gaintree.api.tabular import TableFormat, check_layout
 from gaintree.cli.options import (
     COLUMNS,
     READING,
     SCALE,
-    Columns,
+    ColumnGroup,
     File,
     Output,
     Reading,
     Scale,
     keywords,
 )
-from gaintree.cli.output import destination, emit, format_of, show
-from gaintree.notices import notice
+from gaintree.cli.output import deliver, destination, format_of
 from gaintree.ranking.options import Bins, Blanks
 from gaintree.render import ranking as render
 
@@ -31,9 +31,9 @@ def rank(
     digits: int = render.DIGITS,
     bins: Bins = "threshold",
     blanks: Blanks = "c45",
-    format: Annotated[render.Format | None, Parameter(alias="-f")] = None,
+    format: Annotated[TableFormat | None, Parameter(alias="-f")] = None,
     output: Output = None,
-    columns: Columns = COLUMNS,
+    columns: ColumnGroup = COLUMNS,
     reading: Reading = READING,
     scale: Scale = SCALE,
 ) -> None:
@@ -59,11 +59,8 @@ def rank(
         Without it, the one that the name given to -o asks for, or text.
     """
     path = destination(output, file)
-    api.check_layout(top, digits)
-    format = format or format_of(path, render.RENDERERS, "text")
+    check_layout(top, digits)
+    format = format or format_of(path, get_args(TableFormat), "text")
     settings = {"by": by, "bins": bins, "blanks": blanks, **keywords(columns, scale)}
     ranking = api.rank(file, reading=reading.options(), **settings)
-    if format in ("csv", "json"):
-        for remark in render.remarks(ranking):
-            notice(remark)
-    (show if format == "text" else emit)(ranking.export(format, top=top, digits=digits), path)
+    deliver(ranking, format, path, top, digits)

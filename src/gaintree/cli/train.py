@@ -12,8 +12,8 @@ from gaintree.cli.options import (
     LEARNING,
     READING,
     SCALE,
-    Algorithm,
-    Columns,
+    AlgorithmOption,
+    ColumnGroup,
     File,
     Learning,
     Reading,
@@ -22,6 +22,7 @@ from gaintree.cli.options import (
 )
 from gaintree.cli.output import destination, emit, format_of, show
 from gaintree.errors import UsageError
+from gaintree.learn.policy import policy_of
 from gaintree.model.file import encode
 from gaintree.model.tree import Tree
 from gaintree.notices import notice
@@ -34,12 +35,12 @@ def train(
     file: File,
     /,
     *,
-    algorithm: Algorithm = "gaintree",
+    algorithm: AlgorithmOption = "gaintree",
     output: Annotated[
         str | None,
         Parameter(name=["--output", "-o"], metavar="MODEL", help="Save the model, as JSON."),
     ] = None,
-    columns: Columns = COLUMNS,
+    columns: ColumnGroup = COLUMNS,
     learning: Learning = LEARNING,
     reading: Reading = READING,
     scale: Scale = SCALE,
@@ -72,5 +73,5 @@ def train(
 
 
 def point_to_id3(tree: Tree) -> None:
-    if tree.algorithm == "gaintree" and tree.weight[0] <= _TEXTBOOK_ROWS:
+    if policy_of(tree.algorithm).cautious and tree.weight[0] <= _TEXTBOOK_ROWS:
         notice("GainTree is cautious with so few rows. For a textbook's tree, use --algorithm id3.")

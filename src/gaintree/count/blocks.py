@@ -56,7 +56,7 @@ def code_type(n_codes: Iterable[int]) -> type[np.signedinteger[Any]]:
     return np.int16 if max(n_codes) < 2**15 else np.int32
 
 
-class Counts(NamedTuple):
+class Histogram(NamedTuple):
     """The places of one node's histogram that are not 0."""
 
     places: Ints
@@ -68,6 +68,7 @@ class Layout:
     """What workers know of a table: the shape of its codes, and none of its text."""
 
     nominal: tuple[bool, ...]
+    ordered: tuple[bool, ...]
     n_codes: tuple[int, ...]
     n_classes: int
     # Rows are counted beside the classes, where their weights do not tell their number.
@@ -90,12 +91,12 @@ class Layout:
     def schema(self) -> Schema:
         """Of the codes as a table of their own, whose numbers are the places in order."""
 
-        def categories(n: int) -> Attribute:
-            return Attribute("", "nominal", cast(tuple[int, ...], range(n)))
+        def categories(n: int, ordered: bool = False) -> Attribute:
+            return Attribute("", "nominal", cast(tuple[int, ...], range(n)), ordered=ordered)
 
         attributes = (
-            categories(n) if nominal else Attribute("", "numeric")
-            for nominal, n in zip(self.nominal, self.n_codes, strict=True)
+            categories(n, ordered) if nominal else Attribute("", "numeric")
+            for nominal, ordered, n in zip(self.nominal, self.ordered, self.n_codes, strict=True)
         )
         return Schema(tuple(attributes), categories(self.n_classes))
 
@@ -112,7 +113,7 @@ class Layout:
 
     def count(
         self, n_slots: int, placed: Iterable[tuple[Block, Ints, Ints]]
-    ) -> Iterator[tuple[int, Counts]]:
+    ) -> Iterator[tuple[int, Histogram]]:
         """Each slot's counts, from blocks with some of their rows and those rows' slots."""
         sums = np.zeros(n_slots * self.node_size)
         for block, rows, slots in placed:
@@ -124,9 +125,9 @@ class Layout:
                 add_rows(block.codes, rows, places + self.n_classes, ones, *shape)
         for slot, own in enumerate(sums.reshape(n_slots, -1)):
             if len(places := np.flatnonzero(own)):
-                yield slot, Counts(_narrow(places), _narrow(own[places]))
+                yield slot, Histogram(_narrow(places), _narrow(own[places]))
 
-    def histograms(self, parts: Iterable[Counts]) -> list[Floats]:
+    def histograms(self, parts: Iterable[Histogram]) -> list[Floats]:
         """For each column, (blank and codes, width): the sum of the partitions' counts."""
         sums = np.zeros(self.node_size)
         for part in parts:

@@ -1,10 +1,11 @@
-"""From a source to coded blocks: what `prepare` does for a table in memory."""
+"""A streamed table, as `prepare` asks about it, and its labelled rows."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,120 +16,134 @@ from gaintree.count.columns import MOST_EXACT, StreamedColumn, StreamTypist
 from gaintree.count.source import Batch, Parts, Source
 from gaintree.count.survey import scrambled, survey
 from gaintree.errors import DataError, UsageError
-from gaintree.notices import hushed, listing, notice, plural
+from gaintree.notices import hushed, listing
 from gaintree.read.raw import Column, RawTable
 from gaintree.schema import Schema
-from gaintree.table.identifiers import MIN_ROWS
-from gaintree.table.table import is_blank
-from gaintree.table.target import check_classes, default_target
-from gaintree.table.weights import ClassWeight, are_copies, check_weights, with_class_weights
+from gaintree.table.ordinal import in_order
+from gaintree.table.prepare import Cast, prepare
+from gaintree.table.roles import ClassWeight, Roles
+from gaintree.table.target import check_classes
+from gaintree.table.weights import Census, as_weights, class_factors, product
+
+
+class Usable(NamedTuple):
+    """The rows of a batch that count."""
+
+    labels: Ints
+    copies: Floats | None
+    weights: Floats | None  # of one copy
+    features: Batch
 
 
 @dataclass(frozen=True, eq=False)
-class _Rows:
-    """Reads batches of the target, the weights if there are any, and then the features."""
+class BatchReader:
+    """Reads batches of the target, any copies, any weights, and then the features."""
 
     heading: RawTable
     target: StreamedColumn
+    copies: StreamedColumn | None
     weights: StreamedColumn | None
     features: Sequence[StreamedColumn] = ()
-    unit: tuple[float, float] = (1.0, 1.0)  # weights are divided by each
-    factors: Floats | None = None  # and multiplied by their class's
+    factors: Floats | None = None  # weights are multiplied by their class's
+    keeps_weights: bool = True  # or else each that is above 0 counts as 1
     # The target as all rows have it, with those of no weight, and its codes in `target`.
     every_class: tuple[StreamedColumn, Ints] | None = None
 
-    def usable(self, batch: Batch) -> tuple[Ints, Floats | None, Batch]:
-        """The labels, weights and features of the rows that count."""
-        alone = [replace(batch, columns=[cells]) for cells in batch.columns[:2]]
-        weights = None if self.weights is None else self._given_weights(self.weights, alone[1])
-        if self.every_class is None:
-            labels = self.target.codes(self.heading, alone[0])
-        else:
-            labels = self.every_class[1][self.every_class[0].codes(self.heading, alone[0])]
-        if self.factors is not None:
-            weights = self.factors[labels] * (1.0 if weights is None else weights)
-        batch = replace(batch, columns=batch.columns[1 + (self.weights is not None) :])
-        usable = labels >= 0 if weights is None else (labels >= 0) & (weights > 0)
-        if usable.all():
-            return labels, weights, batch
-        keys = None if batch.keys is None else batch.keys[usable]
-        batch = Batch([cells.filter(usable) for cells in batch.columns], None, keys)
-        return labels[usable], None if weights is None else weights[usable], batch
+    @property
+    def is_weighted(self) -> bool:
+        return not (self.copies is None and self.weights is None and self.factors is None)
 
-    def block(self, batch: Batch) -> Block:
-        first_row, (labels, weights, batch) = batch.first_row, self.usable(batch)
+    def usable(self, batch: Batch) -> Usable:
+        columns = iter(batch.columns)
+        alone = (replace(batch, columns=[cells]) for cells in columns)
+        if self.every_class is None:
+            labels = self.target.codes(self.heading, next(alone))
+        else:
+            labels = self.every_class[1][self.every_class[0].codes(self.heading, next(alone))]
+        copies, weights = (
+            None if c is None else self._numbers(c, next(alone))
+            for c in (self.copies, self.weights)
+        )
+        if weights is not None and not self.keeps_weights:
+            weights = np.sign(weights)
+        if self.factors is not None:
+            weights = product(self.factors[labels], weights)
+        total, batch = product(copies, weights), replace(batch, columns=list(columns))
+        kept = labels >= 0 if total is None else (labels >= 0) & (total > 0)
+        if kept.all():
+            return Usable(labels, copies, weights, batch)
+        keys = None if batch.keys is None else batch.keys[kept]
+        batch = Batch([cells.filter(kept) for cells in batch.columns], None, keys)
+        copies, weights = (None if each is None else each[kept] for each in (copies, weights))
+        return Usable(labels[kept], copies, weights, batch)
+
+    def coded(self, rows: Usable) -> Block:
+        labels, copies, weights, batch = rows
         kind = code_type(column.n_codes for column in self.features)
         codes = np.empty((len(self.features), len(labels)), kind)
         for j, column in enumerate(self.features if len(labels) else ()):
             codes[j] = column.codes(self.heading, replace(batch, columns=[batch.columns[j]]))
         keys = None if batch.keys is None else scrambled(batch.keys.astype(np.uint64))
-        return Block(codes, labels.astype(np.int16), weights, keys, first_row)
+        return Block(codes, labels.astype(np.int16), product(copies, weights), keys)
 
-    def census(self, batches: Iterator[Batch]) -> Iterator[tuple[int, _Census]]:
-        parts = map(self._census, batches)
+    def block(self, batch: Batch) -> Block:
+        return replace(self.coded(self.usable(batch)), first_row=batch.first_row)
+
+    def headcount(self, batches: Iterator[Batch]) -> Iterator[tuple[int, _Headcount]]:
+        parts = map(self._headcount, batches)
         if first := next(parts, None):
-            yield 0, reduce(_Census.merged, parts, first)
+            yield 0, reduce(_Headcount.merged, parts, first)
 
-    def _census(self, batch: Batch) -> _Census:
-        labels, weights, batch = self.usable(batch)
-        given, n_classes = np.ones(1) if weights is None else weights, self.target.n_codes
+    def _headcount(self, batch: Batch) -> _Headcount:
+        labels, copies, weights, batch = self.usable(batch)
         rows = [
             np.bincount(column.positions(cells) + 1, minlength=len(column.cells) + 1)[1:]
             for column, cells in zip(self.features, batch.columns, strict=True)
         ]
-        return _Census(
-            np.bincount(labels, minlength=n_classes),
-            np.bincount(labels, weights, n_classes).astype(np.float64),
-            (given.min(initial=np.inf), given.max(initial=0)),
-            are_copies(np.append(given, 0)),
-            rows,
+        return _Headcount(
+            len(labels), Census.of(labels, self.target.n_codes, copies, weights), rows
         )
 
-    def _given_weights(self, column: StreamedColumn, batch: Batch) -> Floats:
-        cells, name = column.read(self.heading, batch), column.attribute.name
-        weights: Floats = np.where(is_blank(column.attribute, cells), np.nan, cells)
-        if weights.any():
-            check_weights(weights, f"Column {name!r}", batch.raw(self.heading, [name]).place)
-        return weights / self.unit[0] / self.unit[1]
+    def _numbers(self, column: StreamedColumn, batch: Batch) -> Floats:
+        name, typed = (
+            column.attribute.name,
+            Column(column.attribute, column.read(self.heading, batch)),
+        )
+        return as_weights(typed, f"Column {name!r}", batch.raw(self.heading, [name]).place)
 
 
-@dataclass(frozen=True, eq=False)
-class _Census:
-    """Of the rows that have a class and a weight."""
-
-    class_rows: Ints
-    class_weights: Floats
-    extremes: tuple[float, float]  # the least and the greatest weight
-    copies: bool
+class _Headcount(NamedTuple):
+    n_rows: int
+    census: Census
     rows: Sequence[Ints]  # for each feature, of each spelling
 
-    def merged(self, other: _Census) -> _Census:
-        least, greatest = zip(self.extremes, other.extremes, strict=True)
-        return _Census(
-            self.class_rows + other.class_rows,
-            self.class_weights + other.class_weights,
-            (min(least), max(greatest)),
-            self.copies and other.copies,
-            list(map(np.add, self.rows, other.rows)),
-        )
+    def merged(self, other: _Headcount) -> _Headcount:
+        rows = list(map(np.add, self.rows, other.rows))
+        return _Headcount(self.n_rows + other.n_rows, self.census.merged(other.census), rows)
 
 
 @dataclass(frozen=True, eq=False)
 class StreamedExamples:
     """Labelled rows that stay in their source."""
 
-    source: Source
+    typist: StreamTypist
     columns: dict[int, StreamedColumn]  # to learn from, by their place in the source
     identifiers: dict[int, StreamedColumn]
     n_rows: int
-    class_counts: Floats
-    leading: Sequence[int]  # the places of the target and of any weights
-    rows: _Rows
+    census: Census
+    leading: Sequence[int]  # the places of the target, and of any copies and weights
+    reader: BatchReader
+    positive: int | None = None
+    costs: tuple[float, ...] = ()
+
+    @property
+    def source(self) -> Source:
+        return self.typist.source
 
     @property
     def schema(self) -> Schema:
         attributes = tuple(column.attribute for column in self.columns.values())
-        return Schema(attributes, self.rows.target.attribute)
+        return Schema(attributes, self.reader.target.attribute, self.positive, self.costs)
 
     @property
     def budget(self) -> Budget:
@@ -150,22 +165,45 @@ class StreamedExamples:
         ]
         return tuple(notes)
 
+    def class_counts(self) -> Floats:
+        census, reader = self.census, self.reader
+        counts = census.class_weights if reader.keeps_weights else census.class_copies
+        return counts if reader.factors is None else counts * reader.factors
+
+    def weighted(self, factors: Floats, keeps_weights: bool = True) -> StreamedExamples:
+        keeps, earlier = keeps_weights and self.reader.keeps_weights, self.reader.factors
+        reader = replace(self.reader, factors=product(factors, earlier), keeps_weights=keeps)
+        return replace(self, reader=reader)
+
     def with_class_weights(self, class_weight: ClassWeight) -> StreamedExamples:
         if class_weight is None:
             return self
-        counts, target = self.class_counts, self.rows.target.attribute
-        shifted = with_class_weights(counts, np.arange(len(counts)), target, class_weight)
-        assert shifted is not None
-        rows = replace(self.rows, factors=shifted / counts)
-        return replace(self, class_counts=shifted, rows=rows)
+        counts, target = self.class_counts(), self.schema.target
+        return self.weighted(class_factors(Census(0, counts, counts), target, class_weight))
+
+    def identifiers_among(self, kept: Collection[str]) -> list[int]:
+        return [
+            place
+            for place, (j, column) in enumerate(self.columns.items())
+            if column.attribute.name not in kept and self.typist.names_rows(j, column, self.n_rows)
+        ]
+
+    def setting_aside(self, identifiers: Sequence[int]) -> StreamedExamples:
+        places, others = list(self.columns), dict(self.columns)
+        found = {places[i]: others.pop(places[i]) for i in identifiers}
+        return replace(self, columns=others, identifiers=found)
+
+    def judged_by(self, positive: int | None, costs: tuple[float, ...]) -> StreamedExamples:
+        return replace(self, positive=positive, costs=costs)
 
     def layout(self, bagged: bool = False) -> Layout:
-        columns, rows = self.columns.values(), self.rows
+        columns = self.columns.values()
         layout = Layout(
             tuple(column.attribute.is_nominal for column in columns),
+            tuple(column.attribute.ordered for column in columns),
             tuple(column.n_codes for column in columns),
-            len(self.class_counts),
-            bagged or rows.weights is not None or rows.factors is not None,
+            self.reader.target.n_codes,
+            bagged or self.reader.is_weighted,
         )
         if (needed := 2 * 8 * layout.node_size * self.budget.n_sharing) > self.budget.room:
             raise DataError(
@@ -175,119 +213,93 @@ class StreamedExamples:
         return layout
 
     def blocks(self, keyed: bool = False) -> Parts[Block]:
-        rows = replace(self.rows, features=list(self.columns.values()))
+        reader = replace(self.reader, features=list(self.columns.values()))
         batches = self.source.batches([*self.leading, *self.columns], keyed)
-        return batches.stored("Coding the table", rows.block)
+        return batches.stored("Coding the table", reader.block)
 
 
-def prepare_streamed(
-    source: Source,
-    target: str | None = None,
-    *,
-    ignore: Iterable[str] = (),
-    keep: Iterable[str] = (),
-    nominal: Iterable[str] = (),
-    numeric: Iterable[str] = (),
-    weights: str | None = None,
-    class_weight: ClassWeight = None,
-) -> StreamedExamples:
-    heading = source.heading
-    for what, given in (("target", target), ("weights", weights)):
-        if not isinstance(given, str | None):
-            raise UsageError(f"For a streamed table, {what} is the name of one of its columns.")
-    ignored, kept = heading.indices(ignore), heading.indices(keep)
-    named = [heading.index(name) for name in (target, weights) if name is not None]
-    nominal, numeric = ([heading.names[j] for j in heading.indices(n)] for n in (nominal, numeric))
-    read = [j for j in range(len(heading.names)) if j in named or j not in ignored]
-    if len(read) < 2 + (weights is not None):
-        raise DataError("No column is left: there must be a class and a column to learn it from.")
-    typist = StreamTypist(source, survey(source, read), nominal, numeric)
-
-    weighing = [] if weights is None else [heading.index(weights)]
-    index, labels = _target(typist, target, [j for j in read if j not in weighing])
-    weigher = typist.column(weighing[0], wish="numeric") if weighing else None
-    if weigher is not None and weigher.attribute.kind == "date":
-        raise DataError(f"Column {weights!r}: weights are numbers, not dates.")
-    features = [j for j in read if j != index and j not in weighing]
-    n_large = sum(map(typist.has_many_categories, features))
-    most = source.budget.categories(labels.n_codes) // max(n_large, 1)
-    examples = StreamedExamples(
-        source,
-        {j: typist.column(j, most) for j in features},
-        {},
-        typist.n_rows,
-        np.bincount(labels.distinct.cells, labels.distinct.rows, labels.n_codes).astype(np.float64),
-        [index, *weighing],
-        _Rows(heading, labels, weigher),
-    )
-    if n_blank := typist.n_rows - int(examples.class_counts.sum()):
-        notice(f"Left out {plural(n_blank, 'row')} with no value for {labels.attribute.name!r}.")
-    if n_blank or weighing:
-        examples = _usable_rows(examples)
-    return _without_identifiers(examples.with_class_weights(class_weight), typist, kept)
+def streamed_examples(source: Source, roles: Roles) -> StreamedExamples:
+    for name in ("target", "weights", "copies"):
+        if not isinstance(getattr(roles, name), str | None):
+            raise UsageError(f"For a streamed table, {name} is the name of one of its columns.")
+    return prepare(_StreamedColumns(source, roles), roles)
 
 
-def _target(
-    typist: StreamTypist, name: str | None, among: Sequence[int]
-) -> tuple[int, StreamedColumn]:
-    heading = typist.source.heading
+class _StreamedColumns:
+    def __init__(self, source: Source, roles: Roles) -> None:
+        self.heading, self.ordinal = source.heading, roles.ordinal
+        named = (name for name in (roles.target, roles.weights, roles.copies) if name is not None)
+        unread = self.heading.indices(roles.ignore) - self.heading.indices(named)
+        read = [j for j in range(len(self.heading.names)) if j not in unread]
+        self.heading.indices([*roles.categories, *roles.numeric])  # before a long pass
+        self.typist = StreamTypist(
+            source, survey(source, read or [0]), roles.categories, roles.numeric
+        )
 
-    def names_rows(name: str) -> bool:
+    def names_rows(self, column: int) -> bool:
         with hushed():
-            j = heading.index(name)
-            return typist.names_rows(j, typist.column(j), typist.n_rows)
+            return self.typist.names_rows(column, self.typist.column(column), self.typist.n_rows)
 
-    if name is None:
-        name = default_target([heading.names[j] for j in among], names_rows)
-    index = heading.index(name)
-    target = typist.column(index, wish="nominal")
-    insisted = typist.typist.wishes.get(index) == "nominal"
-    check_classes(Column(target.attribute, target.cells), typist.n_rows, insisted)
-    return index, target
+    def is_mostly_blank(self, column: int) -> bool:
+        with hushed():
+            known = self.typist.column(column, wish="nominal").distinct.rows.sum()
+        return bool(2 * known < self.typist.n_rows)
+
+    def labelled(self, cast: Cast) -> tuple[StreamedExamples, Census]:
+        typist = self.typist
+        assert cast.target is not None
+        target = self._in_order(typist.column(cast.target, wish="nominal"))
+        insisted = typist.typist.wishes.get(cast.target) == "nominal"
+        check_classes(Column(target.attribute, target.cells), typist.n_rows, insisted)
+        weighing = cast.copies, cast.weights
+        copies, weights = (
+            None if j is None else typist.column(j, wish="numeric") for j in weighing
+        )
+        n_large = sum(map(typist.has_many_categories, cast.features))
+        most = typist.source.budget.categories(target.n_codes) // max(n_large, 1)
+        census = Census.of(
+            target.distinct.cells, target.n_codes, target.distinct.rows.astype(float), None
+        )
+        n_blank = typist.n_rows - int(census.class_copies.sum())
+        examples = StreamedExamples(
+            typist,
+            {j: self._in_order(typist.column(j, most)) for j in cast.features},
+            {},
+            typist.n_rows,
+            census,
+            [j for j in (cast.target, *weighing) if j is not None],
+            BatchReader(self.heading, target, copies, weights),
+        )
+        if n_blank or examples.reader.is_weighted:
+            examples = _usable_rows(examples)
+        return examples, examples.census._replace(n_blank=n_blank)
+
+    def _in_order(self, column: StreamedColumn) -> StreamedColumn:
+        attribute, cells = in_order(Column(column.attribute, column.cells), self.ordinal)
+        return replace(column, attribute=attribute, cells=cells)
 
 
 def _usable_rows(examples: StreamedExamples) -> StreamedExamples:
-    """Without the rows that have no class or no weight, and with the weights scaled."""
+    """As if the rows with no class or no weight had never been there."""
     listed = {j: column for j, column in examples.columns.items() if column.extent != "sample"}
-    rows = replace(examples.rows, features=list(listed.values()))
-    (census,) = (
+    reader = replace(examples.reader, features=list(listed.values()))
+    ((n_rows, census, rows),) = (
         examples.source.batches([*examples.leading, *listed])
-        .map_reduce("Weighing the rows", rows.census, lambda _, c: reduce(_Census.merged, c), 1)
+        .map_reduce(
+            "Weighing the rows", reader.headcount, lambda _, t: reduce(_Headcount.merged, t), 1
+        )
         .values()
     )
-    n_rows, total = int(census.class_rows.sum()), float(census.class_weights.sum())
-    if not n_rows:
-        raise DataError("Every row that has a class has a weight of zero.")
-    greatest, unit = census.extremes[1], (1.0, 1.0)
-    if census.copies and greatest > 1:
-        notice(f"Whole-number weights are copies: {plural(n_rows, 'row')} count as {total:,.0f}.")
-    elif not census.copies:  # as `scaled` does it, so that equal weights become exactly 1
-        unit = greatest, 1.0 if census.extremes[0] == greatest else total / greatest / n_rows
-
-    target, present = rows.target, census.class_rows > 0
+    target = reader.target
+    present = (census.class_copies > 0) | target.attribute.declared
     recoded = np.append(np.where(present, np.cumsum(present) - 1, -1), -1)
     kept = target.among(target.spellings.rows * (recoded[target.cells] >= 0))
+    copies, weights = census.class_copies[present], census.class_weights[present]
     return replace(
         examples,
         columns=examples.columns
-        | {j: listed[j].among(own) for j, own in zip(listed, census.rows, strict=True)},
+        | {j: listed[j].among(own) for j, own in zip(listed, rows, strict=True)},
         n_rows=n_rows,
-        class_counts=census.class_weights[present] / unit[0] / unit[1],
-        rows=replace(examples.rows, target=kept, unit=unit, every_class=(target, recoded)),
+        census=census._replace(class_copies=copies, class_weights=weights),
+        reader=replace(examples.reader, target=kept, every_class=(target, recoded)),
     )
-
-
-def _without_identifiers(
-    examples: StreamedExamples, typist: StreamTypist, kept: set[int]
-) -> StreamedExamples:
-    names_rows = partial(typist.names_rows, n_rows=examples.n_rows)
-    found = {j: c for j, c in examples.columns.items() if j not in kept and names_rows(j, c)}
-    if examples.n_rows < MIN_ROWS or len(found) in (0, len(examples.columns)):
-        return examples
-    what = "an identifier" if len(found) == 1 else "identifiers"
-    notice(
-        f"Set aside {listing([column.attribute.name for column in found.values()])} as {what}: "
-        "every value is different. --keep brings a column back."
-    )
-    others = {j: column for j, column in examples.columns.items() if j not in found}
-    return replace(examples, columns=others, identifiers=found)

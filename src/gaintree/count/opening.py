@@ -46,8 +46,6 @@ class Unstreamable(NamedTuple):
         )
 
 
-# It shares blanks among branches, and prunes by moving rows between subtrees.
-C45 = Unstreamable("C4.5", "Use another --algorithm")
 CROSS_VALIDATION = Unstreamable("Cross-validation", "Give --test")
 
 

@@ -1,5 +1,6 @@
 """What the five classifiers share: scikit-learn's conventions around a `Model`."""
 
+from collections.abc import Sized
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -8,20 +9,21 @@ from msgspec import structs
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
-from gaintree.api.model import OPTION_NAMES, Model, label_array
+from gaintree.api.model import Model, label_array
+from gaintree.api.parameters import documented
 from gaintree.arrays import Array, Floats
 from gaintree.errors import DataError, UsageError
 from gaintree.estimators.inputs import column_names, open_features, plain_labels
 from gaintree.learn.fit import fit
 from gaintree.learn.options import Algorithm, Options
-from gaintree.model.tree import most_probable
 from gaintree.read.frames import raw_column
 from gaintree.read.raw import RawTable
 from gaintree.schema import Label
 from gaintree.table.categories import exact_categories
+from gaintree.table.examples import Examples
 from gaintree.table.kinds import as_spelled
-from gaintree.table.prepare import prepare
-from gaintree.table.table import Examples
+from gaintree.table.memory import examples_of
+from gaintree.table.roles import Roles
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -31,8 +33,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Keep a constructor's arguments as they are, under their own names."""
         self.__dict__.update((name, value) for name, value in parameters.items() if name != "self")
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """X may hold text, dates and blanks, as a frame, an array or a sparse matrix."""
+    @documented()
+    def fit(self, X: Sized, y: Sized, sample_weight: Sized | float | None = None) -> Self:
+        """Grow the model, which is then `model_`."""
         if y is None:
             raise UsageError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
@@ -44,14 +47,16 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             )
         if np.isscalar(sample_weight):
             sample_weight = np.full(raw.n_rows, sample_weight)
-        examples = prepare(
-            raw,
+        roles = Roles(
             labels,
             keep=column_names(self.keep, raw),
             nominal=column_names(self.categorical_features, raw),
             weights=sample_weight,
             class_weight=self.class_weight,
+            cost=self.cost,
+            as_estimator=True,
         )
+        examples = examples_of(raw, roles)
         if isinstance(name := getattr(y, "name", None), str) and name and name not in raw.names:
             examples = replace(examples, target=structs.replace(examples.target, name=name))
         self.model_ = Model(fit(examples, self._options(examples)))
@@ -59,13 +64,16 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self._keep_classes(labels, weighted=sample_weight is not None)
         return self
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Sized) -> Array:
         """The class of each row."""
-        codes = most_probable(self.predict_proba(X), self.model_.fitted.tie)
-        classes: Array = self.classes_[codes]
+        model = self._fitted_model()
+        codes = model.fitted.decide(model.predict_proba(self._rows(X), n_jobs=self.n_jobs))
+        classes: Array = self.classes_[
+            codes if self._learned is None else np.take(self._learned, codes)
+        ]
         return classes
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Sized) -> Floats:
         """(rows, classes): the probability of each of `classes_`."""
         model = self._fitted_model()
         probabilities: Floats = model.predict_proba(self._rows(X), n_jobs=self.n_jobs)
@@ -75,7 +83,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         of_all[:, self._learned] = probabilities
         return of_all
 
-    def predict_log_proba(self, X: Any) -> Floats:
+    def predict_log_proba(self, X: Sized) -> Floats:
         with np.errstate(divide="ignore"):
             logs: Floats = np.log(self.predict_proba(X))
         return logs
@@ -97,7 +105,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.model_
 
     def _options(self, examples: Examples) -> Options:
-        settings = {name: value for name, value in vars(self).items() if name in OPTION_NAMES}
+        settings = vars(self) | {"algorithm": self._algorithm}
         if isinstance(self.random_state, np.random.RandomState):
             settings["random_state"] = int(self.random_state.randint(2**31))
         if getattr(self, "max_features", "") is None:  # every column, as in scikit-learn
@@ -108,7 +116,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             least = self.min_samples_leaf or 1  # 1 sets no limit, and below 1 it is a share too
             if least == 1 or least < share * (1 if least < 1 else examples.class_counts().sum()):
                 settings["min_samples_leaf"] = share
-        return Options(self._algorithm, **settings)
+        return Options.among(settings)
 
     def _keep_columns(self, raw: RawTable) -> None:
         self._columns = list(raw.names)

@@ -1,19 +1,16 @@
-"""The learners as scikit-learn classifiers.
+"""The learners as scikit-learn classifiers."""
 
-All take `max_depth`, `min_samples_leaf`, `class_weight`, `n_jobs` and `random_state` (which only
-the forest uses) as scikit-learn does, `categorical_features` for columns of numbers that are
-categories, and `keep` for columns to learn from although they look like identifiers.
-"""
-
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
+from gaintree.api.parameters import documented
 from gaintree.estimators.base import Classifier
+from gaintree.estimators.inputs import ColumnChoice
 from gaintree.learn.options import Criterion, Options
 from gaintree.learn.policy import settled
 from gaintree.model.tree import Tree
-from gaintree.table.weights import ClassWeight
+from gaintree.table.roles import ClassWeight, Cost
 
 Seed = int | np.random.RandomState | None
 
@@ -29,10 +26,15 @@ class _TreeClassifier(Classifier):
         return self._fitted_model().n_leaves
 
 
+@documented()
 class GainTreeClassifier(_TreeClassifier):
     """A small, accurate binary tree, whose splits must pay for the bits that name them.
 
-    A lower `confidence` prunes more, and `max_leaf_nodes` gives the best tree of that size.
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3]] * 10, ["low", "low", "high", "high"] * 10
+    >>> gt.GainTreeClassifier().fit(X, y).predict([[2.5]]).tolist()
+    ['high']
     """
 
     _algorithm = "gaintree"
@@ -43,19 +45,29 @@ class GainTreeClassifier(_TreeClassifier):
         max_depth: int | None = None,
         min_samples_leaf: float | None = _GAINTREE.min_samples_leaf,
         max_leaf_nodes: int | None = None,
+        lookahead: bool = False,
         confidence: float | None = _GAINTREE.confidence,
         prune: bool | None = _GAINTREE.prune,
         class_weight: ClassWeight = None,
-        categorical_features: Any = None,
-        keep: Any = None,
+        cost: Cost = None,
+        categorical_features: ColumnChoice = None,
+        keep: ColumnChoice = None,
         random_state: Seed = None,
         n_jobs: int | None = None,
     ) -> None:
         self._store(locals())
 
 
+@documented()
 class ID3Classifier(_TreeClassifier):
-    """The textbook's ID3: a branch for each value, by the highest gain, with no pruning."""
+    """The textbook's ID3: a branch for each value, by the highest gain, with no pruning.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3]] * 10, ["low", "low", "high", "high"] * 10
+    >>> gt.ID3Classifier().fit(X, y).predict([[2.5]]).tolist()
+    ['high']
+    """
 
     _algorithm = "id3"
 
@@ -66,16 +78,25 @@ class ID3Classifier(_TreeClassifier):
         min_samples_leaf: float | None = _ID3.min_samples_leaf,
         min_weight_fraction_leaf: float = 0.0,
         class_weight: ClassWeight = None,
-        categorical_features: Any = None,
-        keep: Any = None,
+        cost: Cost = None,
+        categorical_features: ColumnChoice = None,
+        keep: ColumnChoice = None,
         random_state: Seed = None,
         n_jobs: int | None = None,
     ) -> None:
         self._store(locals())
 
 
+@documented()
 class C45Classifier(_TreeClassifier):
-    """C4.5 as Weka's J48 grows it: `confidence` is its -C, and `min_samples_leaf` its -M."""
+    """C4.5 as Weka's J48 grows it: `confidence` is its -C, and `min_samples_leaf` its -M.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3]] * 10, ["low", "low", "high", "high"] * 10
+    >>> gt.C45Classifier().fit(X, y).predict([[2.5]]).tolist()
+    ['high']
+    """
 
     _algorithm = "c45"
 
@@ -87,16 +108,25 @@ class C45Classifier(_TreeClassifier):
         confidence: float | None = _C45.confidence,
         prune: bool | None = _C45.prune,
         class_weight: ClassWeight = None,
-        categorical_features: Any = None,
-        keep: Any = None,
+        cost: Cost = None,
+        categorical_features: ColumnChoice = None,
+        keep: ColumnChoice = None,
         random_state: Seed = None,
         n_jobs: int | None = None,
     ) -> None:
         self._store(locals())
 
 
+@documented()
 class CARTClassifier(_TreeClassifier):
-    """CART: binary splits on thresholds and on subsets of categories, by Gini or entropy."""
+    """CART: binary splits on thresholds and on subsets of categories, by Gini or entropy.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3]] * 10, ["low", "low", "high", "high"] * 10
+    >>> gt.CARTClassifier().fit(X, y).predict([[2.5]]).tolist()
+    ['high']
+    """
 
     _algorithm = "cart"
 
@@ -110,19 +140,27 @@ class CARTClassifier(_TreeClassifier):
         max_leaf_nodes: int | None = None,
         ccp_alpha: float | None = _CART.ccp_alpha,
         class_weight: ClassWeight = None,
-        categorical_features: Any = None,
-        keep: Any = None,
+        cost: Cost = None,
+        categorical_features: ColumnChoice = None,
+        keep: ColumnChoice = None,
         random_state: Seed = None,
         n_jobs: int | None = None,
     ) -> None:
         self._store(locals())
 
 
+@documented()
 class GainForestClassifier(Classifier):
     """A random forest, by "entropy", "gain_ratio" or "gini".
 
-    `feature_importances_` are the out-of-bag accuracy lost when a column is shuffled. They do
-    not add up to 1, and a column of noise scores about 0.
+    `feature_importances_` are the rise in out-of-bag log loss when a column is shuffled. They
+    do not add up to 1, and a column of noise scores about 0.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3]] * 10, ["low", "low", "high", "high"] * 10
+    >>> gt.GainForestClassifier().fit(X, y).predict([[2.5]]).tolist()
+    ['high']
     """
 
     _algorithm = "forest"
@@ -137,8 +175,9 @@ class GainForestClassifier(Classifier):
         min_weight_fraction_leaf: float = 0.0,
         max_features: float | str | None = _FOREST.max_features,
         class_weight: ClassWeight = None,
-        categorical_features: Any = None,
-        keep: Any = None,
+        cost: Cost = None,
+        categorical_features: ColumnChoice = None,
+        keep: ColumnChoice = None,
         random_state: Seed = None,
         n_jobs: int | None = None,
     ) -> None:

@@ -9,11 +9,12 @@ from sklearn import get_config
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from gaintree.api.parameters import documented
 from gaintree.arrays import Array
+from gaintree.count.memory import Counter
 from gaintree.errors import DataError, UsageError
-from gaintree.estimators.inputs import open_features
+from gaintree.estimators.inputs import ColumnChoice, open_features
 from gaintree.estimators.selection import labelled, open_for_fit
-from gaintree.ranking.counting import Counter
 from gaintree.ranking.cuts import mdl_cuts
 from gaintree.read.raw import RawTable
 from gaintree.schema import Schema
@@ -21,27 +22,31 @@ from gaintree.table.conform import conform
 from gaintree.table.table import SparseColumns, is_blank
 
 
+@documented(
+    charge='A cut is named among the gaps between "rows", as in the paper and Weka\'s Discretize, '
+    'or between distinct "values", as in Discretize -E and `rank(bins="mdl")`.'
+)
 class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Fayyad and Irani's bins: a column is cut for as long as the gain pays for naming the cut.
 
     `transform` replaces each number or date by its bin, from 0. A value equal to a cut goes below
     it, a blank becomes NaN, and columns of categories pass through.
 
-    Parameters
-    ----------
-    charge : "rows" or "values"
-        A cut is named among the gaps between rows, as in the paper and Weka's Discretize, or
-        between distinct values, as in Discretize -E and `rank(bins="mdl")`.
-    categorical_features : names, positions or a mask
-        Columns of numbers that are codes for categories.
-
     Attributes
     ----------
     cuts_ : for each column of X, an array of its cuts, or None if it holds categories.
+
+    Examples
+    --------
+    >>> gt.MDLDiscretizer().fit([[1], [2], [3], [4]] * 10, [0, 0, 1, 1] * 10).cuts_
+    [array([2.5])]
     """
 
     def __init__(
-        self, *, charge: Literal["rows", "values"] = "rows", categorical_features: Any = None
+        self,
+        *,
+        charge: Literal["rows", "values"] = "rows",
+        categorical_features: ColumnChoice = None,
     ) -> None:
         self.charge = charge
         self.categorical_features = categorical_features

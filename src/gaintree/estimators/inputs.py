@@ -1,5 +1,6 @@
 """X, y and choices of columns, in the forms that scikit-learn allows."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from gaintree.read.frames import from_memory
 from gaintree.read.raw import RawTable
 from gaintree.table.read import open_table
 from gaintree.table.table import Table
+
+ColumnChoice = Iterable[str] | Iterable[int] | None  # names, positions or a mask
 
 
 def open_features(X: Any) -> RawTable:

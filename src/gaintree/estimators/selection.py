@@ -1,5 +1,6 @@
 """Choosing columns in a scikit-learn pipeline."""
 
+from collections.abc import Sized
 from numbers import Integral
 from typing import Any, Self
 
@@ -9,37 +10,39 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from gaintree.api.parameters import documented
 from gaintree.api.ranking import Ranking
 from gaintree.arrays import Bools, Floats
+from gaintree.count.memory import Counter
 from gaintree.errors import DataError, UsageError
-from gaintree.estimators.inputs import column_names, open_features, plain_labels
-from gaintree.ranking.counting import Counter
+from gaintree.estimators.inputs import ColumnChoice, column_names, open_features, plain_labels
 from gaintree.ranking.options import Measure, RankOptions
 from gaintree.ranking.order import rank_examples
 from gaintree.ranking.scoring import score
 from gaintree.read.raw import RawTable
-from gaintree.table.prepare import prepare
-from gaintree.table.table import Examples
+from gaintree.table.examples import Examples
+from gaintree.table.memory import examples_of
+from gaintree.table.roles import Roles
 
 
+@documented(
+    k='How many to keep, or "all". None keeps those that beat chance, or else the best one.',
+    by="The order, as for `rank`.",
+    keep="Columns to rank with the rest although they look like identifiers.",
+)
 class GainSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     """Keeps the columns that `rank` puts first. X may hold text, dates and blanks, or be sparse.
-
-    Parameters
-    ----------
-    k : int, "all" or None
-        How many to keep. None keeps those that beat chance, or the best one if none does.
-    by : str
-        The order, as for `rank`.
-    categorical_features : names, positions or a mask
-        Columns of numbers that are codes for categories.
-    keep : names, positions or a mask
-        Columns to rank with the rest although they look like identifiers.
 
     Attributes
     ----------
     scores_, pvalues_ : the measure `by`, and the p-value, of each column of X.
     ranking_ : the whole result of `rank`.
+
+    Examples
+    --------
+    >>> X, y = [[0, 5], [1, 5], [0, 7], [1, 7]] * 10, [0, 0, 1, 1] * 10
+    >>> gt.GainSelector().fit(X, y).get_support().tolist()
+    [False, True]
     """
 
     def __init__(
@@ -47,15 +50,15 @@ class GainSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         k: int | str | None = None,
         *,
         by: Measure = "adjusted_gain",
-        categorical_features: Any = None,
-        keep: Any = None,
+        categorical_features: ColumnChoice = None,
+        keep: ColumnChoice = None,
     ) -> None:
         self.k = k
         self.by = by
         self.categorical_features = categorical_features
         self.keep = keep
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Sized, y: Sized, sample_weight: Sized | None = None) -> Self:
         options = RankOptions(self.by)
         if not (self.k in (None, "all") or (isinstance(self.k, Integral) and self.k >= 0)):
             raise UsageError(f"k is a number of columns, 'all' or None, not {self.k!r}.")
@@ -93,22 +96,51 @@ class GainSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
 
+@documented()
 def adjusted_gain_classif(
-    X: Any, y: Any, *, categorical_features: Any = None
+    X: Sized, y: Sized, *, categorical_features: ColumnChoice = None
 ) -> tuple[Floats, Floats]:
-    """Each column's adjusted gain and p-value, for SelectKBest, SelectFwe and the like."""
+    """Each column's adjusted gain and p-value, for SelectKBest, SelectFwe and the like.
+
+    Examples
+    --------
+    >>> X, y = [[0, 5], [1, 5], [0, 7], [1, 7]] * 10, [0, 0, 1, 1] * 10
+    >>> scores, p = gt.adjusted_gain_classif(X, y)
+    >>> int(scores.argmax())
+    1
+    """
     return _scores("adjusted_gain", X, y, categorical_features)
 
 
-def gain_classif(X: Any, y: Any, *, categorical_features: Any = None) -> tuple[Floats, Floats]:
-    """Each column's information gain and p-value, for SelectKBest and the like."""
+@documented()
+def gain_classif(
+    X: Sized, y: Sized, *, categorical_features: ColumnChoice = None
+) -> tuple[Floats, Floats]:
+    """Each column's information gain and p-value, for SelectKBest and the like.
+
+    Examples
+    --------
+    >>> X, y = [[0, 5], [1, 5], [0, 7], [1, 7]] * 10, [0, 0, 1, 1] * 10
+    >>> scores, p = gt.gain_classif(X, y)
+    >>> int(scores.argmax())
+    1
+    """
     return _scores("gain", X, y, categorical_features)
 
 
+@documented()
 def gain_ratio_classif(
-    X: Any, y: Any, *, categorical_features: Any = None
+    X: Sized, y: Sized, *, categorical_features: ColumnChoice = None
 ) -> tuple[Floats, Floats]:
-    """Each column's gain ratio and p-value, for SelectKBest and the like."""
+    """Each column's gain ratio and p-value, for SelectKBest and the like.
+
+    Examples
+    --------
+    >>> X, y = [[0, 5], [1, 5], [0, 7], [1, 7]] * 10, [0, 0, 1, 1] * 10
+    >>> scores, p = gt.gain_ratio_classif(X, y)
+    >>> int(scores.argmax())
+    1
+    """
     return _scores("gain_ratio", X, y, categorical_features)
 
 
@@ -124,9 +156,9 @@ def open_for_fit(estimator: Any, X: Any, y: Any) -> RawTable:
 
 
 def labelled(raw: RawTable, y: Any, weights: Any, categorical: Any, keep: list[str]) -> Examples:
-    return prepare(
-        raw, plain_labels(y), keep=keep, nominal=column_names(categorical, raw), weights=weights
-    )
+    nominal = column_names(categorical, raw)
+    roles = Roles(plain_labels(y), keep=keep, nominal=nominal, weights=weights, as_estimator=True)
+    return examples_of(raw, roles)
 
 
 def _scores(measure: Measure, X: Any, y: Any, categorical: Any) -> tuple[Floats, Floats]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from gaintree.arrays import Floats
 from gaintree.errors import UsageError
-from gaintree.explanation.working import Check, Measure, Node, Slip, Split
+from gaintree.explanation.working import Check, Node, Slip, Split, WorkedMeasure
 from gaintree.measures.gain import gini_gain, information_gain
 from gaintree.measures.impurity import entropy, gini, shares
 
@@ -23,7 +23,7 @@ _OTHER_LOGS = {"natural_log": math.log(2), "log10": math.log10(2)}
 _QUANTITIES = {"gini": "gini_gain"}
 
 
-def check_answer(answer: str | float, node: Node, by: Measure) -> Check:
+def check_answer(answer: str | float, node: Node, by: WorkedMeasure) -> Check:
     """Against the node's one split or, if it has none, its impurity."""
     text, given, decimals = _read(answer)
     places = max(decimals, _LEAST_DECIMALS)
@@ -82,7 +82,9 @@ def _rounds_to(value: float, given: float, unit: float) -> bool:
     return abs(value - given) <= unit / 2 + _DUST
 
 
-def _by_hand(node: Node, split: Split | None, by: Measure, decimals: int, depth: int) -> float:
+def _by_hand(
+    node: Node, split: Split | None, by: WorkedMeasure, decimals: int, depth: int
+) -> float:
     """The result if these are rounded: at depth 0 each impurity, at 1 the remainder too, at 2
     each term, and at 3 each share and log.
     """
@@ -124,7 +126,7 @@ def _impurity_slips(counts: Floats, by_gini: bool) -> Iterator[Slip]:
         yield Slip("log_classes", bits / math.log2(len(p)))
 
 
-def _split_slips(split: Split, by: Measure) -> Iterator[Slip]:
+def _split_slips(split: Split, by: WorkedMeasure) -> Iterator[Slip]:
     table, blank = np.array([branch.counts for branch in split.branches]), sum(split.blanks)
     whole = not any(branch.pooled for branch in split.branches)
     if by in ("gain_ratio", "adjusted_gain"):

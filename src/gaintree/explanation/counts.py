@@ -8,29 +8,29 @@ from typing import Any
 import numpy as np
 
 from gaintree.arrays import Floats
+from gaintree.count.counts import notice_totals
 from gaintree.errors import UsageError
 from gaintree.explanation.node import explain_node
-from gaintree.explanation.working import Detail, Measure, Working
+from gaintree.explanation.working import Detail, WorkedMeasure, Working
 from gaintree.limits import MAX_CLASSES
-from gaintree.ranking.counts import notice_totals
 from gaintree.schema import Attribute
-from gaintree.table.table import Examples, Table
+from gaintree.table.examples import Examples
+from gaintree.table.table import Table
 
 _FORM = 'Give each branch\'s class counts, as in "2,3 4,0 3,2", or one set\'s, as in "9,5".'
 _LARGEST = 2.0**53
 
 
-def explain_counts(counts: Any, by: Measure, detail: Detail) -> Working:
+def explain_counts(counts: Any, by: WorkedMeasure, detail: Detail) -> Working:
     """`counts` is text, (classes,) or (branches, classes)."""
     table = read_counts(counts)
-    if by == "adjusted_gain" and (table % 1).any():
-        raise UsageError("Adjusted gain shuffles rows, so it needs whole counts.")
     notice_totals(table)
     branch, label = np.nonzero(table)
     column = Attribute("", "nominal", tuple(range(1, len(table) + 1)))
     classes = Attribute("class", "nominal", tuple(f"Class {c + 1}" for c in range(table.shape[1])))
+    copies = table[branch, label]
     examples = Examples(
-        Table((column,), [branch], len(branch)), classes, label, table[branch, label]
+        Table((column,), [branch], len(branch)), classes, label, copies, None, copies
     )
     working = explain_node(examples, by, detail, attributes=None if len(table) > 1 else ())
     return replace(working, target=None)

@@ -3,35 +3,39 @@
 Nothing is recorded while a tree grows, so the working costs nothing until it is wanted.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from gaintree.arrays import Floats, Ints
+from gaintree.count.counts import ColumnCounts
 from gaintree.errors import DataError, UsageError
-from gaintree.explanation.counting import RankedColumn, Rows, all_rows, check_size, class_counts
 from gaintree.explanation.offers import explain_decision
-from gaintree.explanation.splits import as_counts, heaviest, impurity_for
+from gaintree.explanation.rows import NodeRows, check_size
+from gaintree.explanation.splits import as_counts, heaviest, impurity_for, named
 from gaintree.explanation.where import Filter
-from gaintree.explanation.working import Child, Clause, Detail, Learner, Measure, Node, Working
+from gaintree.explanation.working import Child, Detail, Learner, Node, WorkedMeasure, Working
 from gaintree.learn.fit import Growth, fit_with_working
+from gaintree.learn.kernels.criterion import GINI
 from gaintree.learn.options import Options
 from gaintree.learn.policy import policy_of
 from gaintree.learn.prune import Verdict
 from gaintree.learn.scorer import Decision, Scorer, Stop
-from gaintree.model.conditions import condition
-from gaintree.model.tree import LEAF, MISSING, MULTIWAY, SHARED, SUBSET, THRESHOLD
+from gaintree.model.clauses import Clause, branch_clause
+from gaintree.model.predict import Walker
+from gaintree.model.tree import LEAF, MISSING, MULTIWAY, SHARED, THRESHOLD
 from gaintree.notices import progress
-from gaintree.table.table import Examples
+from gaintree.table.examples import Examples
+from gaintree.table.table import is_blank
 
 # Without a depth, the working goes as deep as it can with this many nodes.
 MOST_NODES = 20
 _LONGEST_PATH = 8
 
 # For a page that holds counts and not rows.
-COMPACT = Detail(columns=6, values=8, candidates=0, identifiers=False)
+COMPACT = Detail(columns=6, values=8, candidates=0)
 
 
 def explain_growth(
@@ -106,8 +110,7 @@ class _Replay:
         self.learner = Learner(
             growth.options, self.scorer.rules, self.grown, growth.tree, growth.verdicts
         )
-        n_columns = len(examples.schema.attributes)
-        self.columns = [RankedColumn(examples, j, detail) for j in range(n_columns)]
+        self.walker, self.by_gini = Walker([self.grown]), self.scorer.rules.criterion == GINI
         sizes = [level.stop - level.start for level in self.grown.levels]
         self.depth = np.repeat(np.arange(len(sizes)), sizes)
         self.verdicts: dict[int, list[Verdict]] = {}
@@ -116,7 +119,7 @@ class _Replay:
 
     def working(self, nodes: Sequence[Node]) -> Working:
         rules, target = self.scorer.rules, self.examples.target
-        by: Measure = "gini" if rules.gini else "gain_ratio" if rules.by_ratio else "gain"
+        by: WorkedMeasure = "gini" if self.by_gini else "gain_ratio" if rules.by_ratio else "gain"
         return Working(target.name, target.values, by, tuple(nodes), self.detail, self.learner)
 
     def stop(self, node: int) -> Stop | Literal["empty"] | None:
@@ -131,7 +134,7 @@ class _Replay:
             while node not in on_the_way:
                 on_the_way.add(node)
                 node = int(self.grown.parent[node])
-        explained, stack = [], [(0, all_rows(self.examples))]
+        explained, stack = [], [(0, NodeRows.all_of(self.examples))]
         while stack:
             node, rows = stack.pop()
             if node in wanted:
@@ -142,15 +145,16 @@ class _Replay:
 
     def find(self, where: Sequence[Filter]) -> int:
         """The node whose branches pick the same rows as the filters, taken in any order."""
-        node, rows, left = 0, all_rows(self.examples), list(where)
+        node, rows, left = 0, NodeRows.all_of(self.examples), list(where)
         while left:
             if self.grown.test[node] == LEAF:
                 raise DataError(f"The tree has a leaf before it tests {left[0].clause.column}.")
-            column, branch = self.columns[self.grown.column[node]], self._branches(node, rows)
+            column, branch = self.grown.attribute(node), self._branches(node, rows)
+            blank = is_blank(column, self.examples.features.columns[self.grown.column[node]])
             children = self.grown.children(node)
             for candidate in (f for f in left if f.clause.column == column.name):
                 # A blank takes the tree's way, unless the filter asks for blanks.
-                judged = (column.ranks[rows.index] > 0) | (not candidate.clause.values)
+                judged = ~blank[rows.index] | (not candidate.clause.values)
                 meets = candidate.meets[rows.index][judged]
                 taken = int(branch[judged][meets].max(initial=-1))
                 if taken >= 0 and np.array_equal(meets, branch[judged] == taken):
@@ -158,24 +162,18 @@ class _Replay:
                     node, rows = next(self._send(node, rows, {children[taken]}))
                     break
             else:
-                options = "; ".join(str(condition(self.grown, child)) for child in children[:5])
+                options = "; ".join(str(self._clause(child)) for child in children[:5])
                 raise DataError(f"--where must follow the tree. The next branches are: {options}.")
         return node
 
-    def _branches(self, node: int, rows: Rows) -> Ints:
+    def _branches(self, node: int, rows: NodeRows) -> Ints:
         """Each row's branch, or SHARED."""
-        tree, column = self.grown, self.columns[self.grown.column[node]]
-        ranks, test = column.ranks[rows.index], tree.test[node]
-        if test == THRESHOLD:
-            branch = ranks > np.searchsorted(column.values, tree.cut(node), side="right")
-        elif test == SUBSET:
-            branch = np.isin(ranks - 1, tree.subset(node, 1))
-        else:
-            branch = ranks - 1 if test == MULTIWAY else np.zeros_like(ranks)
-        branches: Ints = np.where(ranks == 0, tree.blank_branch[node], branch).astype(np.int64)
-        return branches
+        onward = self.walker.onward(node, self.examples.features, rows.index)
+        return np.where(onward == node, SHARED, onward - self.grown.first_child[node])
 
-    def _send(self, node: int, rows: Rows, wanted: Collection[int]) -> Iterator[tuple[int, Rows]]:
+    def _send(
+        self, node: int, rows: NodeRows, wanted: Collection[int]
+    ) -> Iterator[tuple[int, NodeRows]]:
         children = self.grown.children(node)
         if not (chosen := [child for child in children if child in wanted]):
             return
@@ -190,15 +188,16 @@ class _Replay:
             share = own.weights.sum() / known
             if len(shared.index) and share > self.scorer.rules.tie:
                 weights = np.append(own.weights, shared.weights * share)
-                own = Rows(np.append(own.index, shared.index), weights)
+                own = NodeRows(np.append(own.index, shared.index), weights)
             yield child, own
 
-    def _explain(self, node: int, rows: Rows) -> Node:
-        tree, counts = self.grown, class_counts(self.examples, rows)
+    def _explain(self, node: int, rows: NodeRows) -> Node:
+        tree, labels = self.grown, self.examples.labels[rows.index]
+        counts = np.bincount(labels, rows.weights, self.examples.n_classes).astype(np.float64)
         explained = Node(
             self._path(node),
             as_counts(counts),
-            float(impurity_for(self.scorer.rules.gini)(counts)),
+            float(impurity_for(self.by_gini)(counts)),
             node=node,
             depth=int(self.depth[node]),
             prediction=self._prediction(node),
@@ -211,12 +210,12 @@ class _Replay:
             else self._with_choice(explained, rows, counts, tree.children(node))
         )
 
-    def _with_choice(self, explained: Node, rows: Rows, counts: Floats, children: range) -> Node:
-        counted = [column.count(rows) for column in self.columns]
+    def _with_choice(
+        self, explained: Node, rows: NodeRows, counts: Floats, children: range
+    ) -> Node:
+        counted = rows.counted(self.examples)
         decision = self.scorer.decide(counted, counts)
-        splits, n_tied = explain_decision(
-            decision, self.columns, counted, self.scorer.rules, self.detail
-        )
+        splits, n_tied = explain_decision(decision, counted, self.scorer.rules, self.detail)
         valid = decision.offers["valid"] > 0
         many = self.scorer.columns["many_valued"][valid]
         return replace(
@@ -230,12 +229,12 @@ class _Replay:
             average_gain=decision.average_gain,
             n_unaveraged=0 if many.all() else int(many.sum()),
             grown=self._clause(children[0]) if children else None,
-            agrees=self._agrees(explained.node, decision),
+            agrees=self._agrees(explained.node, decision, counted),
             children=tuple(self._children(explained.node)),
             n_children=len(children),
         )
 
-    def _agrees(self, node: int, decision: Decision) -> bool:
+    def _agrees(self, node: int, decision: Decision, counted: Mapping[int, ColumnCounts]) -> bool:
         tree = self.grown
         if decision.winner is None:
             return bool(tree.test[node] == LEAF)
@@ -245,7 +244,7 @@ class _Replay:
         ):
             return False
         if offer["test"] == THRESHOLD:
-            values = self.columns[offer["column"]].values
+            values = counted[int(offer["column"])].cells
             return bool(values[offer["low"] - 1] <= tree.cut(node) < values[offer["high"] - 1])
         if offer["test"] in (MULTIWAY, MISSING):
             return True
@@ -256,10 +255,10 @@ class _Replay:
         tree, children = self.grown, self.grown.children(node)
         eligible = np.ones(len(children), bool)
         if tree.test[node] == MULTIWAY:
-            named = self.columns[tree.column[node]].named
-            eligible[: len(named)] = named
-        table = tree.counts[children.start : children.stop]
-        for child in (children.start + heaviest(table, eligible, self.detail.values)).tolist():
+            codes = np.arange(len(tree.attribute(node).values))
+            eligible[codes] = named(tree.attribute(node), codes)
+        sizes = tree.weight[children.start : children.stop]
+        for child in (children.start + heaviest(sizes, eligible, self.detail.values)).tolist():
             counts, is_leaf = as_counts(tree.counts[child]), bool(tree.test[child] == LEAF)
             prediction = self._prediction(child)
             yield Child(child, self._clause(child), counts, prediction, self.stop(child), is_leaf)
@@ -268,8 +267,7 @@ class _Replay:
         return self.grown.schema.target.format(self.grown.prediction[node])
 
     def _clause(self, child: int) -> Clause:
-        column = self.columns[int(self.grown.column[self.grown.parent[child]])]
-        return column.clause_of(condition(self.grown, child))
+        return branch_clause(self.grown, child, self.detail.values)
 
     def _path(self, node: int) -> tuple[Clause, ...]:
         path: list[Clause] = []

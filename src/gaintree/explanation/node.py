@@ -7,28 +7,23 @@ from itertools import pairwise
 import numpy as np
 
 from gaintree.arrays import Array, Floats
+from gaintree.count.counts import ClassCounts
+from gaintree.count.memory import Counter
 from gaintree.errors import DataError, UsageError
-from gaintree.explanation.counting import RankedColumn, all_rows, check_size
-from gaintree.explanation.splits import (
-    Cuts,
-    as_counts,
-    by_clauses,
-    by_value,
-    groupings,
-    impurity_for,
-    sides,
-    without_blanks,
-)
+from gaintree.explanation.rows import check_size
+from gaintree.explanation.splits import Workbench, as_counts, impurity_for
 from gaintree.explanation.where import Filter, comparable, known_name, read_cell
-from gaintree.explanation.working import Chance, Clause, Detail, Measure, Node, Split, Working
+from gaintree.explanation.working import Chance, Detail, Node, Split, WorkedMeasure, Working
 from gaintree.measures.chance import beats_chance
 from gaintree.measures.shuffling import Margins, shuffled_gain
 from gaintree.measures.ties import TIE
+from gaintree.model.clauses import Clause
 from gaintree.notices import progress
-from gaintree.ranking.working import adjusted_working
+from gaintree.ranking.cuts import blind_cuts
+from gaintree.ranking.scoring import score
 from gaintree.schema import BLANK_CODE, Attribute
-from gaintree.table.table import Examples, SparseColumns, Table
-from gaintree.table.weights import are_copies
+from gaintree.table.examples import Examples
+from gaintree.table.table import SparseColumns, Table
 
 # Up to this many rows, each subset lists the names of its own.
 _MOST_NAMED_ROWS = 20
@@ -37,7 +32,7 @@ _LONGEST_ROW_NAME = 4
 
 def explain_node(
     examples: Examples,
-    by: Measure,
+    by: WorkedMeasure,
     detail: Detail,
     where: Sequence[Filter] = (),
     attributes: Sequence[str] | None = None,
@@ -48,9 +43,12 @@ def explain_node(
         examples = _with_columns(examples, attributes)
     examples, left_out = _filtered(examples, where)
     examples = _by_presence(examples)
-    splits, n_columns = [], len(examples.features.attributes)
-    for j in range(n_columns):
-        splits.append(_split(examples, RankedColumn(examples, j, detail), by, threshold))
+    table, counter = examples.features, Counter(examples, for_chance=by == "adjusted_gain")
+    splits, n_columns = [], len(table.attributes)
+    for j, attribute in enumerate(table.attributes):
+        bench = Workbench(counter.column(attribute, table.columns[j]), j, by == "gini", detail)
+        split = _split(bench, counter.classes, by, threshold)
+        splits.append(_with_members(split, examples, j))
         progress("Working it out", (j + 1) / n_columns)
     splits = _best_first(splits)
     counts = examples.class_counts()
@@ -85,9 +83,7 @@ def _filtered(examples: Examples, where: Sequence[Filter]) -> tuple[Examples, fl
             f"No row meets {'that condition' if len(where) == 1 else 'all of those conditions'}."
         )
     might = np.all([one.meets | one.blank for one in where], axis=0)
-    return examples.take(np.flatnonzero(meets)), float(
-        all_rows(examples).weights[might & ~meets].sum()
-    )
+    return examples.take(np.flatnonzero(meets)), float(examples.row_weights[might & ~meets].sum())
 
 
 def _by_presence(examples: Examples) -> Examples:
@@ -102,62 +98,58 @@ def _by_presence(examples: Examples) -> Examples:
     return replace(examples, features=Table(attributes, codes, table.n_rows))
 
 
-def _split(examples: Examples, column: RankedColumn, by: Measure, threshold: str | None) -> Split:
-    if threshold is not None and column.attribute.is_nominal:
-        raise UsageError(f"{column.name} holds categories, so it has no threshold.")
-    counts, by_gini = column.count(all_rows(examples)), by == "gini"
-    known, blanks = without_blanks(column, counts)
-    if not len(known.ranks):
-        return Split(column.name, column.position, "none", "one value")
-    ranks = (counts if by == "adjusted_gain" else known).ranks
+def _split(
+    bench: Workbench, classes: ClassCounts, by: WorkedMeasure, threshold: str | None
+) -> Split:
+    column, attribute = bench.column, bench.column.attribute
+    if threshold is not None and attribute.is_nominal:
+        raise UsageError(f"{bench.name} holds categories, so it has no threshold.")
+    if not column.n_values:
+        return Split(bench.name, bench.position, "none", "one value")
     if by == "adjusted_gain":
-        split = _adjusted(examples, column)
-    elif column.attribute.is_nominal:
-        split = by_value(column, known, blanks, by_gini)
-        split = replace(split, candidates=groupings(column, split, blanks) if by_gini else ())
-        split = replace(split, n_candidates=len(split.candidates))
-    elif threshold is not None or ranks[0] == ranks[-1]:
-        threshold = threshold or column.attribute.format(column.values[0])
-        above = comparable(column.attribute, column.values) > read_cell(column.attribute, threshold)
-        table = column.table(known, above[known.ranks - 1].astype(np.int64), 2)
-        split = by_clauses(column, "threshold", sides(column, threshold), table, blanks, by_gini)
+        split = _adjusted(bench, classes)
+    elif attribute.is_nominal:
+        candidates = bench.groupings() if bench.by_gini else ()
+        split = replace(bench.by_value(False), candidates=candidates, n_candidates=len(candidates))
+    elif threshold is not None or column.n_values == 1:
+        threshold = threshold or attribute.format(column.cells[0])
+        above = comparable(attribute, column.cells) > read_cell(attribute, threshold)
+        table = column.grouped(above.astype(np.int64), 2)
+        split = bench.by_clauses("threshold", bench.sides(threshold), table, column.blank)
     else:
-        cuts = Cuts(column, known, by_gini)
-        best = cuts.best()
-        clauses = sides(column, cuts.threshold(best))
-        split = replace(
-            by_clauses(column, "threshold", clauses, cuts.table(best), blanks, by_gini),
-            candidates=cuts.candidates(blanks),
-            n_candidates=len(cuts.remainders),
-            tied_thresholds=cuts.ties(best),
-        )
-    score = split.gain_ratio if by == "gain_ratio" else split.gain
+        split = bench.at_best_cut()
+    figure = split.gain_ratio if by == "gain_ratio" else split.gain
+    divides = column.n_values > 1 or (by == "adjusted_gain" and column.blank.any())
     return replace(
-        _with_members(split, examples, column),
-        score=split.chance.adjusted_gain if split.chance else score,
-        standing="one value" if ranks[0] == ranks[-1] else "lower",
+        split,
+        score=split.chance.adjusted_gain if split.chance else figure,
+        standing="lower" if divides else "one value",
     )
 
 
-def _adjusted(examples: Examples, column: RankedColumn) -> Split:
-    attribute, no_blanks = column.attribute, np.zeros(column.n_classes)
-    working = adjusted_working(examples, attribute, examples.features.columns[column.position])
-    if working.edges is None:
-        split = by_value(column, column.count(all_rows(examples)), no_blanks, False)
+def _adjusted(bench: Workbench, classes: ClassCounts) -> Split:
+    """With the figures that `rank` gives."""
+    column, name = bench.column, bench.name
+    if not classes.whole:
+        raise UsageError("Adjusted gain shuffles rows, so it needs whole counts.")
+    if column.attribute.is_nominal:
+        split = bench.by_value(True)
     else:
-        edges = [attribute.format(edge) for edge in working.edges]
-        clauses = [Clause(column.name, "is not missing")]
+        cuts = blind_cuts(column)
+        edges, clauses = list(map(bench.threshold, cuts.tolist())), [Clause(name, "is not missing")]
         if edges:
-            between = (Clause(column.name, "between", ends) for ends in pairwise(edges))
-            clauses = [sides(column, edges[0])[0], *between, sides(column, edges[-1])[1]]
-        clauses += [Clause(column.name, "is missing")] * working.has_blank
-        split = by_clauses(column, "bins", clauses, working.counts, no_blanks, False)
-    chance = Chance(working.expected_gain, working.adjusted_gain, working.p_value, False)
+            between = (Clause(name, "between", ends) for ends in pairwise(edges))
+            clauses = [bench.sides(edges[0])[0], *between, bench.sides(edges[-1])[1]]
+        if column.blank.any():
+            clauses.append(Clause(name, "is missing"))
+        bins = column.binned(cuts).with_blank_as_value()
+        split = bench.by_clauses("bins", clauses, bins.table(), bins.blank)
+    scores = score(classes, [column])
+    expected = scores.expected_gain.item()
+    chance = Chance(expected, scores.adjusted_gain.item(), scores.p_value.item(), False)
     split = replace(split, chance=chance)
-    # With fractional weights, a branch's size does not tell how many rows are shuffled into it.
-    if examples.weights is not None and not are_copies(examples.weights):
-        return split
-    return _with_shuffled(split, examples.class_counts(), working.expected_gain)
+    # With uneven weights, a branch's size does not tell how many rows are shuffled into it.
+    return split if classes.rows is not None else _with_shuffled(split, classes.weights, expected)
 
 
 def _with_shuffled(split: Split, counts: Floats, expected_gain: float) -> Split:
@@ -171,18 +163,19 @@ def _with_shuffled(split: Split, counts: Floats, expected_gain: float) -> Split:
     return replace(split, branches=tuple(branches))
 
 
-def _with_members(split: Split, examples: Examples, column: RankedColumn) -> Split:
+def _with_members(split: Split, examples: Examples, column: int) -> Split:
     """Where rows have short names, such as D1 to D14."""
     aside = examples.identifiers
     if not aside or examples.n_rows > _MOST_NAMED_ROWS or split.test != "values":
         return split
     naming, cells = aside.attributes[0], aside.columns[0]
-    if naming.name == column.name or not (cells >= 0).all():
+    if naming.name == split.name or not (cells >= 0).all():
         return split
     names = np.array([naming.format(cell) for cell in cells], object)
     if max(map(len, names)) > _LONGEST_ROW_NAME:
         return split
-    values: Array = np.array(["", *map(str, column.attribute.values)], object)[column.ranks]
+    attribute, codes = examples.features.attributes[column], examples.features.columns[column]
+    values: Array = np.array([*map(str, attribute.values), ""], object)[codes.astype(np.intp)]
     members = (
         names[values == "".join(b.clause.values)] if not b.clause.unnamed else ()
         for b in split.branches

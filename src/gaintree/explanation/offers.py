@@ -1,30 +1,28 @@
 """The scorer's decision at a node, as splits. Their gains, charges and ratios are its own."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
 
-from gaintree.arrays import Ints
-from gaintree.explanation.counting import RankedColumn
-from gaintree.explanation.splits import Cuts, by_clauses, by_value, sides, without_blanks
-from gaintree.explanation.working import Clause, Detail, Offer, Split, Standing, Test
+from gaintree.arrays import Ints, Record
+from gaintree.count.counts import ColumnCounts
+from gaintree.explanation.splits import Workbench
+from gaintree.explanation.working import Detail, Offer, Split, Standing, Test
+from gaintree.learn.kernels.criterion import GINI
 from gaintree.learn.kernels.records import Rules
-from gaintree.learn.scorer import ColumnCounts, Decision
+from gaintree.learn.routing import branches_of
+from gaintree.learn.scorer import Decision, ranks_of
+from gaintree.model.clauses import Clause, among
 from gaintree.model.family import SPREAD
 from gaintree.model.tree import LEAF, MISSING, MULTIWAY, SUBSET
 
-Record = Any
 _STANDINGS = get_args(Standing)
 
 
 def explain_decision(
-    decision: Decision,
-    columns: Sequence[RankedColumn],
-    counted: Sequence[ColumnCounts],
-    rules: Rules,
-    detail: Detail,
+    decision: Decision, counted: Mapping[int, ColumnCounts], rules: Rules, detail: Detail
 ) -> tuple[tuple[Split, ...], int]:
     """The best few splits, and the number of columns that tie with the winner."""
     scores = decision.offers["ratio" if rules.by_ratio else "gain"].tolist()
@@ -36,16 +34,20 @@ def explain_decision(
 
     splits = []
     for i in sorted(range(len(scores)), key=order)[: detail.columns]:
-        column, offer = columns[i], decision.offers[i]
-        n_values = int(offer["n_listed"] + offer["saw_blanks"]) if offer["test"] == SUBSET else 0
+        bench, offer = Workbench(counted[i], i, rules.criterion == GINI, detail), decision.offers[i]
+        n_values = 0
+        if offer["test"] == SUBSET and not counted[i].attribute.ordered:
+            n_values = int(offer["n_listed"]) + bool(offer["saw_blanks"] or offer["n_rare"])
         figures = (float(offer[name]) for name in ("min_side", "bits", "charge", "gain"))
-        terms = Offer(int(offer["n_cuts"]), n_values, *figures)
+        terms = Offer(int(offer["n_cuts"]), n_values, int(offer["n_rare"]), *figures)
         if offer["test"] == LEAF or standings[i] == "one value":
-            splits.append(Split(column.name, i, "none", standings[i], offer=terms))
+            splits.append(Split(bench.name, i, "none", standings[i], offer=terms))
             continue
-        split = _branches(column, counted[i], offer, decision.subsets[i], rules)
-        if i == decision.winner and split.threshold:
-            split = replace(split, tied_thresholds=_ties(column, counted[i], offer, rules))
+        split = _branches(bench, offer, decision.subsets[i], rules)
+        # With blanks on one side, other thresholds of the same gain are not looked for.
+        if i == decision.winner and split.threshold and not _takes_blanks(offer):
+            ties = bench.ties(int(offer["low"]) - 1, float(offer["min_side"]))
+            split = replace(split, tied_thresholds=ties)
         splits.append(
             replace(
                 split,
@@ -66,8 +68,7 @@ def _standing(
     offer = decision.offers[i]
     if i == decision.winner:
         return "winner"
-    ranks = counts.ranks[counts.ranks > 0] if rules.blanks == SPREAD else counts.ranks
-    if not len(ranks) or ranks[0] == ranks[-1]:
+    if counts.n_values + (rules.blanks != SPREAD and bool(counts.blank.any())) < 2:
         return "one value"
     if offer["test"] == LEAF:
         return "no cut" if offer["n_cuts"] else "too small"
@@ -80,42 +81,31 @@ def _standing(
     return "tied" if scores[i] >= scores[decision.winner] - rules.tie else "lower"
 
 
-def _branches(
-    column: RankedColumn, counts: ColumnCounts, offer: Record, listed: Ints, rules: Rules
-) -> Split:
-    blanks = np.zeros(column.n_classes)
-    if rules.blanks == SPREAD:
-        counts, blanks = without_blanks(column, counts)
-    if offer["test"] == MULTIWAY:
-        return by_value(column, counts, blanks, rules.gini)
+def _takes_blanks(offer: Record) -> bool:
+    return bool(offer["saw_blanks"] and 0 <= offer["blank_branch"] < 2)
 
-    blank, blank_branch = counts.ranks == 0, int(offer["blank_branch"])
-    missing = Clause(column.name, "is missing")
+
+def _branches(bench: Workbench, offer: Record, listed: Ints, rules: Rules) -> Split:
+    column, is_spread = bench.column, rules.blanks == SPREAD
+    if offer["test"] == MULTIWAY:
+        return bench.by_value(not is_spread)
+    blank_branch, missing = int(offer["blank_branch"]), Clause(bench.name, "is missing")
+    branch = branches_of(ranks_of(column), offer["test"], offer["low"], blank_branch, listed)
     test: Test
     if offer["test"] == MISSING:
-        test, branch = "missing", blank
-        clauses = [Clause(column.name, "is not missing"), missing]
+        test, clauses = "missing", [Clause(bench.name, "is not missing"), missing]
     elif offer["test"] == SUBSET:
-        groups = [listed[listed & 1 == side] >> 1 for side in (0, 1)]
-        test, branch = "subset", np.isin(counts.ranks - 1, groups[1])
-        clauses = [column.clause("in", group) for group in groups]
+        groups = [column.cells[branch == side].tolist() for side in (0, 1)]
+        test, most = "subset", bench.detail.values
+        clauses = [among(column.attribute, g, True, most) if g else missing for g in groups]
     else:
-        test, branch = "threshold", counts.ranks > offer["low"]
-        clauses = sides(column, column.threshold(offer["low"], offer["high"]))
-    if blank.any() and blank_branch == len(clauses):
+        test, clauses = "threshold", bench.sides(bench.threshold(int(offer["low"]) - 1))
+    if is_spread or not column.blank.any():
+        return bench.by_clauses(test, clauses, column.grouped(branch, 2), column.blank)
+    if blank_branch == len(clauses):
         clauses.append(missing)
-    elif blank.any() and clauses[blank_branch] != missing:
+    elif clauses[blank_branch] != missing:
         clauses[blank_branch] = replace(clauses[blank_branch], or_missing=True)
-    table = column.table(counts, np.where(blank, blank_branch, branch), len(clauses))
-    return by_clauses(column, test, clauses, table, blanks, rules.gini)
-
-
-def _ties(
-    column: RankedColumn, counts: ColumnCounts, offer: Record, rules: Rules
-) -> tuple[str, ...]:
-    """Other thresholds with the winner's gain. With blanks on one side, they are not looked for."""
-    known, blanks = without_blanks(column, counts)
-    if blanks.any() and 0 <= offer["blank_branch"] < 2:
-        return ()
-    cuts = Cuts(column, known, rules.gini)
-    return cuts.ties(int(np.searchsorted(cuts.ranks, offer["low"])), float(offer["min_side"]))
+    table = column.grouped(branch, len(clauses))
+    table[blank_branch] += column.blank
+    return bench.by_clauses(test, clauses, table, np.zeros_like(column.blank))

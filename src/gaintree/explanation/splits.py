@@ -1,22 +1,25 @@
 """One column's split, worked out from its counts."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from gaintree.arrays import Bools, Floats, Ints
-from gaintree.errors import DataError
-from gaintree.explanation.counting import RankedColumn
-from gaintree.explanation.working import Branch, Candidate, Clause, Counts, Split, Test
-from gaintree.learn.scorer import ColumnCounts
-from gaintree.limits import MAX_TREE_COUNTS
+from gaintree.count.counts import ColumnCounts
+from gaintree.explanation.working import Branch, Candidate, Counts, Detail, Split, Test
+from gaintree.learn.kernels.criterion import ENTROPY, GINI
+from gaintree.learn.scorer import best_cut, remainders
 from gaintree.measures import gain as measures
 from gaintree.measures.gain import Impurity
-from gaintree.measures.impurity import entropy, gini
+from gaintree.measures.impurity import entropy, gini, ratio
 from gaintree.measures.ties import TIE
+from gaintree.model.clauses import Clause, among
+from gaintree.ranking.scoring import splits_of
+from gaintree.schema import WITHHELD, Attribute
+from gaintree.table.thresholds import midpoints
 
-_CELLS_AT_ONCE = 1 << 20
 _MOST_GROUPED = 5  # values, whose 15 groupings still make a short table
 _MOST_TIES = 5
 
@@ -29,158 +32,147 @@ def as_counts(counts: Floats) -> Counts:
     return tuple(counts.tolist())
 
 
-def worked(
-    name: str, position: int, test: Test, table: Floats, blanks: Floats, by_gini: bool
-) -> Split:
-    """The figures of a (branches, classes) table, without the branches."""
-    impurity, blank = impurity_for(by_gini), float(blanks.sum())
-    gain = (measures.gini_gain if by_gini else measures.information_gain)(table, blank)
-    return Split(
-        name,
-        position,
-        test,
-        "lower",
-        impurity=float(impurity(table.sum(axis=0))),
-        remainder=float(measures.remainder(table, impurity)),
-        gain=float(gain),
-        split_information=float(measures.split_information(table, blank)),
-        gain_ratio=float(measures.gain_ratio(table, blank)),
-        blanks=as_counts(blanks) if blank else (),
-    )
+def named(attribute: Attribute, codes: Ints) -> Bools:
+    return np.array([attribute.values[code] is not WITHHELD for code in codes.tolist()], bool)
 
 
-def branches(clauses: Sequence[Clause], table: Floats, by_gini: bool) -> tuple[Branch, ...]:
-    impurities = impurity_for(by_gini)(table).tolist()
-    return tuple(map(Branch, clauses, map(as_counts, table), impurities))
-
-
-def without_blanks(column: RankedColumn, counts: ColumnCounts) -> tuple[ColumnCounts, Floats]:
-    """The known cells, and the class counts of the others."""
-    n = int(np.searchsorted(counts.ranks, 1))
-    blanks = np.bincount(counts.labels[:n], counts.weights[:n], column.n_classes)
-    known = ColumnCounts(counts.column, counts.ranks[n:], counts.labels[n:], counts.weights[n:])
-    return known, blanks.astype(np.float64)
-
-
-def by_value(column: RankedColumn, counts: ColumnCounts, blanks: Floats, by_gini: bool) -> Split:
-    """A branch for each category in `counts`, and then one for any blanks that it holds."""
-    ranks, branch = np.unique(counts.ranks, return_inverse=True)
-    if len(ranks) * column.n_classes > MAX_TREE_COUNTS:
-        raise DataError(f"Column {column.name!r} has too many values to count. Use --ignore.")
-    table = column.table(counts, branch, len(ranks))
-    known = np.flatnonzero(ranks)
-    listed = known[heaviest(table[known], column.named[ranks[known] - 1], column.detail.values)]
-    clauses = [column.clause("in", ranks[i : i + 1] - 1) for i in listed]
-    shown = branches(clauses, table[listed], by_gini)
-    if n_pooled := len(known) - len(listed):
-        rest = table[np.setdiff1d(known, listed)]
-        mean = float(measures.remainder(rest, impurity_for(by_gini)))
-        clause = Clause(column.name, "in", (), n_pooled)
-        shown += (Branch(clause, as_counts(rest.sum(axis=0)), mean, pooled=n_pooled > 1),)
-    if len(known) < len(ranks):
-        shown += branches([Clause(column.name, "is missing")], table[:1], by_gini)
-    split = worked(column.name, column.position, "values", table, blanks, by_gini)
-    return replace(split, branches=shown)
-
-
-def heaviest(table: Floats, eligible: Bools, most: int) -> Ints:
-    """The places of the heaviest eligible rows of the table, in their order."""
+def heaviest(sizes: Floats, eligible: Bools, most: int) -> Ints:
+    """The places of the heaviest that are eligible, in their order."""
     places = np.flatnonzero(eligible)
     if len(places) <= most + 1:  # pooling one would save nothing
         return places
-    return np.sort(places[np.argsort(-table[places].sum(axis=1), kind="stable")[:most]])
+    return np.sort(places[np.argsort(-sizes[places], kind="stable")[:most]])
 
 
-def by_clauses(
-    column: RankedColumn,
-    test: Test,
-    clauses: Sequence[Clause],
-    table: Floats,
-    blanks: Floats,
-    by_gini: bool,
-) -> Split:
-    return replace(
-        worked(column.name, column.position, test, table, blanks, by_gini),
-        branches=branches(clauses, table, by_gini),
-        threshold=clauses[0].values[0] if test == "threshold" else None,
-    )
+@dataclass(frozen=True, eq=False)
+class Workbench:
+    """Works out the splits of one column. Cut i parts its value i from its value i + 1."""
 
+    column: ColumnCounts
+    position: int
+    by_gini: bool
+    detail: Detail
 
-def sides(column: RankedColumn, threshold: str) -> list[Clause]:
-    return [Clause(column.name, relation, (threshold,)) for relation in ("<=", ">")]
+    @property
+    def name(self) -> str:
+        return self.column.attribute.name
 
+    def by_value(self, blank_is_value: bool) -> Split:
+        """A branch for each category. Blanks have the last one, or count as in C4.5."""
+        column, attribute = self.column, self.column.attribute
+        split = self._figures("values", column.with_blank_as_value() if blank_is_value else column)
+        listed = heaviest(column.sizes(), named(attribute, column.cells), self.detail.values)
+        group = np.full(column.n_values, len(listed))
+        group[listed] = np.arange(len(listed))
+        *table, rest = column.grouped(group, len(listed) + 1)
+        clauses = [among(attribute, [code], True, None) for code in column.cells[listed].tolist()]
+        if blank_is_value and column.blank.any():
+            table, clauses = [*table, column.blank], [*clauses, Clause(self.name, "is missing")]
+        shown = list(self._branches(clauses, np.reshape(table, (-1, len(rest)))))
+        if n_pooled := column.n_values - len(listed):
+            size = rest.sum() + sum(sum(branch.counts) for branch in shown)
+            left = size * split.remainder - sum(sum(b.counts) * b.impurity for b in shown)
+            clause, mean = Clause(self.name, "in", (), n_pooled), max(float(left / rest.sum()), 0.0)
+            shown.insert(len(listed), Branch(clause, as_counts(rest), mean, pooled=n_pooled > 1))
+        return replace(split, branches=tuple(shown))
 
-class Cuts:
-    """Every threshold between two of a node's known values."""
+    def by_clauses(
+        self, test: Test, clauses: Sequence[Clause], table: Floats, blank: Floats
+    ) -> Split:
+        """`table` has a row for each clause, and `blank` counts as in C4.5."""
+        return replace(
+            self._figures(test, ColumnCounts.of_table(self.column.attribute, table, blank)),
+            branches=self._branches(clauses, table),
+            threshold=clauses[0].values[0] if test == "threshold" else None,
+        )
 
-    def __init__(self, column: RankedColumn, known: ColumnCounts, by_gini: bool) -> None:
-        self._column, self._known, self._by_gini = column, known, by_gini
-        self.ranks, self._place = np.unique(known.ranks, return_inverse=True)
-        n_cuts, step = len(self.ranks) - 1, _CELLS_AT_ONCE // column.n_classes
-        total = self.table(n_cuts)[0]
-        self.remainders, self.least_side = np.empty((2, n_cuts))
-        before = np.zeros(column.n_classes)
-        for start in range(0, n_cuts, step):
-            stop = min(start + step, n_cuts)
-            cells = slice(*np.searchsorted(self._place, [start, stop]))
-            part = ColumnCounts(0, known.ranks[cells], known.labels[cells], known.weights[cells])
-            left = before + column.table(part, self._place[cells] - start, stop - start).cumsum(0)
-            tables = np.stack([left, np.maximum(total - left, 0)], axis=1)
-            self.remainders[start:stop] = measures.remainder(tables, impurity_for(by_gini))
-            self.least_side[start:stop], before = tables.sum(axis=2).min(axis=1), left[-1]
+    def at_best_cut(self) -> Split:
+        column = self.column
+        best = best_cut(column.value, column.label, column.weight, self._criterion)
+        clauses, table = self.sides(self.threshold(best)), column.table(np.array([best]))
+        listed, most = np.arange(column.n_values - 1), self.detail.candidates
+        if len(listed) > most:
+            listed = np.union1d(np.argsort(self._remainders, kind="stable")[: most // 2], [best])
+        lefts, below = (
+            column.table(listed)[:-1].cumsum(axis=0),
+            map(self.threshold, listed.tolist()),
+        )
+        return replace(
+            self.by_clauses("threshold", clauses, table, column.blank),
+            candidates=self._candidates(
+                [self.sides(text)[0] for text in below], lefts, int(np.searchsorted(listed, best))
+            ),
+            n_candidates=column.n_values - 1,
+            tied_thresholds=self.ties(best),
+        )
 
-    def best(self) -> int:
-        return int(np.argmax(self.remainders <= self.remainders.min() + TIE))
+    def sides(self, threshold: str) -> list[Clause]:
+        return [Clause(self.name, relation, (threshold,)) for relation in ("<=", ">")]
 
     def threshold(self, cut: int) -> str:
-        return self._column.threshold(self.ranks[cut], self.ranks[cut + 1])
-
-    def table(self, cut: int) -> Floats:
-        return self._column.table(self._known, (self._place > cut).astype(np.int64), 2)
+        cells = self.column.cells
+        return self.column.attribute.format(midpoints(cells[[cut]], cells[[cut + 1]])[0])
 
     def ties(self, cut: int, min_side: float = 0.0) -> tuple[str, ...]:
         """The first few other thresholds that are as good."""
-        equal = np.abs(self.remainders - self.remainders[cut]) <= TIE
-        others = np.flatnonzero(equal & (self.least_side >= min_side - TIE))
-        return tuple(map(self.threshold, others[others != cut][:_MOST_TIES]))
+        below = np.cumsum(self.column.sizes())
+        roomy = np.minimum(below, below[-1] - below)[:-1] >= min_side - TIE
+        others = np.flatnonzero(roomy & (np.abs(self._remainders - self._remainders[cut]) <= TIE))
+        return tuple(map(self.threshold, others[others != cut][:_MOST_TIES].tolist()))
 
-    def candidates(self, blanks: Floats) -> tuple[Candidate, ...]:
-        """All of them or, if they are too many, the best."""
-        most, best = self._column.detail.candidates, self.best()
-        listed = np.arange(len(self.remainders))
-        if len(listed) > most:
-            listed = np.union1d(np.argsort(self.remainders, kind="stable")[: most // 2], [best])
-        total = self.table(best).sum(axis=0)
-        # The cells up to each listed cut, and after the one before it.
-        between = np.searchsorted(listed, self._place)
-        lefts = self._column.table(self._known, between, len(listed) + 1)[:-1].cumsum(axis=0)
-        clauses = [sides(self._column, self.threshold(cut))[0] for cut in listed.tolist()]
-        return _candidates(clauses, lefts, total, blanks, self._by_gini)
-
-
-def groupings(column: RankedColumn, split: Split, blanks: Floats) -> tuple[Candidate, ...]:
-    """Each way to put a few categories in two groups, scored by Gini as CART would."""
-    values = [value for branch in split.branches for value in branch.clause.values]
-    if not 3 <= len(values) == len(split.branches) <= _MOST_GROUPED:
-        return ()
-    table = np.array([branch.counts for branch in split.branches])
-    member = (np.arange(1, 1 << (len(values) - 1))[:, None] >> np.arange(len(values))) & 1
-    member = np.where(2 * member.sum(axis=1, keepdims=True) > len(values), 1 - member, member)
-    groups = [tuple(values[i] for i in np.flatnonzero(row)) for row in member]
-    clauses = [Clause(column.name, "in", group) for group in groups]
-    return _candidates(clauses, member @ table, table.sum(axis=0), blanks, True)
-
-
-def _candidates(
-    clauses: Sequence[Clause], lefts: Floats, total: Floats, blanks: Floats, by_gini: bool
-) -> tuple[Candidate, ...]:
-    tables = np.stack([lefts, np.maximum(total - lefts, 0)], axis=1)
-    remainders = measures.remainder(tables, impurity_for(by_gini))
-    gains = (measures.gini_gain if by_gini else measures.information_gain)(tables, blanks.sum())
-    best = int(np.argmax(remainders <= remainders.min() + TIE))
-    return tuple(
-        Candidate(clause, as_counts(left), as_counts(right), remainder, gain, i == best)
-        for i, (clause, (left, right), remainder, gain) in enumerate(
-            zip(clauses, tables, remainders.tolist(), gains.tolist(), strict=True)
+    def groupings(self) -> tuple[Candidate, ...]:
+        """Each way to put a few categories in two groups, as CART would."""
+        column, n_values = self.column, self.column.n_values
+        if not 3 <= n_values <= _MOST_GROUPED:
+            return ()
+        member = (np.arange(1, 1 << (n_values - 1))[:, None] >> np.arange(n_values)) & 1
+        member = np.where(2 * member.sum(axis=1, keepdims=True) > n_values, 1 - member, member)
+        groups = (among(column.attribute, column.cells[row > 0], True, None) for row in member)
+        return self._candidates(
+            [replace(g, relation="in") for g in groups], member @ column.table()
         )
-    )
+
+    @property
+    def _criterion(self) -> int:
+        return GINI if self.by_gini else ENTROPY
+
+    @cached_property
+    def _remainders(self) -> Floats:
+        return remainders(self.column, self._criterion)
+
+    def _figures(self, test: Test, column: ColumnCounts) -> Split:
+        """Of a branch for each of its values."""
+        known = column.known()
+        split = splits_of([column], known + column.blank)
+        return Split(
+            self.name,
+            self.position,
+            test,
+            "lower",
+            impurity=float(impurity_for(self.by_gini)(known)),
+            remainder=split.remainder(self.by_gini).item() + 0.0,
+            gain=(split.gini_gain if self.by_gini else split.information_gain).item(),
+            split_information=split.split_information.item(),
+            gain_ratio=ratio(split.information_gain, split.split_information).item(),
+            blanks=as_counts(column.blank) if column.blank.any() else (),
+        )
+
+    def _branches(self, clauses: Sequence[Clause], table: Floats) -> tuple[Branch, ...]:
+        impurities = impurity_for(self.by_gini)(table).tolist()
+        return tuple(map(Branch, clauses, map(as_counts, table), impurities))
+
+    def _candidates(
+        self, clauses: Sequence[Clause], lefts: Floats, best: int | None = None
+    ) -> tuple[Candidate, ...]:
+        tables = np.stack([lefts, np.maximum(self.column.known() - lefts, 0)], axis=1)
+        left_over = measures.remainder(tables, impurity_for(self.by_gini))
+        gain = measures.gini_gain if self.by_gini else measures.information_gain
+        gains = gain(tables, self.column.blank.sum())
+        if best is None:
+            best = int(np.argmax(left_over <= left_over.min() + TIE))
+        return tuple(
+            Candidate(clause, as_counts(left), as_counts(right), remainder, gain, i == best)
+            for i, (clause, (left, right), remainder, gain) in enumerate(
+                zip(clauses, tables, left_over.tolist(), gains.tolist(), strict=True)
+            )
+        )

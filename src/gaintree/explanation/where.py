@@ -10,14 +10,15 @@ import numpy as np
 
 from gaintree.arrays import Array, Bools
 from gaintree.errors import DataError, UsageError, suggest
-from gaintree.explanation.working import Clause
+from gaintree.model.clauses import Clause
 from gaintree.notices import listing
 from gaintree.read.dates import read_dates
 from gaintree.read.numbers import read_numbers
 from gaintree.read.raw import Column
 from gaintree.read.spelling import folded
 from gaintree.schema import Attribute
-from gaintree.table.table import Examples, is_blank
+from gaintree.table.examples import Examples
+from gaintree.table.table import is_blank
 
 Where = str | Sequence[str] | Mapping[str, Any]
 

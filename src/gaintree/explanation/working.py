@@ -7,11 +7,12 @@ from gaintree.learn.kernels.records import Rules
 from gaintree.learn.options import Options
 from gaintree.learn.prune import Verdict
 from gaintree.learn.scorer import Stop
+from gaintree.model.clauses import Clause
 from gaintree.model.tree import Tree
 from gaintree.schema import Label
 
 Counts = tuple[float, ...]
-Measure = Literal["gain", "gain_ratio", "gini", "adjusted_gain"]
+WorkedMeasure = Literal["gain", "gain_ratio", "gini", "adjusted_gain"]
 Test = Literal["values", "threshold", "subset", "missing", "bins", "none"]
 # How a column fared, from best to worst. The last four could not be chosen at all.
 Standing = Literal[
@@ -37,21 +38,6 @@ class Detail:
     columns: int = 12  # at a node
     values: int = 12  # of a column; the lightest are pooled
     candidates: int = 20  # thresholds or groupings of a column
-    # Values with less weight than this in the whole table are pooled, and never named.
-    rare: float = 0.0
-    # Whether the values of identifiers may be named.
-    identifiers: bool = True
-
-
-@dataclass(frozen=True)
-class Clause:
-    """A condition on one column."""
-
-    column: str
-    relation: str  # <=, >, <, >=, =, !=, in, not in, between, is missing, is not missing
-    values: tuple[str, ...] = ()
-    unnamed: int = 0  # further values
-    or_missing: bool = False
 
 
 @dataclass(frozen=True)
@@ -82,7 +68,8 @@ class Offer:
     """What a learner adds to the textbook's figures."""
 
     n_cuts: int
-    n_values: int  # that a subset test groups, blank among them
+    n_values: int  # that a subset test groups, with blanks and rare values as one
+    n_rare: int
     min_side: float
     bits: float  # to name the test among those that its column could make
     charge: float  # `bits` for each row
@@ -216,7 +203,7 @@ class Learner:
 class Working:
     target: str | None  # None where only counts were given
     classes: tuple[Label, ...]
-    by: Measure
+    by: WorkedMeasure
     nodes: tuple[Node, ...]
     detail: Detail
     learner: Learner | None = None

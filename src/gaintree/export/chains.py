@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.arrays import Array, Bools, Ints
-from gaintree.export.branches import Cells, Exit, exits
+from gaintree.model.conditions import Condition, Exit, exits
 from gaintree.model.tree import LEAF, SHARED, STOPS, Tree
 
 # A multiway split with no more leaves than this reads best with every branch named.
@@ -32,9 +32,9 @@ class End(NamedTuple):
 
 
 class Step(NamedTuple):
-    """If the row holds one of `cells`, go on with `then`. A chain's last step has no test."""
+    """If the row meets `condition`, go on with `then`. A chain's last step has no test."""
 
-    cells: Cells | None
+    condition: Condition | None
     then: End | Chain
 
 
@@ -51,8 +51,8 @@ class Chain:
         while not self.ends[node]:
             ways = self.exits(node)
             last = self._last(node, ways)
-            for cells, to in self._merged([way for way in ways if way is not last]):
-                yield Step(cells, self._after(node, to))
+            for condition, to in self._merged([way for way in ways if way is not last]):
+                yield Step(condition, self._after(node, to))
             if last.to < 0:
                 yield Step(None, self._after(node, last.to))
                 return
@@ -63,16 +63,18 @@ class Chain:
         """Categories that end in the same answer share one test."""
         groups = defaultdict(list)
         for way in ways:
-            mergeable = way.to > 0 and self.ends[way.to] and way.cells.listed
+            mergeable = way.to > 0 and self.ends[way.to] and way.condition.listed
             groups[(self.answers[way.to],) if mergeable else way.to].append(way)
         for group in groups.values():
-            (cells, to), blank = group[0], any(way.cells.blank for way in group)
-            codes = frozenset(code for way in group for code in way.cells.codes)
-            yield Exit(replace(cells, codes=codes, blank=blank, share=0.0), to)
+            (condition, to), blank = group[0], any(way.condition.blank for way in group)
+            codes = frozenset(code for way in group for code in way.condition.codes)
+            yield Exit(replace(condition, codes=codes, blank=blank, share=0.0), to)
 
     def _last(self, node: int, ways: list[Exit]) -> Exit:
         """The exit that needs no test. Best is the one for blanks, whose test is the longest."""
-        heaviest = max(ways, key=lambda way: (way.to > 0 and self.size[way.to], way.cells.blank))
+        heaviest = max(
+            ways, key=lambda way: (way.to > 0 and self.size[way.to], way.condition.blank)
+        )
         if len(ways) == 2 or 2 * self.size[heaviest.to] > self.size[node] > _SMALL:
             return heaviest
         return ways[-1]

@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec import structs
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.learn.kernels.prune import breadth_first
 from gaintree.model.family import Family
 from gaintree.model.tree import LEAF, STOPS, THRESHOLD, Tree, node_values
 from gaintree.schema import Schema
-from gaintree.table.thresholds import midpoints
+from gaintree.table.thresholds import midpoints, roundest
 
 # A number or date column's distinct values in order: rank r is at r - 1.
 Values = Callable[[int], Array]
@@ -23,7 +24,8 @@ class Draft:
     nodes: Array  # NODE; the root is 0, and a child stands after its parent
     counts: Floats  # (nodes, classes)
     subsets: Ints  # 2 * code + branch
-    shrinkage: float = 0.0
+    shrinkage: Floats | None = None  # (nodes,) as in Tree
+    notes: tuple[str, ...] = ()
 
     def make_leaves(self, nodes: Array) -> None:
         for field, value in (("test", LEAF), ("column", -1), ("blank_branch", STOPS)):
@@ -59,16 +61,17 @@ class Draft:
             # With both ends on that value, it is its own midpoint.
             high[at] = low[at]
 
-    def tree(self, schema: Schema, family: Family, values: Values | None) -> Tree:
-        """Without `values`, which cost a sort of each column, every threshold is 0."""
+    def tree(self, schema: Schema, family: Family, values: Values, plain: bool = False) -> Tree:
+        """If `plain`, thresholds are round numbers, and a column of 0 and 1 is marked as one."""
         order = self.reachable()
         nodes = self.nodes.take(order)
-        threshold, whole_threshold = _thresholds(nodes, values)
+        threshold, whole_threshold, schema = _thresholds(nodes, values, schema, plain)
         subset_start = np.zeros(len(nodes) + 1, np.int64)
         np.cumsum(nodes["n_listed"], out=subset_start[1:])
         shift = np.repeat(nodes["first_listed"] - subset_start[:-1], nodes["n_listed"])
         subsets = self.subsets[shift + np.arange(len(shift))]
-        counts, shrinkage = self.counts[order], np.full(len(order), self.shrinkage)
+        counts = self.counts[order]
+        shrinkage = np.zeros(len(order)) if self.shrinkage is None else self.shrinkage[order]
         weight = np.einsum("nc->n", counts)
         return Tree(
             schema,
@@ -87,6 +90,7 @@ class Draft:
             counts=counts,
             shrinkage=shrinkage,
             value=node_values(nodes["n_children"], weight, counts, shrinkage),
+            notes=self.notes,
         )
 
 
@@ -99,20 +103,30 @@ def _thresholds_by_column(nodes: Array) -> list[tuple[int, Ints]]:
     return [(j, at[ends[j] - sizes[j] : ends[j]]) for j in np.flatnonzero(sizes).tolist()]
 
 
-def _thresholds(nodes: Array, values: Values | None) -> tuple[Floats, Ints]:
+def _thresholds(
+    nodes: Array, values: Values, schema: Schema, plain: bool
+) -> tuple[Floats, Ints, Schema]:
     (below, above), whole = np.zeros((2, len(nodes))), np.zeros(len(nodes), np.int64)
-    if values is None:
-        return below, whole
-    low, high = nodes["low"] - 1, nodes["high"] - 1
+    low, high, zero_one = nodes["low"] - 1, nodes["high"] - 1, set()
     for column, at in _thresholds_by_column(nodes):
-        distinct = values(column)
-        if distinct.dtype.kind == "f":
-            below[at], above[at] = distinct[low[at]], distinct[high[at]]
-        else:
-            whole[at] = midpoints(distinct[low[at]], distinct[high[at]])
+        distinct, attribute = values(column), schema.attributes[column]
+        ends = distinct[low[at]], distinct[high[at]]
+        if distinct.dtype.kind != "f":
+            unit = attribute.unit if attribute.kind == "date" else None
+            whole[at] = roundest(*ends, unit) if plain else midpoints(*ends)
+            continue
+        below[at], above[at] = ends
+        if plain and distinct[:3].tolist() == [0, 1]:
+            zero_one.add(column)
     apart = np.flatnonzero(below != above)
-    below[apart] = midpoints(below[apart], above[apart])
-    return below, whole
+    below[apart] = (roundest if plain else midpoints)(below[apart], above[apart])
+    if zero_one:
+        marked = [
+            structs.replace(a, zero_one=True) if j in zero_one else a
+            for j, a in enumerate(schema.attributes)
+        ]
+        schema = structs.replace(schema, attributes=tuple(marked))
+    return below, whole, schema
 
 
 def graft(parts: Sequence[Draft], places: Sequence[tuple[int, int]]) -> Draft:

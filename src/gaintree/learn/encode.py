@@ -7,12 +7,13 @@ import numpy as np
 
 from gaintree.arrays import Array, Ints
 from gaintree.errors import DataError
-from gaintree.learn.kernels.cells import MAX_RANK, pack, rank_of
 from gaintree.learn.kernels.records import COLUMN, Encoded
-from gaintree.learn.ranks import few_ranks, list_cells, sort_keys
+from gaintree.learn.kernels.tallies import MAX_RANK, pack, rank_of, row_of
+from gaintree.learn.ranks import few_ranks, list_tallies, sort_keys
 from gaintree.limits import MAX_TREE_COUNTS
 from gaintree.schema import Attribute
-from gaintree.table.table import Examples, SparseColumns, Table, is_blank
+from gaintree.table.examples import Examples
+from gaintree.table.table import SparseColumns, Table, is_blank
 from gaintree.threads import thread_map
 
 # A column is counted if its codes fit a byte and its histogram is this small.
@@ -26,8 +27,8 @@ _MANY_VALUED = 0.3
 @dataclass(frozen=True)
 class Encoding:
     data: Encoded
-    rows: Ints  # (rows,) cells without a rank
-    listed: Ints  # the listed columns' sorted cells, one column after the other
+    rows: Ints  # (rows,) tallies without a rank
+    listed: Ints  # the listed columns' sorted tallies, one column after the other
     has_blanks: bool
 
 
@@ -39,6 +40,7 @@ def describe_columns(
     columns["n_values"] = n_values
     columns["nominal"] = nominal = np.array([a.kind == "nominal" for a in attributes], bool)
     if nominal.any():
+        columns["ordered"] = [attribute.ordered for attribute in attributes]
         sizes = (columns["n_values"] + 1) * nominal
         columns["subset_start"] = np.cumsum(sizes) - sizes
         columns["many_valued"] = nominal & (columns["n_values"] > _MANY_VALUED * weight - 1e-6)
@@ -68,13 +70,13 @@ def distinct_values(table: Table, column: int) -> Array:
     return distinct
 
 
-def row_cells(examples: Examples) -> Ints:
-    """Each row as a cell without a rank."""
+def row_tallies(examples: Examples) -> Ints:
+    """Each row as a tally without a rank."""
     return pack(np.zeros(1, np.int64), examples.labels.astype(np.int64), np.arange(examples.n_rows))
 
 
 def encode(examples: Examples, weight: float, n_threads: int) -> Encoding:
-    rows = row_cells(examples)
+    rows = row_tallies(examples)
     if isinstance(examples.features.columns, SparseColumns):
         return _encode_sparse(examples, rows, weight)
     return _encode_dense(examples, rows, weight, n_threads)
@@ -103,7 +105,7 @@ def _encode_dense(examples: Examples, rows: Ints, weight: float, n_threads: int)
             lists[slot] = np.sort(pack(ranks, np.zeros(1, np.int64), rows))
         else:
             keys = sort_keys(table.columns[j])
-            n_values[j] = list_cells(keys, rows, examples.n_classes, lists[slot])
+            n_values[j] = list_tallies(keys, rows, examples.n_classes, lists[slot])
 
     few = thread_map(count_column, len(n_values), n_threads)
     counted = [j for j, ranks in enumerate(few) if ranks is not None]
@@ -167,3 +169,25 @@ def _encode_sparse(examples: Examples, rows: Ints, weight: float) -> Encoding:
     )
     listed = pack(ranks[row >= 0], np.zeros(1, np.int64), rows[row[row >= 0]])
     return Encoding(data, rows, listed, not known.all())
+
+
+@dataclass(frozen=True)
+class RowRanks:
+    """What C4.5's raising needs of an encoding, which the grower uses up."""
+
+    examples: Examples
+    data: Encoded
+    ranks: Array
+    row_start: Ints
+
+
+def row_ranks(examples: Examples, encoding: Encoding) -> RowRanks:
+    rows, listed, data = encoding.rows, encoding.listed, encoding.data
+    if len(data.n_stored):
+        ranks = rank_of(listed)[np.argsort(row_of(listed), kind="stable")].astype(np.int32)
+        return RowRanks(examples, data, ranks, np.append(0, np.cumsum(data.n_stored)))
+    ranks = np.empty(len(listed), np.int32)
+    for start in range(0, len(listed), len(rows)):
+        tallies = listed[start : start + len(rows)]
+        ranks[start:][row_of(tallies)] = rank_of(tallies)
+    return RowRanks(examples, data, ranks, np.empty(0, np.int64))

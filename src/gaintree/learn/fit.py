@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from gaintree.errors import DataError
 from gaintree.learn import prune
 from gaintree.learn.draft import Values
-from gaintree.learn.encode import distinct_values, encode
+from gaintree.learn.encode import distinct_values, encode, row_ranks
 from gaintree.learn.forest import BagsInMemory, grow_forest
 from gaintree.learn.grower import grow
 from gaintree.learn.options import Options
@@ -14,7 +14,7 @@ from gaintree.learn.policy import policy_of, rules_for, settled
 from gaintree.limits import MAX_CLASSES, MAX_ROWS_IN_MEMORY
 from gaintree.model.tree import Forest, Tree
 from gaintree.notices import progress
-from gaintree.table.table import Examples
+from gaintree.table.examples import Examples
 from gaintree.threads import in_background, thread_count
 
 # From this many cells, one call to a kernel or to NumPy could keep Ctrl-C waiting.
@@ -71,7 +71,7 @@ def _fit_tree(examples: Examples, options: Options, log: prune.Log) -> list[Tree
     rules = rules_for(options, len(schema.attributes), counts.sum())
     encoding = encode(examples, counts.sum(), n_threads)
     needs_rows = options.prune and not policy_of(options.algorithm).streams
-    rows = prune.row_ranks(examples, encoding) if needs_rows else None
+    rows = row_ranks(examples, encoding) if needs_rows else None
 
     report = partial(progress, "Growing the tree")
     draft = grow(encoding, examples.weights, counts, rules, n_threads=n_threads, report=report)
@@ -89,9 +89,10 @@ def finish(pruning: prune.Pruning, values: Values) -> list[Tree]:
         policy.place_thresholds(pruning.draft, values)
     if pruning.log is not None:
         pruning.draft = pruning.draft.ordered()
-    pruning.draft.shrinkage = policy.shrinkage
+    if policy.shrink:
+        policy.shrink(pruning)
     if pruning.log is not None:
-        trees.append(pruning.draft.tree(pruning.schema, policy.family, values))
+        trees.append(pruning.draft.tree(pruning.schema, policy.family, values, policy.plain_tests))
     for step in policy.pruning:
         step(pruning)
-    return [*trees, pruning.draft.tree(pruning.schema, policy.family, values)]
+    return [*trees, pruning.draft.tree(pruning.schema, policy.family, values, policy.plain_tests)]

@@ -20,7 +20,7 @@ from gaintree.model.family import FOREST
 from gaintree.model.tree import Forest, Tree
 from gaintree.notices import progress
 from gaintree.schema import Schema
-from gaintree.table.table import Examples
+from gaintree.table.examples import Examples
 from gaintree.threads import thread_count, thread_map
 
 _MOST_DRAWS = 1 << 62  # NumPy counts them in an int64

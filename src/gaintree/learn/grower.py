@@ -13,7 +13,7 @@ from gaintree.errors import DataError
 from gaintree.learn.draft import Draft, graft
 from gaintree.learn.encode import Encoding
 from gaintree.learn.kernels.count import new_counter
-from gaintree.learn.kernels.grow import NODES, SPILL, STACK, SUBSETS, Branch, grow_nodes, make_leaf
+from gaintree.learn.kernels.grow import NODES, SPILL, STACK, SUBSETS, Subtree, grow_nodes, make_leaf
 from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
 from gaintree.learn.kernels.partition import new_router
 from gaintree.learn.kernels.records import NODE, OPEN, Rules, new_search
@@ -21,9 +21,9 @@ from gaintree.limits import MAX_TREE_COUNTS, MAX_TREE_NODES
 from gaintree.model.family import SPREAD
 from gaintree.threads import checkpoint, in_threads
 
-# Cells that the kernel handles before it reports back: a few milliseconds' worth.
+# Tallies that the kernel handles before it reports back: a few milliseconds' worth.
 _TURN = 1_500_000
-# A node with fewer cells is not worth another thread.
+# A node with fewer tallies is not worth another thread.
 _WORTH_A_THREAD = 50_000
 # No share of this rounds to 0. A blank of no weight would be missed by the count, and then have
 # no branch to take.
@@ -45,31 +45,31 @@ def grow(
     rows, shared = encoding.rows, np.empty(0)
     if rules.blanks == SPREAD and encoding.has_blanks:
         shared = np.ones(len(rows)) if weights is None else np.maximum(weights, _LIGHTEST)
-    root = _new_branch(rows, shared, encoding.listed, counts, depth, key)
+    root = _new_subtree(rows, shared, encoding.listed, counts, depth, key)
     if reason_to_stop(counts, depth, rules) != SPLITS:
         return _draft(root)
     growth = _Growth(encoding, weights, rules, root, report)
-    if n_threads > 1 and growth.n_cells > 2 * _WORTH_A_THREAD:
+    if n_threads > 1 and growth.n_tallies > 2 * _WORTH_A_THREAD:
         in_threads(growth.work, n_threads)
     else:
         growth.work()
-    return graft([_draft(branch) for branch in growth.branches], growth.places)
+    return graft([_draft(subtree) for subtree in growth.subtrees], growth.places)
 
 
 class _Growth:
-    """The branches of one tree, and those of them that wait for a thread."""
+    """The subtrees of one tree, and those of them that wait for a thread."""
 
     def __init__(
         self,
         encoding: Encoding,
         weights: Floats | None,
         rules: Rules,
-        root: Branch,
+        root: Subtree,
         report: Callable[[float], None],
     ) -> None:
         self.data, self.weights, self.rules, self.report = encoding.data, weights, rules, report
-        self.n_cells = len(root.listed) + len(root.rows) * (self.data.codes.shape[1] + 1)
-        self.branches = [root]
+        self.n_tallies = len(root.listed) + len(root.rows) * (self.data.codes.shape[1] + 1)
+        self.subtrees = [root]
         self.places: list[tuple[int, int]] = []
         self.waiting = [0]
         self.open_weight: dict[int, float] = {0: float(root.counts[0].sum())}
@@ -78,7 +78,7 @@ class _Growth:
         self.changed = threading.Condition()
 
     def work(self) -> None:
-        data, root = self.data, self.branches[0]
+        data, root = self.data, self.subtrees[0]
         n_rows, n_classes = len(data.codes), root.counts.shape[1]
         counter = new_counter(data, n_classes)
         search = new_search(data.columns, n_classes, n_rows + n_classes)
@@ -89,22 +89,24 @@ class _Growth:
         if len(root.shared_weights):
             weights = np.empty(n_rows)
 
-        while (index := self._next_branch()) is not None:
-            branch = self.branches[index]
-            room = max(len(branch.rows), len(branch.listed)) // 2 + 1
+        while (index := self._next_subtree()) is not None:
+            subtree = self.subtrees[index]
+            room = max(len(subtree.rows), len(subtree.listed)) // 2 + 1
             if len(router.spill) < room:
                 router = router._replace(spill=np.empty(room, np.int64))
-            while branch.used[STACK]:
+            while subtree.used[STACK]:
                 checkpoint()
                 if not grow_nodes(
-                    data, weights, self.rules, branch, counter, search, router, _TURN
+                    data, weights, self.rules, subtree, counter, search, router, _TURN
                 ):
-                    branch = self.branches[index] = _with_room(branch)
-                    if len(router.spill) < branch.needed[SPILL]:
-                        router = router._replace(spill=np.empty(2 * branch.needed[SPILL], np.int64))
-                self._end_turn(index, branch)
+                    subtree = self.subtrees[index] = _with_room(subtree)
+                    if len(router.spill) < subtree.needed[SPILL]:
+                        router = router._replace(
+                            spill=np.empty(2 * subtree.needed[SPILL], np.int64)
+                        )
+                self._end_turn(index, subtree)
 
-    def _next_branch(self) -> int | None:
+    def _next_subtree(self) -> int | None:
         with self.changed:
             self.n_idle += 1
             while self.open_weight and not self.waiting:
@@ -113,41 +115,41 @@ class _Growth:
             self.n_idle -= 1
             return self.waiting.pop() if self.waiting else None
 
-    def _end_turn(self, index: int, branch: Branch) -> None:
+    def _end_turn(self, index: int, subtree: Subtree) -> None:
         with self.changed:
-            while self.n_idle > len(self.waiting) and self._hand_over(index, branch):
+            while self.n_idle > len(self.waiting) and self._hand_over(index, subtree):
                 self.changed.notify()
-            if branch.used[STACK]:
-                still_open = branch.stack["node"][: branch.used[STACK]]
-                self.open_weight[index] = float(branch.counts[still_open].sum())
+            if subtree.used[STACK]:
+                still_open = subtree.stack["node"][: subtree.used[STACK]]
+                self.open_weight[index] = float(subtree.counts[still_open].sum())
                 self.report(1 - sum(self.open_weight.values()) / self.total_weight)
             else:
                 del self.open_weight[index]
                 self.changed.notify_all()
 
-    def _hand_over(self, index: int, branch: Branch) -> bool:
-        """Make a branch of the stack's bottom node: no other will ever write to its slices."""
-        node, start, stop, lo, hi, depth, key, _ = branch.stack[0].item()
-        n_cells = hi - lo + (stop - start) * (self.data.codes.shape[1] + 1)
-        if branch.used[STACK] < 2 or n_cells < _WORTH_A_THREAD:
+    def _hand_over(self, index: int, subtree: Subtree) -> bool:
+        """Make a subtree of the stack's bottom node: no other will ever write to its slices."""
+        node, start, stop, lo, hi, depth, key, _ = subtree.stack[0].item()
+        n_tallies = hi - lo + (stop - start) * (self.data.codes.shape[1] + 1)
+        if subtree.used[STACK] < 2 or n_tallies < _WORTH_A_THREAD:
             return False
-        branch.used[STACK] -= 1
-        branch.stack[: branch.used[STACK]] = branch.stack[1 : branch.used[STACK] + 1]
-        rows, shared = branch.rows[start:stop], branch.shared_weights[start:stop]
-        self.waiting.append(len(self.branches))
-        self.open_weight[len(self.branches)] = float(branch.counts[node].sum())
+        subtree.used[STACK] -= 1
+        subtree.stack[: subtree.used[STACK]] = subtree.stack[1 : subtree.used[STACK] + 1]
+        rows, shared = subtree.rows[start:stop], subtree.shared_weights[start:stop]
+        self.waiting.append(len(self.subtrees))
+        self.open_weight[len(self.subtrees)] = float(subtree.counts[node].sum())
         self.places.append((index, node))
-        self.branches.append(
-            _new_branch(rows, shared, branch.listed[lo:hi], branch.counts[node], depth, key)
+        self.subtrees.append(
+            _new_subtree(rows, shared, subtree.listed[lo:hi], subtree.counts[node], depth, key)
         )
         return True
 
 
-def _new_branch(
+def _new_subtree(
     rows: Ints, shared_weights: Floats, listed: Ints, counts: Floats, depth: int, key: int
-) -> Branch:
+) -> Subtree:
     size = min(2 * len(rows), 65_536 // len(counts)) + 8
-    branch = Branch(
+    subtree = Subtree(
         np.zeros(size, NODE),
         np.empty((size, len(counts))),
         np.empty(size, np.int32),
@@ -158,30 +160,30 @@ def _new_branch(
         used=np.array([1, 0, 1], np.int64),
         needed=np.zeros(SPILL + 1, np.int64),
     )
-    make_leaf(branch.nodes[0])
-    branch.counts[0] = counts
-    branch.stack[0] = (0, 0, len(rows), 0, len(listed), depth, key, 0)
-    return branch
+    make_leaf(subtree.nodes[0])
+    subtree.counts[0] = counts
+    subtree.stack[0] = (0, 0, len(rows), 0, len(listed), depth, key, 0)
+    return subtree
 
 
-def _with_room(branch: Branch) -> Branch:
-    n_nodes, n_subsets, n_open, n_rows, n_listed, _ = branch.needed.tolist()
-    most = min(MAX_TREE_NODES, MAX_TREE_COUNTS // branch.counts.shape[1])
+def _with_room(subtree: Subtree) -> Subtree:
+    n_nodes, n_subsets, n_open, n_rows, n_listed, _ = subtree.needed.tolist()
+    most = min(MAX_TREE_NODES, MAX_TREE_COUNTS // subtree.counts.shape[1])
     if n_nodes > most:
         raise DataError(
             f"The tree would have more than {most:,} nodes. "
             "Limit its depth, or leave out columns with very many values."
         )
     # Nothing else points into these, so they can grow in place, with no second copy.
-    own = branch.nodes, branch.counts, branch.subsets, branch.stack
+    own = subtree.nodes, subtree.counts, subtree.subsets, subtree.stack
     for array, needed in zip(own, (n_nodes, n_nodes, n_subsets, n_open), strict=True):
         if needed > len(array):
             array.resize((needed * 5 // 4, *array.shape[1:]), refcheck=False)
-    shared = branch.shared_weights
-    return branch._replace(
-        rows=_enlarged(branch.rows, n_rows),
+    shared = subtree.shared_weights
+    return subtree._replace(
+        rows=_enlarged(subtree.rows, n_rows),
         shared_weights=_enlarged(shared, n_rows) if len(shared) else shared,
-        listed=_enlarged(branch.listed, n_listed),
+        listed=_enlarged(subtree.listed, n_listed),
     )
 
 
@@ -194,6 +196,6 @@ def _enlarged(array: Array, needed: int) -> Array:
     return larger
 
 
-def _draft(branch: Branch) -> Draft:
-    n_nodes, n_subsets = branch.used[NODES], branch.used[SUBSETS]
-    return Draft(branch.nodes[:n_nodes], branch.counts[:n_nodes], branch.subsets[:n_subsets])
+def _draft(subtree: Subtree) -> Draft:
+    n_nodes, n_subsets = subtree.used[NODES], subtree.used[SUBSETS]
+    return Draft(subtree.nodes[:n_nodes], subtree.counts[:n_nodes], subtree.subsets[:n_subsets])

@@ -15,7 +15,7 @@ from gaintree.errors import DataError
 from gaintree.learn.draft import Draft, graft
 from gaintree.learn.kernels.draws import mix
 from gaintree.learn.options import Options
-from gaintree.learn.passes import SLOT, Learner, Pass, Route, Split, leaves
+from gaintree.learn.passes import SLOT, Pass, Plan, Route, Stump, leaves
 from gaintree.learn.policy import policy_of
 from gaintree.learn.scorer import Scorer
 from gaintree.limits import MAX_TREE_COUNTS, MAX_TREE_NODES
@@ -29,11 +29,11 @@ class LevelGrower:
     def __init__(self, examples: StreamedExamples, blocks: Parts[Block], options: Options) -> None:
         """`options` are settled."""
         self.examples, self.blocks = examples, blocks
-        weight = float(examples.class_counts.sum())
+        weight = float(examples.class_counts().sum())
         family = policy_of(options.algorithm).family
         layout = examples.layout(bagged=family.bagged)
         scorer = Scorer(layout.schema, options, weight, thorough=False)
-        self.learner = Learner(layout, scorer, family, weight)
+        self.plan = Plan(layout, scorer, family, weight)
         self.most_rows = examples.budget.rows_in_memory(examples.schema.attributes, examples.n_rows)
         self.most_slots = examples.budget.nodes_per_pass(8 * layout.node_size)
 
@@ -45,7 +45,7 @@ class LevelGrower:
 
     def _grow(self, bags: Sequence[Bag | None], name: str) -> list[Draft]:
         # Until the last pass, each draft is in breadth-first order.
-        drafts = [leaves(self.examples.class_counts[None].copy()) for _ in bags]
+        drafts = [leaves(self.examples.class_counts()[None].copy()) for _ in bags]
         roots = [(t, 0, self.examples.n_rows, 0, b.key if b else 0) for t, b in enumerate(bags)]
         level = np.array(roots, SLOT)
         waiting: list[Array] = []
@@ -68,7 +68,7 @@ class LevelGrower:
 
     def _ends_soon(self, level: Array) -> bool:
         """Whether counting down to the depth limit costs less than moving the rows."""
-        n_levels = self.learner.scorer.rules.max_depth - int(level["depth"][0])
+        n_levels = self.plan.scorer.rules.max_depth - int(level["depth"][0])
         last_level = len(level) * 2.0 ** (min(n_levels, _FEW_NODES) - 1)
         return last_level <= _FEW_NODES and self.examples.n_rows > self.most_rows
 
@@ -78,20 +78,20 @@ class LevelGrower:
             own = np.flatnonzero(slots["tree"] == tree)
             slot_of_node = np.full(len(drafts[tree].nodes), -1)
             slot_of_node[slots["node"][own]] = own
-            walker, trail = self.learner.walker(drafts[tree]), self._trails[tree]
+            walker, trail = self.plan.walker(drafts[tree]), self._trails[tree]
             routes.append(Route(walker, slot_of_node, bags[tree], trail))
-        return Pass(self.learner, routes, slots)
+        return Pass(self.plan, routes, slots)
 
-    def _extend(self, drafts: list[Draft], level: Array, splits: Sequence[Split | None]) -> Array:
+    def _extend(self, drafts: list[Draft], level: Array, splits: Sequence[Stump | None]) -> Array:
         """Add a level's children to the drafts, and return those that may split."""
         stumps: list[list[tuple[Ints, Draft]]] = [[] for _ in drafts]
         sizes, children = [len(draft.nodes) for draft in drafts], []
         for (tree, node, _, depth, key), split in zip(level.tolist(), splits, strict=True):
             if split is None:  # a bag with no rows
                 continue
-            stumps[tree].append((np.array([node]), split.stump))
+            stumps[tree].append((np.array([node]), split.draft))
             for b in np.flatnonzero(split.n_rows > 1).tolist():
-                if not self.learner.scorer.reason_to_stop(split.stump.counts[1 + b], depth + 1):
+                if not self.plan.scorer.reason_to_stop(split.draft.counts[1 + b], depth + 1):
                     children.append(
                         (tree, sizes[tree] + b, split.n_rows[b], depth + 1, mix(key, b))
                     )

@@ -1,12 +1,14 @@
 """What a user can set about learning."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from numbers import Integral, Real
-from typing import Literal
+from typing import Any, Literal
 
 Algorithm = Literal["gaintree", "id3", "c45", "cart", "forest"]
 Criterion = Literal["gini", "entropy", "gain_ratio"]
+MaxFeatures = int | float | Literal["sqrt", "log2"] | None
 
 COMMON = ("algorithm", "max_depth", "random_state", "n_jobs")  # every algorithm has these
 _LEAST_WHOLE = {"max_depth": 0, "max_leaf_nodes": 1, "n_estimators": 1, "random_state": 0}
@@ -24,11 +26,17 @@ class Options:
     confidence: float | None = None  # GainTree and C4.5: lower prunes more
     prune: bool | None = None  # GainTree and C4.5
     max_leaf_nodes: int | None = None  # GainTree and CART
+    lookahead: bool | None = None  # GainTree
     ccp_alpha: float | None = None  # CART
     n_estimators: int | None = None  # the forest
-    max_features: int | float | Literal["sqrt", "log2"] | None = None  # the forest
+    max_features: MaxFeatures = None  # the forest
     random_state: int | None = None  # the forest; None is 0, so that runs repeat
     n_jobs: int | None = None  # None is 1, and -1 every core
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> "Options":
+        given = {f.name: arguments.get(f.name) for f in fields(cls)}
+        return cls(**{name: value for name, value in given.items() if value is not None})
 
 
 def expectation(name: str, value: object, criteria: tuple[str, ...]) -> str | None:
@@ -39,7 +47,7 @@ def expectation(name: str, value: object, criteria: tuple[str, ...]) -> str | No
         return f"a whole number from {_LEAST_WHOLE[name]}"
     if name == "n_jobs" and not whole:
         return "a whole number"
-    if name == "prune" and value not in (True, False):
+    if name in ("prune", "lookahead") and value not in (True, False):
         return "True or False"
     if name == "min_samples_leaf" and not 0 < number < math.inf:
         return "a number above 0"

@@ -8,13 +8,16 @@ from gaintree.arrays import Floats, Ints
 from gaintree.learn.kernels.bags import shuffle_columns
 from gaintree.measures.ties import TIE
 from gaintree.model.predict import Predictor, Walker
-from gaintree.model.tree import Tree, most_probable
-from gaintree.table.table import Examples
+from gaintree.model.tree import Tree, most_probable, node_values
+from gaintree.table.examples import Examples
 
 # Votes are summed as whole numbers, so the order in which trees finish cannot change them.
 _VOTE = 2**36
 # Importances take up to this many rows over all trees: their sampling error is about 0.001.
 _MOST_SHUFFLED = 200_000
+# A leaf of a few rows is sure of its class, and would blame any column that moves a row out of it.
+# So for importances each node is shrunk towards its parent, by so many rows.
+_SHRINKAGE = 20.0
 _LEAST_PART = 256
 _MOST_CELLS = 1 << 18
 
@@ -22,9 +25,9 @@ _MOST_CELLS = 1 << 18
 class OutOfBag:
     def __init__(self, examples: Examples, n_trees: int) -> None:
         self.examples = examples
-        self.weights = np.ones(examples.n_rows) if examples.weights is None else examples.weights
+        self.weights = examples.row_weights
         self.votes = np.zeros((examples.n_classes, examples.n_rows), np.int64)
-        # For each tree: the columns that it tests, and the accuracy lost when each is shuffled.
+        # For each tree: the columns that it tests, and the loss added when each is shuffled.
         self.losses: list[tuple[Ints, Floats] | None] = [None] * n_trees
         self.lock = threading.Lock()
 
@@ -39,17 +42,20 @@ class OutOfBag:
                 total[rows] += own
         size = min(len(rows), max(_MOST_SHUFFLED // len(self.losses), _LEAST_PART))
         drawn = random.choice(len(rows), size, replace=False)
-        lost = self._accuracy_lost(predictor.walker, tree.prediction, rows[drawn], ends[drawn])
+        value = node_values(
+            tree.n_children, tree.weight, tree.counts, np.full(tree.n_nodes, _SHRINKAGE)
+        )
+        lost = self._loss_added(predictor.walker, value, rows[drawn], ends[drawn])
         self.losses[index] = predictor.used, lost
 
-    def _accuracy_lost(self, walker: Walker, prediction: Ints, rows: Ints, ends: Ints) -> Floats:
+    def _loss_added(self, walker: Walker, value: Floats, rows: Ints, ends: Ints) -> Floats:
         """The rows are in random order, so a row's neighbour is a random donor of values."""
         lost = np.zeros(len(walker.used))
         size = max(_MOST_CELLS // max(len(lost), 1), _LEAST_PART)
         for part in np.array_split(np.arange(len(rows)), max(len(rows) // size, 1)):
             shuffle_columns(
                 walker.routes,
-                prediction,
+                value,
                 walker.cells(self.examples.features, rows[part]),
                 self.examples.labels[rows[part]].astype(np.int64),
                 self.weights[rows[part]],
@@ -64,7 +70,8 @@ class OutOfBag:
         voted = n_votes > 0
         if not voted.any():
             return None
-        predicted = most_probable((self.votes[:, voted] / n_votes[voted]).T, TIE)
+        costs = self.examples.costs or 1
+        predicted = most_probable((self.votes[:, voted] / n_votes[voted]).T * costs, TIE)
         right = predicted == self.examples.labels[voted]
         return float(np.average(right, weights=self.weights[voted]))
 

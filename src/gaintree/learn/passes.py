@@ -11,19 +11,20 @@ import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.count.bags import Bag
-from gaintree.count.blocks import Block, Counts, Layout, code_type
+from gaintree.count.blocks import Block, Histogram, Layout, code_type
+from gaintree.count.counts import ColumnCounts
 from gaintree.count.kernels import descend
 from gaintree.learn.draft import Draft, graft
 from gaintree.learn.encode import encode
 from gaintree.learn.grower import grow
 from gaintree.learn.kernels.draws import draw
 from gaintree.learn.kernels.records import NODE
-from gaintree.learn.scorer import ColumnCounts, Decision, Scorer
+from gaintree.learn.scorer import Decision, Scorer
 from gaintree.model.family import Family
 from gaintree.model.kernels import Routes
 from gaintree.model.predict import Walker
 from gaintree.model.tree import THRESHOLD
-from gaintree.table.table import Examples
+from gaintree.table.examples import Examples
 
 # An open node: its tree among those that grow together, its rows, and its path's hash.
 SLOT = np.dtype([(name, "i8") for name in ("tree", "node", "n_rows", "depth", "key")])
@@ -49,13 +50,13 @@ class Route(NamedTuple):
         return self.slot_of_node.take(nodes)
 
 
-class Split(NamedTuple):
-    stump: Draft  # the node, and its children as leaves
+class Stump(NamedTuple):
+    draft: Draft  # the node, and its children as leaves
     n_rows: Ints  # of each child
 
 
 @dataclass(frozen=True, eq=False)
-class Learner:
+class Plan:
     """The settings that every pass of one fit shares."""
 
     layout: Layout
@@ -70,22 +71,22 @@ class Learner:
 
 @dataclass(frozen=True, eq=False)
 class Pass:
-    learner: Learner
+    plan: Plan
     routes: Sequence[Route]
     slots: Array  # SLOT
 
-    def count(self, blocks: Iterator[Block]) -> Iterator[tuple[int, Counts]]:
-        return self.learner.layout.count(len(self.slots), self._placed(blocks))
+    def count(self, blocks: Iterator[Block]) -> Iterator[tuple[int, Histogram]]:
+        return self.plan.layout.count(len(self.slots), self._placed(blocks))
 
-    def split(self, slot: int, parts: Iterator[Counts]) -> Split:
-        layout, scorer = self.learner.layout, self.learner.scorer
+    def split(self, slot: int, parts: Iterator[Histogram]) -> Stump:
+        layout, scorer = self.plan.layout, self.plan.scorer
         histograms = layout.histograms(parts)
         stump = leaves(histograms[0].sum(axis=0)[None, : layout.n_classes])
         decision = None
         if scorer.reason_to_stop(stump.counts[0], self.slots["depth"][slot]) is None:
             decision = self._decide(histograms, stump.counts[0], int(self.slots["key"][slot]))
         if decision is None or decision.winner is None:
-            return Split(stump, np.empty(0, np.int64))
+            return Stump(stump, np.empty(0, np.int64))
 
         test = decision.offers[decision.winner]
         stump = leaves(np.pad(stump.counts, ((0, test["n_children"]), (0, 0))))
@@ -94,14 +95,16 @@ class Pass:
         stump.nodes["first_child"][0], stump.subsets = 1, decision.subsets[decision.winner].copy()
         # Each of the column's values goes to a child as a row would, and takes its counts there.
         lines = histograms[test["column"]]
+        if test["test"] == THRESHOLD:
+            _rank_in_table(stump.nodes, np.zeros(1, np.int64), lines[1:].any(axis=1))
         codes = np.arange(-1, len(lines) - 1, dtype=code_type(layout.n_codes))[None]
         ends = np.zeros(len(lines), np.int32)
-        _descend(self.learner.walker(stump).routes, np.zeros(1, np.int64), codes, ends)
+        _descend(self.plan.walker(stump).routes, np.zeros(1, np.int64), codes, ends)
         sums = np.zeros((len(stump.nodes), layout.width))
         np.add.at(sums, ends, lines)
         stump.counts[1:] = sums[1:, : layout.n_classes]
         n_rows = sums[1:, -1] if layout.weighted else sums[1:].sum(axis=1)
-        return Split(stump, n_rows.astype(np.int64))
+        return Stump(stump, n_rows.astype(np.int64))
 
     def gather(
         self, group_of_slot: Ints, blocks: Iterator[Block]
@@ -138,36 +141,36 @@ class Pass:
 
     def _decide(self, histograms: Sequence[Floats], total: Floats, key: int) -> Decision:
         """A forest draws more columns for as long as those that it drew offer nothing."""
-        scorer, columns = self.learner.scorer, np.arange(len(histograms))
-        step = scorer.rules.n_drawn or len(columns)
+        scorer, columns = self.plan.scorer, np.arange(len(histograms))
+        step, attributes = (
+            scorer.rules.n_drawn or len(columns),
+            self.plan.layout.schema.attributes,
+        )
         for start in range(0, len(columns), step):
             stop = min(start + step, len(columns))
             if scorer.rules.n_drawn:
                 draw(columns, start, stop, key)
-            counts = []
+            counts = {}
             for j in columns[start:stop].tolist():
-                ranks, labels = np.nonzero(histograms[j][:, : len(total)])
-                counts.append(ColumnCounts(j, ranks, labels, histograms[j][ranks, labels]))
+                lines = histograms[j][:, : len(total)]
+                counts[j] = ColumnCounts.of_table(attributes[j], lines[1:], lines[0])
             decision = scorer.decide(counts, total)
             if decision.winner is not None:
                 break
         return decision
 
     def _grown(self, slot: int, block: Block) -> Draft:
-        layout, (*_, depth, key) = self.learner.layout, self.slots[slot].item()
+        layout, (*_, depth, key) = self.plan.layout, self.slots[slot].item()
         examples = Examples(
             layout.table(block.codes), layout.schema.target, block.labels, block.weights
         )
-        counts, encoding = examples.class_counts(), encode(examples, self.learner.total_weight, 1)
+        counts, encoding = examples.class_counts(), encode(examples, self.plan.total_weight, 1)
         del examples
-        rules = self.learner.scorer.rules
+        rules = self.plan.scorer.rules
         draft = grow(encoding, block.weights, counts, rules, key=key, depth=depth)
-        # The grower ranks only the values that this node has.
         nodes, cuts = draft.nodes.copy(), np.flatnonzero(draft.nodes["test"] == THRESHOLD)
         for j, at in _grouped(nodes["column"][cuts]):
-            present = np.flatnonzero(np.bincount(block.codes[j] + 1)[1:])
-            for side in ("low", "high"):
-                nodes[side][cuts[at]] = present[nodes[side][cuts[at]] - 1] + 1
+            _rank_in_table(nodes, cuts[at], np.bincount(block.codes[j] + 1)[1:])
         return Draft(nodes, draft.counts.copy(), draft.subsets.copy())
 
 
@@ -175,6 +178,13 @@ def leaves(counts: Floats) -> Draft:
     draft = Draft(np.zeros(len(counts), NODE), counts, np.empty(0, np.int32))
     draft.make_leaves(np.arange(len(counts)))
     return draft
+
+
+def _rank_in_table(nodes: Array, cuts: Ints, is_held: Array) -> None:
+    """These thresholds' ranks count only the codes that one node holds. Make them count all."""
+    held = np.flatnonzero(is_held)
+    for side in ("low", "high"):
+        nodes[side][cuts] = held[nodes[side][cuts] - 1] + 1
 
 
 def _descend(routes: Routes, used: Ints, codes: Array, nodes: Ints) -> None:

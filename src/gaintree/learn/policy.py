@@ -8,14 +8,15 @@ from numbers import Integral
 from typing import Any
 
 from gaintree.errors import UsageError, suggest
-from gaintree.learn import prune
+from gaintree.learn import bits, prune
 from gaintree.learn.draft import Draft, Values
 from gaintree.learn.kernels.criterion import ENTROPY, GINI
 from gaintree.learn.kernels.records import Rules
 from gaintree.learn.options import COMMON, Options, expectation
+from gaintree.learn.raising import prune_with_raising
 from gaintree.model import family
 
-NEAR_BEST = 0.75  # GainTree: tests with this share of the best net gain compete on gain ratio
+NEAR_BEST = 0.9  # GainTree: tests with this share of the best net gain compete on gain ratio
 _FEW_VALUES = 10
 _NO_DEPTH_LIMIT = 1 << 40
 
@@ -38,26 +39,38 @@ class Policy:
     cut_charge: float = 0.0
     subset_charge: float = 0.0
     spares_few_values: bool = False  # from the subset charge: up to 10, or the rows' cube root
+    rare_weight: float = 0.0  # lighter values of a column with over 10 are pooled with its blanks
     charges_columns: bool = False  # a split must also pay for naming its column
     scaled_sides: bool = False  # the least weight beside a threshold grows with the node
     light_leaves: bool = True  # min_samples_leaf=1 allows any row, however light
-    shrinkage: float = 0.0
+    shrink: Callable[[prune.Pruning], None] | None = None  # sets the draft's shrinkage
     place_thresholds: Callable[[Draft, Values], None] | None = None  # or else, at midpoints
+    plain_tests: bool = False  # round thresholds, and `= 1` on a column of 0 and 1
     pruning: tuple[Callable[[prune.Pruning], None], ...] = ()
     streams: bool = True  # its pruning reads counts alone
+    cautious: bool = False  # a table the size of a textbook's is too small for it
 
 
 # docs/algorithms.md describes each, and says how GainTree's constants were chosen.
 GAINTREE = Policy(
     family.GAINTREE,
-    {"min_samples_leaf": 2, "confidence": 0.1, "prune": True, "max_leaf_nodes": None},
+    {
+        "min_samples_leaf": 2,
+        "confidence": bits.CONFIDENCE,
+        "prune": True,
+        "max_leaf_nodes": None,
+        "lookahead": False,
+    },
     Choice.NEAR_BEST,
     cut_charge=1.0,
     subset_charge=1.0,
+    rare_weight=5.0,
     charges_columns=True,
     scaled_sides=True,
-    shrinkage=2.0,
-    pruning=(prune.prune_gaintree,),
+    shrink=bits.shrink,
+    plain_tests=True,
+    cautious=True,
+    pruning=(bits.prune_by_bits,),
 )
 ID3 = Policy(family.ID3, {"min_samples_leaf": 1})
 C45 = Policy(
@@ -68,7 +81,7 @@ C45 = Policy(
     scaled_sides=True,
     light_leaves=False,
     place_thresholds=Draft.lower_thresholds,
-    pruning=(prune.collapse, prune.prune_with_raising),
+    pruning=(prune.collapse, prune_with_raising),
     streams=False,
 )
 CART = Policy(
@@ -122,6 +135,7 @@ def rules_for(options: Options, n_columns: int, total_weight: float) -> Rules:
         cut_charge=policy.cut_charge,
         subset_charge=policy.subset_charge,
         free_values=few_values if policy.spares_few_values else 0,
+        rare_weight=policy.rare_weight,
         n_drawn=_n_drawn(options.max_features, n_columns),
         thorough=False,
     )

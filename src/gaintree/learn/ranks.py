@@ -35,18 +35,18 @@ def few_ranks(keys: Ints, most: int) -> tuple[int, Array] | None:
     return len(seen) - n_blank, ranks.take(codes)
 
 
-def list_cells(keys: Ints, rows: Ints, n_classes: int, cells: Ints) -> int:
-    """Fill `cells` in order of rank, and return the number of values.
+def list_tallies(keys: Ints, rows: Ints, n_classes: int, tallies: Ints) -> int:
+    """Fill `tallies` in order of rank, and return the number of values.
 
     A key's lowest bits make way for its row and class. A plain sort is then enough, which is
     thrice as fast as an argsort, and only neighbours that now look equal need their keys again.
     """
     class_bits = (n_classes - 1).bit_length()
     low_bits = len(keys).bit_length() + class_bits
-    mark(keys, rows, low_bits, class_bits, cells)
-    cells.sort()
-    if not settle(keys, low_bits, class_bits, cells):
-        cells[:] = cells[
-            np.argsort(keys[row_of_marked(cells, low_bits, class_bits)], kind="stable")
+    mark(keys, rows, low_bits, class_bits, tallies)
+    tallies.sort()
+    if not settle(keys, low_bits, class_bits, tallies):
+        tallies[:] = tallies[
+            np.argsort(keys[row_of_marked(tallies, low_bits, class_bits)], kind="stable")
         ]
-    return rank_marked(keys, low_bits, class_bits, cells)
+    return rank_marked(keys, low_bits, class_bits, tallies)

@@ -1,16 +1,19 @@
 """The learner's scorer, for one node at a time: explanations and counters outside memory use it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
+from gaintree.count.counts import ColumnCounts
 from gaintree.learn.encode import describe_columns
-from gaintree.learn.kernels.cells import pack
+from gaintree.learn.kernels.criterion import ENTROPY
+from gaintree.learn.kernels.cuts import find_cut, list_remainders
 from gaintree.learn.kernels.offers import average_gain, gate, price, reason_to_stop, score_counts
-from gaintree.learn.kernels.records import new_search
+from gaintree.learn.kernels.records import COLUMN, new_search
+from gaintree.learn.kernels.tallies import pack
 from gaintree.learn.options import Options
 from gaintree.learn.policy import rules_for, settled
 from gaintree.schema import Schema
@@ -20,22 +23,8 @@ _STOPS: tuple[Stop | None, ...] = (None, "pure", "too light", "too deep")
 
 
 @dataclass(frozen=True)
-class ColumnCounts:
-    """One column's weights at a node, by rank and class. A pair may come more than once.
-
-    A rank is 0 for a blank, a category's code + 1, or a value's place among the column's
-    distinct values, from 1. The three arrays are in order of rank, and weights are above 0.
-    """
-
-    column: int
-    ranks: Ints
-    labels: Ints
-    weights: Floats
-
-
-@dataclass(frozen=True)
 class Decision:
-    offers: Array  # OFFER records, one for each column that was counted
+    offers: Array  # OFFER records, one for each column that was counted; see `ranks_of`
     subsets: tuple[Ints, ...]  # for each offer, its list of 2 * code + branch
     winner: int | None  # a position in `offers`
     gate: float | None = None  # the gain that an offer needs, to compete on gain ratio
@@ -57,18 +46,20 @@ class Scorer:
     def reason_to_stop(self, class_counts: Floats, depth: int) -> Stop | None:
         return _STOPS[reason_to_stop(class_counts, depth, self.rules)]
 
-    def decide(self, counts: Sequence[ColumnCounts], class_counts: Floats) -> Decision:
-        """The first of `counts` wins ties."""
-        sizes = [len(column.ranks) for column in counts]
-        bounds = np.cumsum([0, *sizes])
-        ranks = np.concatenate([[], *(c.ranks for c in counts)], dtype=np.int64, casting="unsafe")
-        labels = np.concatenate([[], *(c.labels for c in counts)], dtype=np.int64, casting="unsafe")
-        weights = np.concatenate([[], *(c.weights for c in counts)], dtype=np.float64)
-        scored = np.array([column.column for column in counts], np.int64)
+    def decide(self, counts: Mapping[int, ColumnCounts], class_counts: Floats) -> Decision:
+        """`counts` are by column, and the first of them wins ties."""
+        ranks, labels, weights, sizes = [], [], [], []
+        for column in counts.values():
+            blank = np.flatnonzero(column.blank)
+            ranks += [np.zeros(len(blank), np.int64), ranks_of(column)[column.value]]
+            labels += [blank, column.label]
+            weights += [column.blank[blank], column.weight]
+            sizes.append(len(blank) + len(column.value))
+        bounds, scored = np.cumsum([0, *sizes]), np.array(list(counts), np.int64)
         search = new_search(self.columns, self.n_classes, max(sizes, default=0))
         winner = score_counts(
-            pack(ranks, labels, np.arange(len(ranks))),
-            weights,
+            pack(np.concatenate(ranks), np.concatenate(labels), np.arange(bounds[-1])),
+            np.concatenate(weights),
             bounds,
             scored,
             np.array(class_counts, np.float64),
@@ -88,3 +79,31 @@ class Scorer:
         if self.rules.near_best:
             return replace(decision, gate=least, price=float(price(class_counts, self.rules)))
         return replace(decision, gate=least, average_gain=float(average_gain(offers, self.columns)))
+
+
+def ranks_of(column: ColumnCounts) -> Ints:
+    """(values,) as offers have them: a category's code, or a number's place at the node, plus 1."""
+    return (
+        column.cells.astype(np.int64) + 1
+        if column.attribute.is_nominal
+        else np.arange(1, column.n_values + 1)
+    )
+
+
+def best_cut(value: Ints, label: Ints, weight: Floats, criterion: int = ENTROPY) -> int:
+    """Of some tallies of a ColumnCounts: the value just below the lowest of the best cuts."""
+    total = np.bincount(label, weight).astype(np.float64)
+    search = new_search(np.empty(0, COLUMN), len(total), len(value))
+    return int(value[find_cut(_packed(value, label), weight, total, criterion, search) - 1])
+
+
+def remainders(column: ColumnCounts, criterion: int) -> Floats:
+    """(values - 1,) for each row, after the cut above each value."""
+    total, found = column.known(), np.empty(column.n_values - 1)
+    tallies = _packed(column.value, column.label)
+    list_remainders(tallies, column.weight, total, criterion, np.zeros(len(total)), found)
+    return np.maximum(found, 0) / float(total.sum())
+
+
+def _packed(value: Ints, label: Ints) -> Ints:
+    return pack(value.astype(np.int64, copy=False), label.astype(np.int64), np.arange(len(value)))

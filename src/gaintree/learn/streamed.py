@@ -20,7 +20,8 @@ from gaintree.learn.policy import policy_of, settled
 from gaintree.learn.prune import Pruning
 from gaintree.model.tree import Forest, Tree
 from gaintree.schema import BLANK_INT
-from gaintree.table.table import Examples, Table
+from gaintree.table.examples import Examples
+from gaintree.table.table import Table
 
 # Trees that share their passes. The last pass writes the rows of each of them to disk.
 _TREES_AT_ONCE = 8
@@ -45,7 +46,7 @@ def fit_streamed(examples: StreamedExamples, options: Options) -> Tree | Forest:
             notes += (f"The out-of-bag figures come from a sample of {n_tested:,} rows.",)
     else:
         (draft,) = grower.grow([None], "Growing the tree")
-        rules = grower.learner.scorer.rules
+        rules = grower.plan.scorer.rules
         (model,) = finish(Pruning(draft, examples.schema, options, rules), values)
     return replace(model, notes=(*model.notes, *notes))
 
@@ -62,7 +63,9 @@ class _StreamedBags:
             )
         ]
         features = Table(schema.attributes, columns, len(self.sample))
-        self.tested = Examples(features, schema.target, self.sample.labels, self.sample.weights)
+        self.tested = Examples(
+            features, schema.target, self.sample.labels, self.sample.weights, costs=schema.costs
+        )
         self.schema = schema
 
     def grow(self, randoms: Sequence[np.random.Generator], keep: Keep) -> None:

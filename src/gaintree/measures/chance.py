@@ -44,9 +44,9 @@ def shuffle_test(counts: Floats) -> ShuffleTest:
 
 
 def shuffle_tests(
-    gain: Floats, cells_rest: Floats, margins: Margins, class_counts: Floats
+    gain: Floats, tallies_rest: Floats, margins: Margins, class_counts: Floats
 ) -> ShuffleTest:
-    """Test tables that share their class counts. `cells_rest` sums `stirling_rest` of the cells.
+    """Test tables that share their class counts. `tallies_rest` sums `stirling_rest` of the cells.
 
     G is compared with a chi-square that is given G's own mean and variance. Where counts are
     large that is the plain G-test. Where G varies more than a chi-square of its mean, the
@@ -67,7 +67,7 @@ def shuffle_tests(
     # No p-value is below the chance of the table itself, which decides when one rare value
     # meets one rare class.
     rest = margins.total(stirling_rest(margins.size)) + stirling_rest(class_counts).sum()
-    log_chance = rest - stirling_rest(np.array(n)) - cells_rest - gain * to_g / 2
+    log_chance = rest - stirling_rest(np.array(n)) - tallies_rest - gain * to_g / 2
     p_value = np.maximum(chi_square_tail(statistic, freedom), np.exp(np.minimum(log_chance, 0)))
     return ShuffleTest(gain, expected, np.sqrt(variance), statistic, freedom, p_value)
 

@@ -1,7 +1,7 @@
-"""The measures of gain.py for many splits at once, from a list of their cells.
+"""The measures of gain.py for many splits at once, from a list of their tallies.
 
-A column with a million values and a thousand classes has too many cells for an array, but no
-more occupied ones than it has rows.
+A column with a million values and a thousand classes is too large for an array, but has no
+more tallies than rows.
 """
 
 from __future__ import annotations
@@ -20,14 +20,15 @@ from gaintree.measures.shuffling import Margins
 
 @dataclass(frozen=True, eq=False)
 class Splits:
-    """Splits of the same rows. A cell is the rows of one class in one branch."""
+    """Splits of the same rows. A tally is the weight of one class in one branch."""
 
     class_counts: Floats  # (classes,)
     blank: Floats  # (splits, classes) rows in no branch, which count as in C4.5
     split: Ints  # (branches,) the split of each
     repeats: Floats  # (branches,) how many branches with these very counts it stands for
-    branch: Ints | None  # (cells,) the branch of each
-    weight: Floats  # (cells,), or without `branch` (classes, branches)
+    branch: Ints | None  # (tallies,) the branch of each
+    weight: Floats  # (tallies,), or without `branch` (classes, branches)
+    label: Ints  # the class of each weight, by broadcasting
 
     @classmethod
     def of_array(cls, counts: Floats, blank: Floats, class_counts: Floats) -> Splits:
@@ -35,15 +36,23 @@ class Splits:
         n_classes, n_branches, n_splits = counts.shape
         split = np.tile(np.arange(n_splits), n_branches)
         weight = counts.reshape(n_classes, -1)
-        return cls(class_counts, blank, split, np.ones(len(split)), None, weight)
+        return cls(
+            class_counts,
+            blank,
+            split,
+            np.ones(len(split)),
+            None,
+            weight,
+            np.arange(n_classes)[:, None],
+        )
 
     @cached_property
     def information_gain(self) -> Floats:
-        return self._gain(entropy, -self._by_branch(n_log_n(self._class_shares)))
+        return self._gain(entropy, self.remainder(by_gini=False))
 
     @cached_property
     def gini_gain(self) -> Floats:
-        return self._gain(gini, 1 - self._by_branch(self._class_shares**2))
+        return self._gain(gini, self.remainder(by_gini=True))
 
     @cached_property
     def split_information(self) -> Floats:
@@ -59,15 +68,35 @@ class Splits:
         repeats = np.bincount(pair, self.repeats[held]).astype(np.float64)
         return Margins(pairs // len(sizes), sizes[pairs % len(sizes)], repeats)
 
-    def cells_rest(self) -> Floats:
+    def tallies_rest(self) -> Floats:
         return self._total(self._by_branch(stirling_rest(self.weight)))
 
-    def _gain(self, impurity: Impurity, of_branch: Floats) -> Floats:
+    def remainder(self, by_gini: bool) -> Floats:
+        """The branches' impurities, weighted by their sizes."""
+        shares = self._class_shares
+        of_branch = 1 - self._by_branch(shares**2) if by_gini else -self._by_branch(n_log_n(shares))
+        return ratio(self._total(self._sizes * of_branch), self._total(self._sizes))
+
+    def lopsidedness(self, squares: Splits) -> Floats:
+        """How far the heavy rows are in the small branches, where they sway a gain the most.
+
+        It is 1 if weights have nothing to do with branches. `squares` sums the squared weights.
+        """
+        total = self._total(self._sizes)
+        others = (1 - self._sizes / total[self.split]) * (self._sizes > 0)
+        own = ratio(self._total(others * ratio(squares._sizes, self._sizes)), self._total(others))
+        return own * total / self._total(squares._sizes)
+
+    def given_away(self, label: int, precision: float, least: float) -> Floats:
+        """The weight of a class in the branches where it has this share, and at least so much."""
+        tells = (self.label == label) & (self._class_shares >= precision) & (self.weight >= least)
+        return self._total(self._by_branch(self.weight * tells))
+
+    def _gain(self, impurity: Impurity, after: Floats) -> Floats:
         before = np.full(len(self.blank), impurity(self.class_counts))
         blank = self._blank_sizes
         before[blank > 0] = impurity(np.maximum(self.class_counts - self.blank[blank > 0], 0))
         known = self._total(self._sizes)
-        after = ratio(self._total(self._sizes * of_branch), known)
         return fall(before, after) * known / (known + blank)
 
     @cached_property
@@ -83,10 +112,10 @@ class Splits:
         sizes = np.where(self._sizes > 0, self._sizes, 1)
         return self.weight / (sizes if self.branch is None else sizes[self.branch])
 
-    def _by_branch(self, of_cell: Array) -> Floats:
+    def _by_branch(self, of_tally: Array) -> Floats:
         if self.branch is None:
-            return np.asarray(of_cell.sum(axis=0))
-        return np.bincount(self.branch, of_cell, len(self.split)).astype(np.float64)
+            return np.asarray(of_tally.sum(axis=0))
+        return np.bincount(self.branch, of_tally, len(self.split)).astype(np.float64)
 
     def _total(self, of_branch: Array) -> Floats:
         return np.bincount(self.split, of_branch * self.repeats, len(self.blank)).astype(np.float64)

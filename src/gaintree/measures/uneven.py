@@ -1,4 +1,4 @@
-"""The gain to expect by chance when rows have fractional weights.
+"""Chance, when some rows matter more than others.
 
 Such rows are not copies, so no count is hypergeometric, and a few heavy rows raise the gain that
 chance gives. A branch of n rows is taken as n independent draws of a class and a weight, with
@@ -43,3 +43,21 @@ def uneven_expected_gain(
     )
     kept = ratio(margins.total(mixing[size[:-1]]), mixing[size[-1]])
     return entropy(weights) * (1 - kept)
+
+
+def design_effect(weights: Floats, squares: Floats) -> float:
+    """How many times the chance gain of large branches grows, by each class's weights."""
+    held = weights > 0
+    others = 1 - weights[held] / weights.sum()
+    return float(ratio(others @ (squares[held] / weights[held]), others.sum())) or 1.0
+
+
+def as_if_even(gain: Floats, expected: Floats, evenly: Floats, effect: Floats) -> Floats:
+    """The gain that would be as surprising if all rows weighed the same.
+
+    `expected` and `evenly` are the mean gains by chance, with the weights and without. The variance
+    grows as that mean does, times the design `effect`. For large branches this is the first-order
+    correction of Rao and Scott (1981).
+    """
+    spread = np.sqrt(ratio(expected, evenly) * effect)
+    return np.maximum(evenly + ratio(gain - expected, spread), 0)

@@ -1,65 +1,99 @@
-"""What a row must satisfy to take a branch: the one wording that every output shares."""
+"""What a row must hold to take a branch. Every export and every wording starts from these."""
 
-from dataclasses import dataclass
-from typing import Literal
+from __future__ import annotations
 
-from gaintree.model.tree import MISSING, MULTIWAY, SUBSET, Tree
-from gaintree.schema import Attribute
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-Relation = Literal["<=", ">", "=", "in", "not in", "is missing", "is not missing"]
+from gaintree.model.tree import MISSING, MULTIWAY, SHARED, STOPS, SUBSET, THRESHOLD, Tree
 
 
 @dataclass(frozen=True)
 class Condition:
-    attribute: Attribute
-    relation: Relation
-    # The threshold, or the codes of the categories.
-    operands: tuple[float, ...] = ()
-    # Training sent blanks this way too. A "not in" branch always takes them, and does not say so.
-    or_missing: bool = False
+    """Some of the cells that a column can hold.
+
+    They are the values within the bounds that are not in `codes`, categories that training
+    never saw included; or, if `listed`, just those in `codes`. Number columns have no codes.
+    """
+
+    column: int
+    above: float | None = None
+    up_to: float | None = None
+    codes: frozenset[int] = frozenset()
+    listed: bool = False
+    blank: bool = False
+    # The part of a SHARED blank or unseen category that comes this way.
+    share: float = 0.0
 
     @property
-    def outcome(self) -> str:
-        """The condition without the column's name: `<= 2.45`, `in {a, b} or missing`."""
-        operands = ", ".join(self.attribute.format(operand) for operand in self.operands)
-        if self.relation == "not in" and len(self.operands) == 1:
-            return f"!= {operands}"
-        if self.relation in ("in", "not in"):
-            operands = f"{{{operands}}}"
-        text = f"{self.relation} {operands}" if self.operands else self.relation
-        return f"{text} or missing" if self.or_missing else text
+    def no_values(self) -> bool:
+        return self.listed and not self.codes
 
-    def __str__(self) -> str:
-        return f"{self.attribute.name} {self.outcome}"
+    def __and__(self, other: Condition) -> Condition:
+        if self.listed:
+            codes = self.codes & other.codes if other.listed else self.codes - other.codes
+        else:
+            codes = other.codes - self.codes if other.listed else other.codes | self.codes
+        return Condition(
+            self.column,
+            max((c.above for c in (self, other) if c.above is not None), default=None),
+            min((c.up_to for c in (self, other) if c.up_to is not None), default=None),
+            codes,
+            self.listed or other.listed,
+            self.blank and other.blank,
+            self.share * other.share,
+        )
+
+    def plainer(self, n_values: int) -> Condition:
+        """For people: with the categories that it takes listed, unless that is much longer."""
+        if self.listed or not self.codes or n_values > 3 * len(self.codes) + 2:
+            return self
+        return replace(self, codes=frozenset(range(n_values)) - self.codes, listed=True)
 
 
-def condition(tree: Tree, child: int) -> Condition:
-    """The condition on the branch that leads to `child`, which is not the root."""
+class Exit(NamedTuple):
+    condition: Condition
+    to: int  # a child, SHARED or STOPS
+
+
+# What a row must hold to get from one node down to another, by column.
+Premise = dict[int, Condition]
+
+
+def extended(premise: Premise, condition: Condition) -> Premise:
+    known = premise.get(condition.column)
+    return {**premise, condition.column: condition if known is None else known & condition}
+
+
+def condition_of(tree: Tree, child: int) -> Condition:
+    """On the branch that leads to `child`, which is not the root."""
     node = int(tree.parent[child])
-    branch = child - int(tree.first_child[node])
-    attribute, test = tree.attribute(node), tree.test[node]
-    takes_blanks = bool(tree.blank_branch[node] == branch)
-    if test == MISSING:
-        return Condition(attribute, "is missing" if takes_blanks else "is not missing")
+    branch, test = child - int(tree.first_child[node]), tree.test[node]
+    blank = bool(tree.blank_branch[node] == branch)
+    share = float(tree.share[child]) if tree.blank_branch[node] == SHARED else 0.0
+    anything = Condition(int(tree.column[node]), blank=blank, share=share)
+    if test == THRESHOLD and branch < 2:
+        cut = tree.cut(node)
+        return replace(anything, above=cut) if branch else replace(anything, up_to=cut)
+    if test == SUBSET and blank:  # it also takes the values that neither branch lists
+        return replace(anything, codes=frozenset(tree.subset(node, 1 - branch)))
     if test == SUBSET:
-        return _subset_condition(tree, node, branch)
-    if takes_blanks and (test == MULTIWAY or branch == 2):
-        return Condition(attribute, "is missing")
-    if test == MULTIWAY:
-        return Condition(attribute, "=", (branch,))
-    or_missing = takes_blanks and bool(tree.saw_blanks[node])
-    return Condition(attribute, ">" if branch else "<=", (tree.cut(node),), or_missing)
+        return replace(anything, codes=frozenset(tree.subset(node, branch)), listed=True)
+    if blank:
+        return replace(anything, listed=True)
+    return (
+        anything if test == MISSING else replace(anything, codes=frozenset([branch]), listed=True)
+    )
 
 
-def _subset_condition(tree: Tree, node: int, branch: int) -> Condition:
-    attribute, blank_branch = tree.attribute(node), int(tree.blank_branch[node])
-    codes, or_missing = tree.subset(node, branch), False
-    if branch == blank_branch:
-        # This branch also takes the values that did not reach the node in training.
-        others = tree.subset(node, 1 - branch)
-        if len(codes) + len(others) < len(attribute.values) or len(codes) > 2 * len(others) + 2:
-            return Condition(attribute, "not in", tuple(others))
-        if not codes:
-            return Condition(attribute, "is missing")
-        or_missing = bool(tree.saw_blanks[node])
-    return Condition(attribute, "=" if len(codes) == 1 else "in", tuple(codes), or_missing)
+def exits(tree: Tree, node: int) -> list[Exit]:
+    """The ways out of a node that is no leaf, children first. Each cell takes exactly one."""
+    ways = [Exit(condition_of(tree, child), child) for child in tree.children(node)]
+    column, blank_branch = int(tree.column[node]), int(tree.blank_branch[node])
+    if tree.test[node] == MULTIWAY:
+        known = frozenset(range(len(tree.attribute(node).values)))
+        others = Condition(column, codes=known, blank=blank_branch < 0)
+        ways.append(Exit(others, SHARED if blank_branch == SHARED else STOPS))
+    elif blank_branch < 0:
+        ways.append(Exit(Condition(column, listed=True, blank=True), blank_branch))
+    return ways

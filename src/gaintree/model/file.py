@@ -15,7 +15,16 @@ from gaintree.arrays import Array, Bools, Floats
 from gaintree.errors import DataError
 from gaintree.files import PathLike, expanded, write_file
 from gaintree.model.family import FAMILIES
-from gaintree.model.tree import LEAF, STOPS, SUBSET, THRESHOLD, Forest, Tree, node_values
+from gaintree.model.tree import (
+    LEAF,
+    STOPS,
+    SUBSET,
+    THRESHOLD,
+    Forest,
+    ImportanceBy,
+    Tree,
+    node_values,
+)
 from gaintree.model.validation import (
     HEAVIEST,
     Damage,
@@ -45,6 +54,7 @@ class _File(_Header, forbid_unknown_fields=True, omit_defaults=True):
     trees: list[msgspec.Raw]
     oob_accuracy: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
     importances: list[float] | None = None
+    importance_by: ImportanceBy = "accuracy"
     notes: tuple[str, ...] = ()
 
 
@@ -88,7 +98,7 @@ def load(path: PathLike) -> Tree | Forest:
 
 
 def encode(model: Tree | Forest) -> bytes:
-    trees = model.trees if isinstance(model, Forest) else (model,)
+    trees = model.members
     if sum(tree.counts.size for tree in trees) > limits.MAX_MODEL_COUNTS:
         raise _too_many_counts("The model")
     numeric = _numeric_columns(model.schema)
@@ -97,7 +107,7 @@ def encode(model: Tree | Forest) -> bytes:
     if isinstance(model, Forest):
         file.oob_accuracy = None if model.oob_accuracy is None else float(model.oob_accuracy)
         file.importances = None if model.importances is None else model.importances.tolist()
-        file.notes = model.notes
+        file.notes, file.importance_by = model.notes, model.importance_by
     content = msgspec.json.encode(file) + b"\n"
     _check_size(len(content), "The model")
     return content
@@ -141,7 +151,13 @@ def _model(file: _File, name: str) -> Tree | Forest:
     importances = None if file.importances is None else np.array(file.importances)
     require(importances is None or len(importances) == len(numeric), "importances are lost")
     return Forest(
-        file.schema, trees[0].family, tuple(trees), file.oob_accuracy, importances, file.notes
+        file.schema,
+        trees[0].family,
+        tuple(trees),
+        file.oob_accuracy,
+        importances,
+        file.notes,
+        file.importance_by,
     )
 
 

@@ -10,7 +10,7 @@ from gaintree.model.tree import Forest, Tree
 def importances(model: Tree | Forest) -> Floats:
     """A tree's: each column's share of the entropy that its splits remove.
 
-    A forest's: the out-of-bag accuracy that a tree loses, on average, when the column is shuffled.
+    A forest's: what a tree loses out of bag, on average, when the column is shuffled.
     """
     n_columns = len(model.schema.attributes)
     if isinstance(model, Forest):

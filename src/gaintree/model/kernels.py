@@ -67,6 +67,12 @@ def step(routes: Routes, at: int, cell: float) -> int:
     return int(node["on_blank"])
 
 
+@entry
+def step_all(routes: Routes, at: int, cells: Float64s, onward: Writable[Int64s]) -> None:
+    for row in range(len(cells)):
+        onward[row] = step(routes, at, cells[row])
+
+
 @kernel
 def _walk(routes: Routes, root: int, cells: Floats, rows: range, ends: Array, room: Array) -> None:
     """Rows step in turn, so that none waits for memory. Unsigned indices need no sign test."""

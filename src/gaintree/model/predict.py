@@ -6,17 +6,25 @@ from functools import cached_property
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
-from gaintree.model.kernels import LONG_SUBSET, MASK_BITS, ROUTE, Routes, blend, sum_answers
+from gaintree.model.family import ROUTED, SPREAD
+from gaintree.model.kernels import (
+    LONG_SUBSET,
+    MASK_BITS,
+    ROUTE,
+    Routes,
+    blend,
+    step_all,
+    sum_answers,
+)
 from gaintree.model.tree import (
     LEAF,
     MISSING,
-    SHARED,
     SUBSET,
     THRESHOLD,
     Forest,
     Tree,
 )
-from gaintree.schema import BLANK_CODE, BLANK_INT
+from gaintree.schema import BLANK_CODE, BLANK_INT, UNSEEN_CODE, Attribute
 from gaintree.table.table import SparseColumns, Table
 from gaintree.threads import thread_count, thread_map
 
@@ -35,7 +43,7 @@ class Walker:
         def joined(field: str) -> Array:
             return np.concatenate([getattr(tree, field) for tree in trees])
 
-        self.attributes, self.unseen_stops = trees[0].schema.attributes, trees[0].unseen_stops
+        self.attributes, self.family = trees[0].schema.attributes, trees[0].family
         sizes = [tree.n_nodes for tree in trees]
         self.roots = np.cumsum([0, *sizes[:-1]])
         test, column, blank_branch = joined("test"), joined("column"), joined("blank_branch")
@@ -82,14 +90,31 @@ class Walker:
         n_rows = len(range(table.n_rows)[rows] if isinstance(rows, slice) else rows)
         cells = np.empty((len(self.used), n_rows))
         for place, j in enumerate(self.used.tolist()):
-            cells[place] = values = table.columns[j][rows]
-            if j in self.whole_thresholds:
-                cells[place] = np.searchsorted(self.whole_thresholds[j], values)
-                cells[place][values == BLANK_INT] = np.nan
-            elif self.attributes[j].is_nominal:
-                blank = values == BLANK_CODE if self.unseen_stops else values < 0
-                cells[place][blank.nonzero()] = np.nan
+            self._convert(j, table.columns[j][rows], cells[place])
         return cells
+
+    def onward(self, node: int, table: Table, rows: Ints) -> Ints:
+        """The child that each of a node's rows goes to, or the node itself if it has no branch."""
+        column = int(self.used[self.routes.nodes["column"][node]])
+        cells, onward = np.empty(len(rows)), np.empty(len(rows), np.int64)
+        self._convert(column, table.columns[column][rows], cells)
+        step_all(self.routes, node, cells, onward)
+        return onward
+
+    def _convert(self, column: int, values: Array, cells: Floats) -> None:
+        cells[:] = values
+        if column in self.whole_thresholds:
+            cells[:] = np.searchsorted(self.whole_thresholds[column], values)
+            cells[values == BLANK_INT] = np.nan
+        elif self.attributes[column].is_nominal and values.min(initial=0) < 0:
+            cells[values == BLANK_CODE] = np.nan
+            cells[values == UNSEEN_CODE] = self._unseen_cell(self.attributes[column])
+
+    def _unseen_cell(self, attribute: Attribute) -> float:
+        """A new category stops, is shared as a blank is, or is a code that no subset lists."""
+        if self.family.blanks == ROUTED:
+            return len(attribute.values)
+        return np.nan if self.family.blanks == SPREAD else UNSEEN_CODE
 
 
 class Predictor:
@@ -97,9 +122,9 @@ class Predictor:
 
     def __init__(self, model: Tree | Forest, n_jobs: int | None = None) -> None:
         self.model, self.n_threads = model, thread_count(n_jobs)
-        self._trees = model.trees if isinstance(model, Forest) else (model,)
+        self._trees = model.members
         self.walker = Walker(self._trees)
-        self._shares_blanks = bool((self._trees[0].blank_branch == SHARED).any())
+        self._shares_blanks = model.shares_blanks
         self.used = self.walker.used
 
     @cached_property

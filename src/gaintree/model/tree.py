@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property, reduce
+from typing import Literal
 
 import numpy as np
 
@@ -23,6 +24,8 @@ MISSING = 4  # 0; only blanks take branch 1
 SHARED = -1  # it takes every branch, each in proportion to that child's weight (C4.5)
 STOPS = -2  # it gets this node's probabilities (ID3)
 
+ImportanceBy = Literal["log loss", "accuracy"]  # files of format 1 hold the second
+
 
 @dataclass(frozen=True, eq=False)
 class _Fitted:
@@ -39,6 +42,33 @@ class _Fitted:
     def tie(self) -> float:
         return self.family.tie
 
+    @property
+    def members(self) -> tuple[Tree, ...]:
+        """A forest's trees, or the tree itself."""
+        raise NotImplementedError
+
+    @property
+    def n_leaves(self) -> int:
+        return sum(int(np.count_nonzero(tree.test == LEAF)) for tree in self.members)
+
+    @property
+    def tested_columns(self) -> list[int]:
+        tested = np.unique(np.concatenate([tree.column for tree in self.members]))
+        columns: list[int] = tested[tested >= 0].tolist()
+        return columns
+
+    @property
+    def shares_blanks(self) -> bool:
+        return bool((self.members[0].blank_branch == SHARED).any())
+
+    @cached_property
+    def positive(self) -> int | None:
+        """The class whose rate is shown. Where a file names none, it is the rarer of two."""
+        counts = self.members[0].counts[0]
+        if self.schema.positive is None and len(counts) == 2:
+            return 0 if counts[0] < counts[1] else 1
+        return self.schema.positive
+
     def decide(self, probabilities: Floats) -> Ints:
         """Each row's class: the one with the highest probability times the cost of missing it."""
         if self.schema.costs:
@@ -50,7 +80,7 @@ class _Fitted:
 class Tree(_Fitted):
     """Nodes stand in breadth-first order: the root is 0, and a node's children are adjacent.
 
-    A category that training never saw goes the blank's way, except in ID3, where it stops.
+    A category that training never saw goes the blank's way, but is not MISSING; in ID3 it stops.
     In ID3, blanks that reached a node in training have its last branch to themselves.
     Where a binary tree's node saw no blanks, they take the heavier branch.
     """
@@ -82,8 +112,8 @@ class Tree(_Fitted):
         return len(self.test)
 
     @property
-    def n_leaves(self) -> int:
-        return int(np.count_nonzero(self.test == LEAF))
+    def members(self) -> tuple[Tree, ...]:
+        return (self,)
 
     @property
     def unseen_stops(self) -> bool:
@@ -118,6 +148,12 @@ class Tree(_Fitted):
         parent = self.parent[1:]
         siblings = np.bincount(parent, self.weight[1:])[parent]
         return np.concatenate(([1.0], self.weight[1:] / siblings))
+
+    def rate(self, node: int) -> float | None:
+        """The positive class's share of a node's training rows, where there are both."""
+        if self.positive is None or not self.weight[node]:
+            return None
+        return float(self.counts[node, self.positive] / self.weight[node])
 
     def children(self, node: int) -> range:
         first = int(self.first_child[node])
@@ -154,12 +190,13 @@ class Forest(_Fitted):
     trees: tuple[Tree, ...]
     # Both are None where no row was left out of any tree, or they were not measured.
     oob_accuracy: float | None = None
-    importances: Floats | None = None  # (columns,) out-of-bag accuracy lost when one is shuffled
+    importances: Floats | None = None  # (columns,) what is lost when one is shuffled, out of bag
     notes: tuple[str, ...] = ()
+    importance_by: ImportanceBy = "log loss"
 
     @property
-    def n_leaves(self) -> int:
-        return sum(tree.n_leaves for tree in self.trees)
+    def members(self) -> tuple[Tree, ...]:
+        return self.trees
 
 
 def node_values(n_children: Ints, weight: Floats, sums: Floats, shrinkage: Floats) -> Floats:

@@ -5,20 +5,20 @@ import math
 import numpy as np
 
 from gaintree.arrays import Floats, Ints
+from gaintree.count.counts import ColumnCounts
+from gaintree.learn.scorer import best_cut
 from gaintree.measures.gain import information_gain
-from gaintree.measures.impurity import entropy, n_log_n
-from gaintree.measures.ties import TIE
-from gaintree.ranking.counts import ColumnCounts
+from gaintree.measures.impurity import entropy
 
 _MOST_EQUAL_BINS = 64
 _LEAST_TAIL_ROWS = 10
 
 
-def best_cut(column: ColumnCounts) -> Ints:
+def one_cut(column: ColumnCounts) -> Ints:
     """The lowest cut of highest gain, in an array that is empty if there is no cut."""
     if column.n_values < 2:
         return np.zeros(0, np.intp)
-    return np.array([_best(column.value, column.label, column.weight)])
+    return np.array([best_cut(column.value, column.label, column.weight)])
 
 
 def blind_cuts(column: ColumnCounts, n_bins: int | None = None) -> Ints:
@@ -29,7 +29,7 @@ def blind_cuts(column: ColumnCounts, n_bins: int | None = None) -> Ints:
     """
     if column.n_values < 2:
         return np.zeros(0, np.intp)
-    ends = np.cumsum((column.unweighted or column).sizes())
+    ends = np.cumsum((column.uneven[0] if column.uneven else column).sizes())
     n, below = float(ends[-1]), ends[:-1]
     n_bins = n_bins or min(max(round(math.cbrt(n)), 2), _MOST_EQUAL_BINS)
     n_halvings = int(math.log2(max(n / n_bins / _LEAST_TAIL_ROWS, 1)))
@@ -54,7 +54,7 @@ def mdl_cuts(column: ColumnCounts, *, charge_values: bool = False) -> Ints:
         if start == stop or value[0] == value[-1]:
             continue
         weight = column.weight[start:stop]
-        cut = int(value[0]) + _best(value, label, weight)
+        cut = best_cut(value, label, weight)
         counts = np.bincount((value > cut) * n_classes + label, weight, 2 * n_classes)
         choices = value[-1] - value[0] if charge_values else max(weight.sum() - 1, 1)
         if _pays(counts.reshape(2, n_classes).astype(np.float64), float(choices)):
@@ -70,29 +70,3 @@ def _pays(counts: Floats, choices: float) -> bool:
     whole, low, high = present * entropy(sets)
     cost = math.log2(choices) + math.log2(3 ** int(present[0]) - 2) - (whole - low - high)
     return bool(information_gain(counts) > max(cost / counts.sum(), 0))
-
-
-def _best(value: Ints, label: Ints, weight: Floats) -> int:
-    """Which gap between these cells' values leaves the least entropy.
-
-    Weight · entropy is f(side) - Σ f(class on that side), where f(n) = n log n. A cell that
-    crosses the cut changes only its own class's terms, so the work does not grow with the classes.
-    """
-    order = np.argsort(label.astype(np.int16, copy=False), kind="stable")
-    n_cells = np.bincount(label)
-    n_cells = n_cells[n_cells > 0]
-    ends = np.cumsum(n_cells)
-    passed = np.cumsum(weight[order])
-    at_end = passed[ends - 1]
-    at_start = np.append(0, at_end[:-1])
-    terms = n_log_n(passed - at_start.repeat(n_cells)) + n_log_n(at_end.repeat(n_cells) - passed)
-    before = np.roll(terms, 1)
-    before[ends - n_cells] = terms[ends - 1]  # a class wholly on one side, as on the other
-    change = np.empty(len(order))
-    change[order] = terms - before
-
-    gaps = slice(-1) if value[-1] - value[0] == len(value) - 1 else np.flatnonzero(np.diff(value))
-    low = np.cumsum(weight)
-    total, low = low[-1], low[gaps]
-    left = n_log_n(low) + n_log_n(total - low) - np.cumsum(change)[gaps]
-    return int(np.argmax(left <= left.min() + TIE * total))

@@ -2,27 +2,40 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, compress, product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gaintree.arrays import Array, Bools, Floats, Ints
+from gaintree.count.counts import ClassCounts, PresenceCounts
+from gaintree.count.memory import Counter
 from gaintree.measures.chance import beats_chance
 from gaintree.measures.ties import TIE
-from gaintree.ranking.counting import Counter
-from gaintree.ranking.counts import ClassCounts, PresenceCounts
+from gaintree.notices import notice
 from gaintree.ranking.options import DEFAULTS, Measure, RankOptions
-from gaintree.ranking.result import BLANKS, CHANCE, IDENTIFIER, LEAK, ColumnScore, Ranking
-from gaintree.ranking.scoring import STRONG, Counts, Scores, score
-from gaintree.table.table import Examples
+from gaintree.ranking.result import BLANKS, CHANCE, IDENTIFIER, LEAK, ColumnScore, RankedColumns
+from gaintree.ranking.scoring import STRONG, Counted, Scores, score
+from gaintree.table.examples import Examples
+
+if TYPE_CHECKING:
+    from gaintree.count.examples import StreamedExamples
 
 # A leak removes this share of the entropy (of two even classes: it is right for 99 rows in 100),
 # in a table too large for that to be a textbook's.
 LEAK_SHARE = 0.9
 LEAK_ROWS = 200
+LEAK_RECALL = 0.9  # or it singles out this part of a rare class
 
 
-def rank_examples(examples: Examples, options: RankOptions = DEFAULTS) -> Ranking:
+def rank_examples(
+    examples: "Examples | StreamedExamples", options: RankOptions = DEFAULTS
+) -> RankedColumns:
+    if not isinstance(examples, Examples):
+        from gaintree.count.streamed import count_columns
+
+        for note in examples.notes:
+            notice(note)
+        return rank_counts(*count_columns(examples), options)
     counter = Counter(examples)
     columns, identifiers = map(counter.columns, (examples.features, examples.identifiers))
     return rank_counts(counter.classes, columns, identifiers, options)
@@ -30,14 +43,14 @@ def rank_examples(examples: Examples, options: RankOptions = DEFAULTS) -> Rankin
 
 def rank_counts(
     classes: ClassCounts,
-    columns: Iterable[Counts],
-    identifiers: Iterable[Counts] = (),
+    columns: Iterable[Counted],
+    identifiers: Iterable[Counted] = (),
     options: RankOptions = DEFAULTS,
-) -> Ranking:
+) -> RankedColumns:
     """Rank columns, given in the table's order, and list the identifiers after them."""
     n_identifiers = 0
 
-    def counted() -> Iterator[Counts]:
+    def counted() -> Iterator[Counted]:
         nonlocal n_identifiers
         for counts in identifiers:
             n_identifiers += len(counts.attributes) if isinstance(counts, PresenceCounts) else 1
@@ -64,7 +77,7 @@ def rank_counts(
         *(scores.symmetrical_uncertainty, plain.cuts, beats),
     )
     ranked = tuple(map(ColumnScore, *map(in_order, fields)))
-    return Ranking(classes.target.name, rows, scores.entropy, ranked, options)
+    return RankedColumns(classes.target.name, rows, scores.entropy, ranked, options)
 
 
 def best_first(scores: Scores, beats: Bools, by: Measure) -> Ints:
@@ -91,10 +104,16 @@ def _notes(scores: Scores, rows: int, beats: Bools, aside: Bools) -> Array:
         >= LEAK_SHARE * entropy
     )
     # An identifier that beats chance shows the order of the rows, and is set aside already.
-    leak = beats & (rows >= LEAK_ROWS) & (adjusted >= STRONG * entropy) & near_perfect
+    gives_away = (near_perfect & (adjusted >= STRONG * entropy)) | (plain.given_away >= LEAK_RECALL)
+    leak = beats & (rows >= LEAK_ROWS) & gives_away
     # Most of the column's gain is in its blanks, and that gain is real or plain to see.
     blanks = 2 * plain.blank_gain > np.where(beats, plain.binned_gain, entropy + TIE)
-    marks = {IDENTIFIER: aside, LEAK: leak, BLANKS: blanks, CHANCE: ~beats & ~aside}
+    marks = {
+        IDENTIFIER: aside,
+        LEAK: leak,
+        BLANKS: blanks,
+        CHANCE: ~beats & ~aside & (scores.p_value >= 0),
+    }
     texts = ["; ".join(compress(marks, on)) for on in product((False, True), repeat=len(marks))]
     codes = np.ravel_multi_index(tuple(marks.values()), (2,) * len(marks))
     return np.array(texts, object)[np.ravel(codes)]

@@ -35,11 +35,11 @@ class ColumnScore(msgspec.Struct, frozen=True, gc=False):
 
 
 @dataclass(frozen=True, eq=False)
-class Ranking:
+class RankedColumns:
     """Columns, best first. An index, a slice or a column's name picks from them."""
 
     target: str
-    rows: int  # with whole-number weights, their total
+    rows: int  # with copies, their total
     entropy: float
     attributes: tuple[ColumnScore, ...]
     options: RankOptions

@@ -6,25 +6,25 @@ small tables, and those are then scored many at a time.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from gaintree.arrays import Floats
+from gaintree.count.counts import ClassCounts, ColumnCounts, PresenceCounts
 from gaintree.measures.chance import adjusted, shuffle_tests
 from gaintree.measures.gain import information_gain
 from gaintree.measures.impurity import entropy, ratio
 from gaintree.measures.shuffling import Margins
 from gaintree.measures.splits import Splits
-from gaintree.measures.uneven import uneven_expected_gain
-from gaintree.ranking.counts import ClassCounts, ColumnCounts, PresenceCounts
-from gaintree.ranking.cuts import best_cut, blind_cuts, mdl_cuts
+from gaintree.measures.uneven import as_if_even, design_effect, uneven_expected_gain
+from gaintree.ranking.cuts import blind_cuts, mdl_cuts, one_cut
 from gaintree.ranking.options import DEFAULTS, RankOptions
 from gaintree.schema import Attribute
 
-Counts = ColumnCounts | PresenceCounts
+Counted = ColumnCounts | PresenceCounts
 Threshold = float | int | str  # a date is text
 
 # A column is strong once its gain is this share of the class's entropy.
@@ -32,6 +32,11 @@ STRONG = 0.25
 _BATCH_CELLS = 1 << 16
 _FINE_BINS = 1_024
 _FINE_ROWS_PER_CLASS = 5
+# A class is rare under this part of an even share. A branch gives it away if it has this share of
+# the branch, which has enough of it for that to be no accident.
+_RARE, _RARE_ROWS = 1 / 3, 20
+_TELLING, _TELLING_ROWS = 2 / 3, 5
+_MOST_RARE = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +52,10 @@ class Plain:
     binned_gain: Floats  # over the class-blind bins
     blank_gain: Floats  # from blank against not blank
     fine_gain: Floats  # of a strong numeric column, over bins too narrow to blur it; otherwise 0
-    # The test counts each row once, unless weights are copies.
-    tested_gain: Floats
-    cells_rest: Floats
+    given_away: Floats  # the greatest part of any rare class that a few branches single out
+    tallies_rest: Floats  # of the table of observations
+    even_gain: Floats  # `binned_gain`, if all observations weighed the same
+    lopsidedness: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +98,7 @@ class _Shrunk:
 
 
 def score(
-    classes: ClassCounts, columns: Iterable[Counts], options: RankOptions = DEFAULTS
+    classes: ClassCounts, columns: Iterable[Counted], options: RankOptions = DEFAULTS
 ) -> Scores:
     """Score one column or more. They are taken one at a time, and not kept."""
     parts, batch_margins = zip(*_batches(classes, columns, options), strict=True)
@@ -103,12 +109,27 @@ def score(
         _joined([m.size for m in batch_margins]),
         _joined([m.repeats for m in batch_margins]),
     )
-    rows = classes.weights if classes.rows is None else classes.rows
-    test = shuffle_tests(plain.tested_gain, plain.cells_rest, margins, rows)
-    expected = test.expected_gain
-    if classes.squares is not None:
-        expected = uneven_expected_gain(margins, rows, classes.weights, classes.squares)
-    return Scores(plain, float(entropy(classes.weights)), expected, test.p_value)
+    return Scores(plain, float(entropy(classes.weights)), *_chance(plain, margins, classes))
+
+
+def _chance(plain: Plain, margins: Margins, classes: ClassCounts) -> tuple[Floats, Floats]:
+    """The expected gains, and the p-values."""
+    weights, rows, squares = classes.weights, classes.rows, classes.squares
+    if not classes.whole:  # shares, which do not say how many rows there were
+        return np.zeros(len(plain.name)), np.full(len(plain.name), np.nan)
+    test = shuffle_tests(
+        plain.even_gain, plain.tallies_rest, margins, weights if rows is None else rows
+    )
+    if rows is None or squares is None:
+        return test.expected_gain, test.p_value
+    expected = uneven_expected_gain(margins, rows, weights, squares)
+    # Weights that go by class alone make no column more or less telling.
+    if np.allclose(squares * rows, weights**2, rtol=1e-9, atol=0):
+        return expected, test.p_value
+    lopsided = np.maximum(plain.lopsidedness, 1)
+    effect = design_effect(weights, squares) * rows.sum() / weights.sum() * lopsided
+    gain = as_if_even(plain.binned_gain, expected * lopsided, test.expected_gain, effect)
+    return expected * lopsided, shuffle_tests(gain, plain.tallies_rest, margins, rows).p_value
 
 
 def as_threshold(attribute: Attribute, cell: float) -> Threshold:
@@ -116,7 +137,7 @@ def as_threshold(attribute: Attribute, cell: float) -> Threshold:
 
 
 def _batches(
-    classes: ClassCounts, columns: Iterable[Counts], options: RankOptions
+    classes: ClassCounts, columns: Iterable[Counted], options: RankOptions
 ) -> Iterator[tuple[Plain, Margins]]:
     batch: list[_Shrunk] = []
     n_cells, strong = 0, STRONG * float(entropy(classes.weights))
@@ -139,7 +160,7 @@ def _shrink(
     split = bins = column
     thresholds, blank_gain, fine_gain = [], 0.0, 0.0
     if not column.attribute.is_nominal:
-        cuts = mdl_cuts(column, charge_values=True) if options.bins == "mdl" else best_cut(column)
+        cuts = mdl_cuts(column, charge_values=True) if options.bins == "mdl" else one_cut(column)
         thresholds = column.thresholds(cuts).tolist()
         split, bins = column.binned(cuts), column.binned(blind_cuts(column))
         if information_gain(np.vstack([bins.table(), bins.blank])) > strong:
@@ -166,25 +187,57 @@ def _blank_gain(blank: Floats, class_counts: Floats) -> Floats:
 def _score_batch(batch: Sequence[_Shrunk], classes: ClassCounts) -> tuple[Plain, Margins]:
     attributes = [column.split.attribute for column in batch]
     split = splits_of([column.split for column in batch], classes.weights)
-    tested = bins = splits_of([column.bins for column in batch], classes.weights)
-    if classes.rows is not None:
-        rows = [column.bins.unweighted for column in batch if column.bins.unweighted]
-        assert len(rows) == len(batch), "fractional weights need unweighted counts too"
-        tested = splits_of(rows, classes.rows)
-    plain = Plain(
-        [attribute.name for attribute in attributes],
+    counted = zip(*([column.bins, *column.bins.uneven] for column in batch), strict=True)
+    return _plain(
+        attributes,
         [attribute.kind.replace("integer", "numeric") for attribute in attributes],
         [column.cuts for column in batch],
+        classes,
+        split,
+        [splits_of(columns, classes.weights) for columns in counted],
+        np.array([column.blank_gain for column in batch]),
+        np.array([column.fine_gain for column in batch]),
+    )
+
+
+def _plain(
+    attributes: Sequence[Attribute],
+    kinds: list[str],
+    cuts: list[tuple[Threshold, ...]],
+    classes: ClassCounts,
+    split: Splits,
+    binned: Sequence[Splits],
+    blank_gain: Floats,
+    fine_gain: Floats,
+) -> tuple[Plain, Margins]:
+    """`binned` has the class-blind splits by weight and, if that is uneven, as `uneven` does."""
+    bins = observed = binned[0]
+    if classes.rows is not None:
+        observed = replace(binned[1], class_counts=classes.rows)
+    rows, given_away = observed.class_counts, np.zeros(len(attributes))
+    rare = np.flatnonzero(
+        (rows >= _RARE_ROWS) & (rows < _RARE * rows.sum() / np.count_nonzero(rows))
+    )
+    for label in rare[np.argsort(rows[rare], kind="stable")][:_MOST_RARE].tolist():
+        for each in (observed, split) if observed is bins else (observed,):
+            singled_out = each.given_away(label, _TELLING, _TELLING_ROWS)
+            given_away = np.maximum(given_away, singled_out / rows[label])
+    plain = Plain(
+        [attribute.name for attribute in attributes],
+        kinds,
+        cuts,
         split.information_gain,
         split.split_information,
         split.gini_gain,
         bins.information_gain,
-        np.array([column.blank_gain for column in batch]),
-        np.array([column.fine_gain for column in batch]),
-        tested.information_gain,
-        tested.cells_rest(),
+        blank_gain,
+        fine_gain,
+        given_away,
+        observed.tallies_rest(),
+        observed.information_gain,
+        np.ones(len(attributes)) if observed is bins else bins.lopsidedness(binned[2]),
     )
-    return plain, tested.margins()
+    return plain, observed.margins()
 
 
 def splits_of(columns: Sequence[ColumnCounts], class_counts: Floats) -> Splits:
@@ -198,6 +251,7 @@ def splits_of(columns: Sequence[ColumnCounts], class_counts: Floats) -> Splits:
         _joined([column.multiples for column in columns]),
         _joined([column.value + first for column, first in zip(columns, firsts, strict=True)]),
         _joined([column.weight for column in columns]),
+        _joined([column.label for column in columns]),
     )
 
 
@@ -205,26 +259,22 @@ def _score_presence(
     columns: PresenceCounts, classes: ClassCounts, options: RankOptions
 ) -> tuple[Plain, Margins]:
     n_columns, has_blanks = len(columns.attributes), columns.blank.any()
-    split = tested = bins = _presence_splits(columns, classes.weights, "separate")
-    if has_blanks:
-        split = _presence_splits(columns, classes.weights, options.blanks)
-    if classes.rows is not None:
-        assert columns.unweighted, "fractional weights need unweighted counts too"
-        tested = _presence_splits(columns.unweighted, classes.rows, "separate")
-    plain = Plain(
-        [attribute.name for attribute in columns.attributes],
+    counted = zip(
+        (columns, *columns.uneven), (classes.weights, classes.rows, classes.squares), strict=False
+    )
+    binned = [
+        _presence_splits(each, total, "separate") for each, total in counted if total is not None
+    ]
+    return _plain(
+        columns.attributes,
         ["presence"] * n_columns,
         [()] * n_columns,
-        split.information_gain,
-        split.split_information,
-        split.gini_gain,
-        bins.information_gain,
+        classes,
+        _presence_splits(columns, classes.weights, options.blanks) if has_blanks else binned[0],
+        binned,
         _blank_gain(columns.blank, classes.weights) if has_blanks else np.zeros(n_columns),
         np.zeros(n_columns),
-        tested.information_gain,
-        tested.cells_rest(),
     )
-    return plain, tested.margins()
 
 
 def _presence_splits(columns: PresenceCounts, class_counts: Floats, blanks: str) -> Splits:

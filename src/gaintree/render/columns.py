@@ -7,6 +7,7 @@ _VALUES_WIDTH = 36
 _ROLES = {
     "target": "the target",
     "weights": "the weights",
+    "copies": "the copies",
     "identifier": "set aside: an identifier (every value is different)",
     "ignored": "set aside: ignored",
     "unreadable": "cannot be read",

@@ -1,87 +1,195 @@
-"""Evaluations as text and as JSON."""
+"""Evaluations as text, as JSON and as sheets."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import msgspec
 import numpy as np
 
-from gaintree.evaluation.held_out import Evaluation
+from gaintree.evaluation.curves import Tenth
+from gaintree.evaluation.scores import HeldOutScores, LeafScore
+from gaintree.model.family import FAMILIES
+from gaintree.render.spreadsheet import workbook
 from gaintree.render.terminal import plural, printable, table
-from gaintree.render.tree_text import ALGORITHM_NAMES
 
 # A matrix of more classes than this is wider than a terminal.
 _WIDEST_MATRIX = 12
 _WIDEST_HEADING = 60
+_FEWEST_FOR_TENTHS = 100  # rows
+_MOST_LEAVES = 40
+_RARE = 1 / 3
+_RANKS_WELL = 0.55
+_FIGURES = (
+    *("algorithm", "accuracy", "balanced_accuracy", "log_loss", "brier", "auc"),
+    *("average_precision", "cost", "baseline_cost", "n_leaves"),
+)
 
 
-def method(result: Evaluation) -> str:
+def method(result: HeldOutScores) -> str:
     """How it was measured: `10-fold cross-validation on 344 rows`."""
     rows = plural(result.rows, "row")
-    return (
-        f"{result.folds}-fold cross-validation on {rows}" if result.folds else f"tested on {rows}"
-    )
+    if result.time:
+        periods = plural(result.folds or 1, "period")
+        return f"tested on {rows}, in {periods} of {result.time}, after learning from earlier ones"
+    if not result.folds:
+        return f"tested on {rows}"
+    whole = f", with each {result.group} in one fold" if result.group else ""
+    return f"{result.folds}-fold cross-validation on {rows}{whole}"
 
 
-def text(result: Evaluation) -> str:
+def positive_rate(result: HeldOutScores) -> float | None:
+    if result.positive is None:
+        return None
+    return float(result.confusion[result.classes.index(result.positive)].sum()) / result.rows
+
+
+def has_rare_class(result: HeldOutScores) -> bool:
+    """Then accuracy says little, and ranking comes first."""
+    rate = positive_rate(result)
+    return rate < _RARE if rate is not None else result.baseline > 1 - _RARE
+
+
+def remarks(result: HeldOutScores) -> Iterator[str]:
+    if result.interval[0] <= result.baseline and not result.costs:
+        yield "This does not show that the model is more accurate than the baseline."
+        if shows_tenths(result) and has_rare_class(result) and result.auc > _RANKS_WELL:
+            yield (
+                f"It does rank the rows: its top tenth has {result.tenths[0].lift:.1f} times the "
+                f"rate of {result.positive}. --cost makes it flag more of them."
+            )
+    if name := result.date_leaned_on:
+        yield (
+            f"The model leans on {name!r}, and these folds mix early rows with late ones, which "
+            "flatters it. --time tests on later rows."
+        )
+
+
+def shows_tenths(result: HeldOutScores) -> bool:
+    return bool(result.tenths) and result.rows >= _FEWEST_FOR_TENTHS
+
+
+def text(result: HeldOutScores) -> str:
+    heading = f"{FAMILIES[result.algorithm].title} for {result.target}: {method(result)}"
+    parts = [printable(heading), table(_scores(result), "<><")]
+    parts.append("\n".join(map(printable, remarks(result))))
+    parts.append(_by_class(result) if len(result.classes) > _WIDEST_MATRIX else _matrix(result))
+    if shows_tenths(result):
+        parts.append(_tenths(result))
+    if result.leaves:
+        parts.append(_leaves(result))
+    return "\n\n".join(filter(None, parts))
+
+
+def _scores(result: HeldOutScores) -> list[tuple[str, str, str]]:
     low, high = result.interval
-    scores = [
+    deciding = [
         ("Accuracy", f"{result.accuracy:.1%}", f"95% interval {low:.1%} to {high:.1%}"),
         ("Baseline", f"{result.baseline:.1%}", f"always answering {result.majority}"),
         ("Balanced accuracy", f"{result.balanced_accuracy:.1%}", "the mean recall of the classes"),
-        ("Log loss", f"{result.log_loss:z.3f}", "lower is better"),
+    ]
+    rate, mean = positive_rate(result), "the mean over the classes"
+    ranking = [
+        ("AUC", _figure(result.auc), mean if rate is None else "0.5 is chance, and 1 is perfect"),
+        (
+            "Average precision",
+            _figure(result.average_precision),
+            mean if rate is None else f"for {result.positive}; chance would give {rate:.3f}",
+        ),
+    ]
+    scores = ranking + deciding if has_rare_class(result) else deciding + ranking
+    if result.costs:
+        nothing = f"always answering {result.majority} costs {result.baseline_cost:.3f}"
+        scores.insert(0, ("Cost of a row", _figure(result.cost), nothing))
+    return [
+        *scores,
+        ("Log loss", _figure(result.log_loss), "lower is better"),
+        ("Brier score", _figure(result.brier), "lower is better"),
         ("Leaves", _number(result.n_leaves), "the mean over the folds" if result.folds else ""),
     ]
-    name = ALGORITHM_NAMES[result.algorithm]
-    parts = [printable(f"{name} for {result.target}: {method(result)}"), table(scores, "<><")]
-    if low <= result.baseline:
-        parts.append("This does not show that the model is more accurate than the baseline.")
-    wide = len(result.classes) > _WIDEST_MATRIX
-    return "\n\n".join([*parts, _by_class(result) if wide else _matrix(result)])
 
 
-def comparison(results: Sequence[Evaluation]) -> str:
-    """Several learners, measured on the same rows."""
-    first = results[0]
-    rows = [("Algorithm", "Accuracy", "95% interval", "Balanced", "Log loss", "Leaves")]
+def _tenths(result: HeldOutScores) -> str:
+    rows = [("Tenth", "Predicted", "Actual", "Lift", "Found so far")]
     rows += [
         (
-            ALGORITHM_NAMES[result.algorithm],
+            str(n),
+            _percent(t.predicted),
+            _percent(t.rate),
+            f"{t.lift:.2f}",
+            _percent(t.cumulative_share),
+        )
+        for n, t in enumerate(result.tenths, 1)
+    ]
+    title = f"The rate of {result.positive} by tenths of the rows, the likeliest first:"
+    return f"{printable(title)}\n\n{table(rows, '>')}"
+
+
+def _leaves(result: HeldOutScores) -> str:
+    heaviest = sorted(result.leaves, key=lambda leaf: -leaf.old_rows)[:_MOST_LEAVES]
+    rows = [("Old rows", "Old rate", "New rows", "New rate", "Rule")]
+    for leaf in sorted(heaviest, key=lambda leaf: -(leaf.old_rate or 0)):
+        old, new = (_percent(math.nan if r is None else r) for r in (leaf.old_rate, leaf.new_rate))
+        rule = f"{leaf.rule}: {leaf.label}"
+        rows.append((_number(leaf.old_rows), old, _number(leaf.new_rows), new, rule))
+    whose = "its own class" if result.positive is None else result.positive
+    parts = [printable(f"Each leaf's rate of {whose}, in training and now:"), table(rows, ">>>><")]
+    if more := len(result.leaves) - len(heaviest):
+        parts.append(
+            f"And {plural(more, 'smaller leaf', 'smaller leaves')}, which JSON and xlsx list."
+        )
+    return "\n\n".join(parts)
+
+
+def comparison(results: Sequence[HeldOutScores]) -> str:
+    """Several learners, measured on the same rows."""
+    first = results[0]
+    rows = [("Algorithm", "Accuracy", "95% interval", "Balanced", "AUC", "Log loss", "Leaves")]
+    rows += [
+        (
+            FAMILIES[result.algorithm].title,
             f"{result.accuracy:.1%}",
             "{:.1%} to {:.1%}".format(*result.interval),
             f"{result.balanced_accuracy:.1%}",
-            f"{result.log_loss:z.3f}",
+            _figure(result.auc),
+            _figure(result.log_loss),
             _number(result.n_leaves),
         )
         for result in results
     ]
+    lines = [list(row) for row in rows]
+    said = [f"Baseline: {first.baseline:.1%}, by always answering {first.majority}."]
+    if first.costs:
+        for line, cost in zip(lines, ["Cost", *(_figure(r.cost) for r in results)], strict=True):
+            line.append(cost)
+        said.append(f"That costs {first.baseline_cost:.3f} a row.")
+    said += [list(remarks(r))[-1] for r in results if r.date_leaned_on][:1]
     same = ", the same folds for each" if first.folds else ""
-    baseline = f"Baseline: {first.baseline:.1%}, by always answering {first.majority}."
     heading = f"Predicting {first.target}: {method(first)}{same}"
-    return "\n\n".join([printable(heading), table(rows, "<>"), printable(baseline)])
+    return "\n\n".join([printable(heading), table(lines, "<>"), "\n".join(map(printable, said))])
 
 
-def json(results: Sequence[Evaluation]) -> str:
-    """One shape for one learner or several. A precision or recall that has no value is null."""
+def json(results: Sequence[HeldOutScores]) -> str:
+    """One shape for one learner or several. A figure that has no value is null."""
     first = results[0]
     document = {
         "target": first.target,
         "classes": first.classes,
-        "rows": int(first.rows) if first.rows.is_integer() else first.rows,
-        "folds": first.folds,
-        "majority": first.majority,
+        "rows": round(first.rows) if math.isclose(first.rows, round(first.rows)) else first.rows,
+        **{name: getattr(first, name) for name in ("folds", "group", "time", "majority")},
         "baseline": first.baseline,
+        "positive": first.positive,
         "results": [
             {
-                "algorithm": result.algorithm,
-                "accuracy": result.accuracy,
-                "interval": result.interval,
-                "balanced_accuracy": result.balanced_accuracy,
-                "log_loss": result.log_loss,
-                "n_leaves": result.n_leaves,
+                **{
+                    name: getattr(result, name)
+                    for name in (*_FIGURES, "interval", "date_leaned_on")
+                },
                 "precision": result.precision.tolist(),
                 "recall": result.recall.tolist(),
                 "confusion": result.confusion.tolist(),
+                "tenths": [tenth._asdict() for tenth in result.tenths],
+                "leaves": [leaf._asdict() for leaf in result.leaves],
             }
             for result in results
         ],
@@ -89,7 +197,31 @@ def json(results: Sequence[Evaluation]) -> str:
     return msgspec.json.format(msgspec.json.encode(document)).decode()
 
 
-def _matrix(result: Evaluation) -> str:
+def xlsx(results: Sequence[HeldOutScores]) -> bytes:
+    """A sheet for each table, whose rows start with their learner."""
+    classes = [f"predicted {label}" for label in results[0].classes]
+    rows: dict[str, list[Sequence[Any]]] = {
+        "scores": [(*_FIGURES, "baseline", "accuracy_low", "accuracy_high", "method")],
+        "classes": [("algorithm", "class", "precision", "recall", *classes)],
+        "tenths": [("algorithm", "tenth", *Tenth._fields)],
+        "leaves": [("algorithm", *LeafScore._fields)],
+    }
+    for r in results:
+        figures = (getattr(r, name) for name in _FIGURES)
+        rows["scores"].append((*figures, r.baseline, *r.interval, method(r)))
+        by_class = np.column_stack([r.precision, r.recall, r.confusion]).tolist()
+        rows["classes"] += [
+            (r.algorithm, c, *own) for c, own in zip(r.classes, by_class, strict=True)
+        ]
+        rows["tenths"] += [(r.algorithm, n, *tenth) for n, tenth in enumerate(r.tenths, 1)]
+        rows["leaves"] += [(r.algorithm, *leaf) for leaf in r.leaves]
+    sheets = {
+        name: (head, list(zip(*body, strict=True))) for name, (head, *body) in rows.items() if body
+    }
+    return workbook(sheets)
+
+
+def _matrix(result: HeldOutScores) -> str:
     names = headings = [str(label) for label in result.classes]
     if sum(map(len, names)) > _WIDEST_HEADING:
         headings = [f"({number})" for number in range(1, len(names) + 1)]
@@ -102,7 +234,7 @@ def _matrix(result: Evaluation) -> str:
     return table(rows, "<>")
 
 
-def _by_class(result: Evaluation) -> str:
+def _by_class(result: HeldOutScores) -> str:
     rows = [["Class", "Rows", "Precision", "Recall", "Most often taken for"]]
     mistakes = result.confusion - np.diag(result.confusion.diagonal())
     totals, precision, recall = result.confusion.sum(axis=1), result.precision, result.recall
@@ -111,6 +243,10 @@ def _by_class(result: Evaluation) -> str:
         cells = [_number(totals[i]), _percent(precision[i]), _percent(recall[i])]
         rows.append([str(result.classes[i]), *cells, taken if mistakes[i, other] else ""])
     return f"{table(rows, '<>>><')}\n\nThe JSON format has the whole confusion matrix."
+
+
+def _figure(value: float) -> str:
+    return "-" if math.isnan(value) else f"{value:z.3f}"
 
 
 def _percent(share: float) -> str:

@@ -2,6 +2,7 @@
 
 import glob
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,23 +13,25 @@ import msgspec
 
 from gaintree.arrays import Floats
 from gaintree.errors import DataError
-from gaintree.model.tree import Forest, Tree, most_probable
+from gaintree.model.tree import Forest, Tree
 from gaintree.notices import notice
 from gaintree.read.raw import RawTable
 
+_PLAIN = re.compile(r"|(?=.{1,16}$)-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
+
 
 @dataclass(frozen=True)
-class Cells:
+class Sheet:
     """Named columns of plain Python values. A blank is None."""
 
     names: list[str]
     columns: list[Sequence[Any]]
 
-    def beside(self, added: "Cells") -> "Cells":
-        return Cells(self.names + added.names, self.columns + added.columns)
+    def beside(self, added: "Sheet") -> "Sheet":
+        return Sheet(self.names + added.names, self.columns + added.columns)
 
 
-def own_cells(rows: RawTable) -> Cells:
+def own_cells(rows: RawTable) -> Sheet:
     columns: list[Sequence[Any]] = []
     for j, name in enumerate(rows.names):
         try:
@@ -37,19 +40,30 @@ def own_cells(rows: RawTable) -> Cells:
             raise DataError(
                 f"Column {name!r} cannot be copied. {error} Parquet to Parquet keeps any column."
             ) from None
-    return Cells(list(rows.names), columns)
+    return Sheet(list(rows.names), columns)
 
 
-def answers(model: Tree | Forest, probabilities: Floats, with_probabilities: bool) -> Cells:
+def with_numbers(sheet: Sheet, rows: RawTable) -> Sheet:
+    """A text file's column becomes numbers if every cell is one that reads back as it is typed."""
+
+    def typed(cells: Sequence[Any]) -> Sequence[Any]:
+        if not all(cell is None or _PLAIN.fullmatch(str(cell)) for cell in cells):
+            return cells
+        return [float(cell) if cell else None for cell in cells]
+
+    return Sheet(sheet.names, list(map(typed, sheet.columns))) if rows.hand_typed else sheet
+
+
+def answers(model: Tree | Forest, probabilities: Floats, with_probabilities: bool) -> Sheet:
     classes = model.schema.target.values
-    predicted = [classes[code] for code in most_probable(probabilities, model.tie).tolist()]
-    cells = Cells(["prediction"], [predicted])
+    predicted = [classes[code] for code in model.decide(probabilities).tolist()]
+    cells = Sheet(["prediction"], [predicted])
     if not with_probabilities:
         return cells
-    return cells.beside(Cells([f"probability_{c}" for c in classes], probabilities.T.tolist()))
+    return cells.beside(Sheet([f"probability_{c}" for c in classes], probabilities.T.tolist()))
 
 
-def renamed(added: Cells, taken: Sequence[str]) -> Cells:
+def renamed(added: Sheet, taken: Sequence[str]) -> Sheet:
     """The added columns under names that no other has, in any case."""
     used, names = {name.lower() for name in taken}, []
     for name in added.names:
@@ -61,19 +75,19 @@ def renamed(added: Cells, taken: Sequence[str]) -> Cells:
             notice(f"There is a column {name!r} already, so the new one is {free!r}.")
         used.add(free.lower())
         names.append(free)
-    return Cells(names, added.columns)
+    return Sheet(names, added.columns)
 
 
-def json(cells: Cells) -> bytes:
+def json(cells: Sheet) -> bytes:
     """An array with an object for each row."""
     return b"[\n" + b",\n".join(_objects(cells)) + b"\n]\n"
 
 
-def json_lines(cells: Cells) -> bytes:
+def json_lines(cells: Sheet) -> bytes:
     return b"".join(row + b"\n" for row in _objects(cells))
 
 
-def write_parquet(cells: Cells, path: Path, source: Path | None = None) -> None:
+def write_parquet(cells: Sheet, path: Path, source: Path | None = None) -> None:
     """With a Parquet `source`, its columns go before `cells`, and keep their types."""
     import duckdb
 
@@ -86,7 +100,7 @@ def write_parquet(cells: Cells, path: Path, source: Path | None = None) -> None:
     with TemporaryDirectory() as folder, duckdb.connect(config=offline) as database:
         database.execute("SET enable_progress_bar = false")
         rows = Path(folder, "rows.jsonl")
-        rows.write_bytes(json_lines(Cells(keys, cells.columns)))
+        rows.write_bytes(json_lines(Sheet(keys, cells.columns)))
         query = f"SELECT {columns} FROM read_json($rows, columns = $types, format = 'nd')"
         values = {"rows": str(rows), "types": types, "path": str(path)}
         if source:
@@ -102,7 +116,7 @@ def write_parquet(cells: Cells, path: Path, source: Path | None = None) -> None:
             raise DataError(f"Cannot write the Parquet file. {reason}") from None
 
 
-def _objects(cells: Cells) -> Iterator[bytes]:
+def _objects(cells: Sheet) -> Iterator[bytes]:
     encode = msgspec.json.Encoder(enc_hook=str).encode
     for row in zip(*map(_for_json, cells.columns), strict=True):
         yield encode(dict(zip(cells.names, row, strict=True)))

@@ -2,125 +2,157 @@
 
 import json
 import math
+from typing import Literal
 
-from gaintree.export.rules import Clause, Rule, RuleSet
+from gaintree.errors import UsageError
+from gaintree.model.conditions import Condition
+from gaintree.model.family import ROUTED
+from gaintree.model.rules import Rule, RuleSet, rules_of
+from gaintree.model.tree import MISSING, Tree
 from gaintree.notices import notice
-from gaintree.render.escape import markdown
+from gaintree.render import document
+from gaintree.render.document.blocks import Block, Grid, Paragraph, Prose, say
 from gaintree.render.spreadsheet import csv_text
-from gaintree.render.terminal import plural, printable
+from gaintree.render.terminal import percent, plural, printable, rate_of
+from gaintree.schema import Attribute
+
+RuleStyle = Literal["text", "markdown", "csv", "json"]
 
 _FALLBACK = "A row that matches no rule, for a blank or a new value, takes the first that fits of:"
-_SHARED = (
-    "A row with a missing value is shared among the rules that its other values match, "
-    "as the training rows were."
-)
-_UNSEEN = "A category that training never saw counts as missing."
 
 
-def rules_text(rules: RuleSet) -> str:
+def rules(tree: Tree, *, style: RuleStyle = "text") -> str:
+    styles = {"text": _text, "markdown": _markdown, "csv": _csv, "json": _json}
+    if style not in styles:
+        raise UsageError(f"The style of rules is one of {', '.join(styles)}, not {style!r}.")
+    return styles[style](rules_of(tree))
+
+
+def where_blanks_go(tree: Tree) -> list[str]:
+    """What the words of its rules leave out."""
+    said, attributes = [], [tree.schema.attributes[column] for column in tree.tested_columns]
+    if tree.shares_blanks:
+        said.append(
+            "A row with a missing value is shared among the rules that its other values match, "
+            "as the training rows were."
+        )
+    had_blanks = set(tree.column[tree.saw_blanks].tolist())
+    if tree.family.blanks == ROUTED and len(had_blanks) < len(attributes):
+        said.append("Where no rule says otherwise, a blank takes the larger side of each test.")
+    if any(attribute.is_nominal for attribute in attributes) and not tree.unseen_stops:
+        asked = any(tree.schema.attributes[j].is_nominal for j in tree.column[tree.test == MISSING])
+        but = ", but for the test 'is missing'" if asked else ""
+        said.append(f"A category that training never saw counts as missing{but}.")
+    return said
+
+
+def _text(found: RuleSet) -> str:
+    tree = found.tree
     lines = [
-        f"{number}. {_sentence(rule, rules)}  [{_support(rule)}]"
-        for number, rule in enumerate(rules.rules, 1)
+        f"{number}. if {rule.premise or 'true'} then {tree.schema.target.name} = {rule.label}  "
+        f"[{_support(tree, rule)}]"
+        for number, rule in enumerate(found.rules, 1)
     ]
-    if rules.fallbacks:
-        lines += ["", _FALLBACK, *(f"   {_otherwise(rule)}" for rule in rules.fallbacks)]
-    if notes := _notes(rules):
-        lines += ["", *notes]
+    if found.fallbacks:
+        lines += ["", _FALLBACK, *(f"   {_any_row(r)}: {r.label}" for r in found.fallbacks)]
+    if said := where_blanks_go(tree):
+        lines += ["", *said]
     return "\n".join(map(printable, lines)) + "\n"
 
 
-def rules_markdown(rules: RuleSet) -> str:
-    lines = [
-        f"| Rule | If | Then {markdown(rules.schema.target.name)} | Rows | Coverage | Precision |",
-        "|--:|---|---|--:|--:|--:|",
+def _markdown(found: RuleSet) -> str:
+    tree, listed = found.tree, found.rules
+    then = f"Then {tree.schema.target.name}"
+
+    def shares(values: list[float | None]) -> list[str]:
+        return [Prose("" if share is None else percent(share)) for share in values]
+
+    columns: list[tuple[str, str, list[str]]] = [
+        ("Rule", ">", [str(number) for number in range(1, len(listed) + 1)]),
+        ("If", "<", [rule.premise or "true" for rule in listed]),
+        (then, "<", [str(rule.label) for rule in listed]),
+        ("Rows", ">", [Prose(f"{round(rule.rows, 2):.15g}") for rule in listed]),
+        ("Coverage", ">", shares([rule.coverage for rule in listed])),
+        ("Precision", ">", shares([rule.precision for rule in listed])),
     ]
-    for number, rule in enumerate(rules.rules, 1):
-        precision = "" if rule.precision is None else _percent(rule.precision)
-        cells = [markdown(_premise(rule)), markdown(rule.label), f"{round(rule.rows, 2):.15g}"]
-        lines.append(
-            f"| {number} | {' | '.join(cells)} | {_percent(rule.coverage)} | {precision} |"
-        )
-    if rules.fallbacks:
-        lines += ["", _FALLBACK, "", *(f"- {markdown(_otherwise(r))}" for r in rules.fallbacks)]
-    if notes := _notes(rules):
-        lines += ["", *notes]
-    return "\n".join(lines) + "\n"
+    if tree.positive is not None:
+        label = tree.schema.target.values[tree.positive]
+        columns.append((f"Rate of {label}", ">", shares([rule.rate for rule in listed])))
+    blocks: list[Block] = [Grid.of_columns(columns)]
+    if found.fallbacks:
+        premises, labels = zip(*((_any_row(r), str(r.label)) for r in found.fallbacks), strict=True)
+        otherwise = Grid.of_columns([("If", "<", premises), (then, "<", labels)])
+        blocks += [Paragraph(say(_FALLBACK)), otherwise]
+    return document.write(
+        [*blocks, *(Paragraph(say(s)) for s in where_blanks_go(tree))], "markdown"
+    )
 
 
-def rules_csv(rules: RuleSet) -> str:
-    if rules.fallbacks or rules.shared:
+def _csv(found: RuleSet) -> str:
+    if found.fallbacks or where_blanks_go(found.tree):
         notice("These rules do not say where every blank goes. Rules as text or JSON do.")
     rows = [
-        (number, _premise(rule), rule.label, rule.rows, rule.coverage, rule.precision)
-        for number, rule in enumerate(rules.rules, 1)
+        (number, r.premise or "true", r.label, r.rows, r.coverage, r.precision, r.rate)
+        for number, r in enumerate(found.rules, 1)
     ]
     names = ["rule", "conditions", "class", "rows", "coverage", "precision"]
-    return csv_text(names, list(zip(*rows, strict=True)))
+    if found.tree.positive is not None:
+        names.append("rate")
+    return csv_text(names, list(zip(*rows, strict=True))[: len(names)])
 
 
-def rules_json(rules: RuleSet) -> str:
-    document = {
-        "target": rules.schema.target.name,
-        "classes": rules.schema.target.values,
-        "rules": [_rule_fields(rule) for rule in rules.rules],
-        "fallbacks": [_rule_fields(rule) for rule in rules.fallbacks],
+def _json(found: RuleSet) -> str:
+    schema, positive = found.tree.schema, found.tree.positive
+
+    def fields(rule: Rule) -> dict[str, object]:
+        worded = zip(rule.conditions, rule.clauses, strict=True)
+        return {
+            "conditions": [
+                {"text": f"({clause})" if clause.or_missing else str(clause)}
+                | _condition_fields(schema.attributes[condition.column], condition)
+                for condition, clause in worded
+            ],
+            "class": rule.label,
+            "probabilities": rule.probabilities,
+            "rows": rule.rows,
+            "coverage": rule.coverage,
+            "precision": rule.precision,
+            "rate": rule.rate,
+        }
+
+    content = {
+        "target": schema.target.name,
+        "classes": schema.target.values,
+        "positive": None if positive is None else schema.target.values[positive],
+        "rules": list(map(fields, found.rules)),
+        "fallbacks": list(map(fields, found.fallbacks)),
     }
-    return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+    return json.dumps(content, indent=2, ensure_ascii=False) + "\n"
 
 
-def _premise(rule: Rule) -> str:
-    return " and ".join(map(str, rule.clauses)) or "true"
+def _any_row(rule: Rule) -> str:
+    return rule.premise or "any row"
 
 
-def _sentence(rule: Rule, rules: RuleSet) -> str:
-    return f"if {_premise(rule)} then {rules.schema.target.name} = {rule.label}"
-
-
-def _otherwise(rule: Rule) -> str:
-    return f"{_premise(rule) if rule.clauses else 'any row'}: {rule.label}"
-
-
-def _support(rule: Rule) -> str:
+def _support(tree: Tree, rule: Rule) -> str:
     if rule.precision is None:
         return "no training rows"
-    coverage, precision = _percent(rule.coverage), _percent(rule.precision)
-    return f"{plural(rule.rows, 'row')}, coverage {coverage}, precision {precision}"
+    share = f"precision {percent(rule.precision)}"
+    if tree.positive is not None and rule.rate is not None:
+        share = rate_of(tree.schema.target.values[tree.positive], rule.rate)
+    return f"{plural(rule.rows, 'row')}, coverage {percent(rule.coverage)}, {share}"
 
 
-def _percent(share: float) -> str:
-    """Only all is 100%, and only none is 0%."""
-    text = f"{100 * share:.1f}".removesuffix(".0")
-    if text in ("0", "100") and 1e-12 < share < 1 - 1e-12:
-        return "<0.1%" if text == "0" else ">99.9%"
-    return f"{text}%"
-
-
-def _notes(rules: RuleSet) -> list[str]:
-    return [_SHARED] * rules.shared + [_UNSEEN] * rules.unseen_is_missing
-
-
-def _rule_fields(rule: Rule) -> dict[str, object]:
-    return {
-        "conditions": [_clause_fields(clause) for clause in rule.clauses],
-        "class": rule.label,
-        "probabilities": rule.probabilities,
-        "rows": rule.rows,
-        "coverage": rule.coverage,
-        "precision": rule.precision,
-    }
-
-
-def _clause_fields(clause: Clause) -> dict[str, object]:
-    attribute, cells = clause.attribute, clause.cells
-    fields: dict[str, object] = {"text": str(clause), "column": attribute.name}
-    for name, cut in (("above", cells.above), ("up_to", cells.up_to)):
+def _condition_fields(attribute: Attribute, condition: Condition) -> dict[str, object]:
+    fields: dict[str, object] = {"column": attribute.name}
+    for name, cut in (("above", condition.above), ("up_to", condition.up_to)):
         if cut is not None:
             is_number = attribute.kind != "date" and math.isfinite(cut)
             fields[name] = cut if is_number else attribute.format(cut)
-    if cells.listed or attribute.is_nominal:
-        values = [attribute.values[code] for code in sorted(cells.codes)]
-        fields["in" if cells.listed else "not_in"] = values
-    fields["missing"] = cells.blank
-    if cells.share:
-        fields["share"] = cells.share
+    if condition.listed or attribute.is_nominal:
+        values = [attribute.values[code] for code in sorted(condition.codes)]
+        fields["in" if condition.listed else "not_in"] = values
+    fields["missing"] = condition.blank
+    if condition.share:
+        fields["share"] = condition.share
     return fields

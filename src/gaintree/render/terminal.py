@@ -42,3 +42,16 @@ def table(rows: Sequence[Sequence[object]], align: str = "") -> str:
 def _pad(text: str, cells: int, side: str) -> str:
     gap = " " * (cells - width(text))
     return gap + text if side == ">" else text + gap
+
+
+def percent(share: float) -> str:
+    """Only all is 100%, and only none is 0%."""
+    text = f"{100 * share:.1f}".removesuffix(".0")
+    if text in ("0", "100") and 1e-12 < share < 1 - 1e-12:
+        return "<0.1%" if text == "0" else ">99.9%"
+    return f"{text}%"
+
+
+def rate_of(label: object, share: float) -> str:
+    """`32% Yes`. Before a label such as 1, that could not be read."""
+    return f"{percent(share)} {'' if str(label)[:1].isalpha() else 'of class '}{label}"

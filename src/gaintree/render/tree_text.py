@@ -2,21 +2,19 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from decimal import ROUND_HALF_UP, Context, Decimal
 
 import numpy as np
 
 from gaintree.measures.ties import C45_TIE
-from gaintree.model.conditions import condition
-from gaintree.model.tree import LEAF, Forest, Tree
-from gaintree.render.terminal import plural, printable, table
+from gaintree.model.clauses import branch_clause
+from gaintree.model.tree import LEAF, THRESHOLD, Forest, Tree
+from gaintree.render.terminal import percent, plural, printable, rate_of, table
 
-ALGORITHM_NAMES = {
-    "gaintree": "GainTree",
-    "id3": "ID3",
-    "c45": "C4.5",
-    "cart": "CART",
-    "forest": "Random forest",
+IMPORTANCE = {
+    "log loss": "Importance is the rise in out-of-bag log loss when the column is shuffled.",
+    "accuracy": "Importance is the points of out-of-bag accuracy lost when the column is shuffled.",
 }
 
 _INDENT = "|   "
@@ -38,7 +36,7 @@ def text(model: Tree | Forest, *, depth: int | None = None) -> str:
 
 def heading(model: Tree | Forest) -> str:
     """One line on what a model is: `ID3 for PlayTennis: 5 leaves, depth 2, from 14 rows`."""
-    what = f"{ALGORITHM_NAMES[model.algorithm]} for {printable(model.schema.target.name)}"
+    what = f"{model.family.title} for {printable(model.schema.target.name)}"
     leaves = plural(model.n_leaves, "leaf", "leaves")
     if isinstance(model, Forest):
         return f"{what}: {plural(len(model.trees), 'tree')}, {leaves}"
@@ -56,9 +54,18 @@ def summary(model: Tree | Forest, *, whole: bool = False) -> str:
         parts.append(text(model, depth=depth))
         if depth < model.depth:
             parts.append(f"Shown to depth {depth}. The text export has the whole tree.")
-    if model.notes:
-        parts.append("\n".join(map(printable, model.notes)))
+    if said := remarks(model):
+        parts.append("\n".join(map(printable, said)))
     return "\n\n".join(parts)
+
+
+def remarks(model: Tree | Forest) -> list[str]:
+    """What a reader should know beside the tree."""
+    if not model.schema.costs:
+        return list(model.notes)
+    costs = zip(model.schema.target.values, model.schema.costs, strict=True)
+    listed = ", ".join(f"{label} costs {cost:g}" for label, cost in costs if cost != 1)
+    return [*model.notes, f"The answers allow for costs: missing {listed or 'a class costs 1'}."]
 
 
 def _forest_summary(forest: Forest) -> Iterator[str]:
@@ -70,14 +77,20 @@ def _forest_summary(forest: Forest) -> Iterator[str]:
     if forest.importances is not None and len(forest.importances):
         order = np.argsort(-forest.importances, kind="stable")
         rows = [
-            (forest.schema.attributes[j].name, f"{100 * forest.importances[j]:z.1f}")
+            (forest.schema.attributes[j].name, importance(forest, j))
             for j in order[:_SUMMARY_COLUMNS]
         ]
         more = len(order) - len(rows)
         yield table([("Column", "Importance"), *rows], "<>") + (
             f"\nand {plural(more, 'more column')}" if more else ""
         )
-        yield "Importance is the points of out-of-bag accuracy lost when the column is shuffled."
+        yield IMPORTANCE[forest.importance_by]
+
+
+def importance(forest: Forest, column: int) -> str:
+    assert forest.importances is not None
+    lost = forest.importances[column]
+    return f"{100 * lost:z.1f}" if forest.importance_by == "accuracy" else f"{lost:z.4f}"
 
 
 def _lines(tree: Tree, deepest: int | None) -> Iterator[str]:
@@ -89,20 +102,34 @@ def _lines(tree: Tree, deepest: int | None) -> Iterator[str]:
         node, depth = stack.pop()
         indent = _INDENT * min(depth - 1, _DEEPEST_INDENT)
         line = f"{indent}[{depth}] " if depth - 1 > _DEEPEST_INDENT else indent
-        line += str(condition(tree, node))
+        line += str(branch_clause(tree, node))
         if tree.test[node] == LEAF:
             line += f": {_answer(tree, node)}"
         elif depth == deepest:
-            line += f": ... ({plural(tree.weight[node], 'row')})"
+            line += f": ... ({support(tree, node)})"
         else:
             stack.extend((child, depth + 1) for child in reversed(tree.children(node)))
         yield printable(line)
 
 
 def _answer(tree: Tree, node: int) -> str:
-    label, weight, errors = _leaf(tree, node)
-    wrong = f", {plural(errors, 'wrong', 'wrong')}" if errors >= 0.005 else ""
-    return f"{label} ({plural(weight, 'row') if weight else 'no rows'}{wrong})"
+    return f"{_leaf(tree, node)[0]} ({support(tree, node)})"
+
+
+def support(tree: Tree, node: int) -> str:
+    """A node's training rows: `200 rows, 40% bad`, or with no positive class `50 rows, 1 wrong`."""
+    _, weight, errors = _leaf(tree, node)
+    rows = plural(weight, "row") if weight else "no rows"
+    if tree.positive is not None and (rate := tree.rate(node)) is not None:
+        rows += f", {rate_of(tree.schema.target.values[tree.positive], rate)}"
+        # Or else the answer would seem to be at odds with the rows.
+        is_tipped = tree.decide(tree.counts[[node]] / weight)[0] != tree.prediction[node]
+        if tree.test[node] == LEAF and is_tipped:
+            return f"{rows}, {percent(tree.value[node, tree.positive])} expected"
+        return rows
+    if tree.test[node] == LEAF and errors >= 0.005:
+        return f"{rows}, {plural(errors, 'wrong', 'wrong')}"
+    return rows
 
 
 def _leaf(tree: Tree, node: int) -> tuple[str, float, float]:
@@ -126,14 +153,13 @@ def j48(tree: Tree) -> str:
 
 
 def _j48_branch(tree: Tree, node: int) -> str:
-    branch = condition(tree, node)
-    if branch.attribute.kind != "numeric" or not branch.operands or math.isinf(branch.operands[0]):
-        return str(branch)
+    clause, parent = branch_clause(tree, node), int(tree.parent[node])
+    is_cut = tree.test[parent] == THRESHOLD and clause.relation in ("<=", ">")
+    if not (is_cut and tree.attribute(parent).kind == "numeric") or math.isinf(tree.cut(parent)):
+        return str(clause)
     every_digit = Context(prec=320, rounding=ROUND_HALF_UP)
-    rounded = every_digit.quantize(Decimal(repr(branch.operands[0])), Decimal("1e-6"))
-    threshold = f"{rounded:f}".rstrip("0").rstrip(".")
-    blanks = " or missing" if branch.or_missing else ""
-    return f"{branch.attribute.name} {branch.relation} {threshold}{blanks}"
+    rounded = every_digit.quantize(Decimal(repr(tree.cut(parent))), Decimal("1e-6"))
+    return str(replace(clause, values=(f"{rounded:f}".rstrip("0").rstrip("."),)))
 
 
 def _j48_leaf(tree: Tree, node: int) -> str:

@@ -5,19 +5,31 @@ from functools import cache
 import numpy as np
 
 from gaintree.arrays import Floats, Ints
-from gaintree.model.conditions import Condition, condition
+from gaintree.model.clauses import branch_clause
 from gaintree.model.predict import Predictor
-from gaintree.model.tree import LEAF, SHARED, Forest, Tree, most_probable
-from gaintree.render.working.document import plain
+from gaintree.model.tree import LEAF, SHARED, Forest, Tree
+from gaintree.render.document.blocks import plain
+from gaintree.render.terminal import rate_of
 from gaintree.render.working.phrases import count, mix
 from gaintree.schema import UNSEEN_CODE
 from gaintree.table.table import Table, is_blank
 
 _ENDS_OF_PATH = 10  # a longer path shows this many conditions at each end
 _MOST_VALUES = 8
-_KNOWN, _BLANK, _UNSEEN = range(3)
-_STATES = {_BLANK: "is missing", _UNSEEN: "has a value that training never saw"}
-_WORDS = {"<=": "is at most", ">": "is above", "=": "is", "in": "is", "not in": "is not"}
+_KNOWN, _BLANK, _UNSEEN, _NEITHER = range(4)
+_STATES = {
+    _BLANK: "is missing",
+    _UNSEEN: "has a value that training never saw",
+    _NEITHER: "is not 0 or 1",
+}
+_WORDS = {
+    "<=": "is at most",
+    ">": "is above",
+    "=": "is",
+    "in": "is",
+    "not in": "is not",
+    "!=": "is not",
+}
 _OF_DATES = {"<=": "is not after", ">": "is after"}
 
 
@@ -33,12 +45,15 @@ def reasons(predictor: Predictor, rows: Table) -> list[str]:
         for row in np.flatnonzero(is_blank(attribute, cells)).tolist():
             unseen = attribute.is_nominal and cells[row] == UNSEEN_CODE
             gaps.setdefault(row, []).append((j, _UNSEEN if unseen else _BLANK))
+        if attribute.zero_one:
+            for row in np.flatnonzero(np.abs(cells * (cells - 1)) > 0).tolist():
+                gaps.setdefault(row, []).append((j, _NEITHER))
     paths = _Paths(tree)
     texts = [paths.reason(end, tuple(gaps.get(row, ()))) for row, end in enumerate(ends.tolist())]
     shared = np.flatnonzero(tree.blank_branch[ends] == SHARED)
     if len(shared):
         blends = predictor.probabilities(rows.take(shared))
-        labels = most_probable(blends, tree.tie).tolist()
+        labels = tree.decide(blends).tolist()
         for row, blend, label in zip(shared.tolist(), blends, labels, strict=True):
             name = tree.schema.target.format(label)
             texts[row] += f" Together they give {name}, with probability {blend[label]:.2f}."
@@ -70,9 +85,8 @@ class _Paths:
         return f"{_listed(steps, 'and')}, which has no branch, so {self._answer(end)}"
 
     def _words(self, node: int, state: int) -> str:
-        branch = condition(self.tree, node)
-        name, outcome = branch.attribute.name, _outcome(branch)
-        if state == _KNOWN or outcome == _STATES[state]:
+        name, outcome = self.tree.attribute(self.parent[node]).name, _outcome(self.tree, node)
+        if state == _KNOWN or outcome in (_STATES[state], "is not missing"):
             return f"{name} {outcome}"
         return f"{name} {_STATES[state]} (taken as {outcome.removeprefix('is ')})"
 
@@ -81,8 +95,12 @@ class _Paths:
         label, source = tree.prediction[node], node if tree.weight[node] else self.parent[node]
         counts, classes = tree.counts[source], tree.schema.target.values
         rows = f"{count(counts.sum(), 'training row')}: {plain(mix(classes, counts.tolist()))}"
+        if tree.positive is not None:
+            rows += f"; {rate_of(classes[tree.positive], tree.rate(source) or 0)}"
         if source != node:
             rows = f"no training rows here; one test earlier, {rows}"
+        elif tree.schema.costs and tree.value[node].argmax() != label:
+            rows += f"; missing {classes[label]} costs more"
         elif (
             tree.shrinkage[node]
             and node
@@ -95,20 +113,19 @@ class _Paths:
         tree = self.tree
         children = [child for child in tree.children(node) if tree.weight[child]]
         parts = [
-            f"{100 * tree.share[child]:.3g}% as {_outcome(condition(tree, child))[3:]}"
+            f"{100 * tree.share[child]:.3g}% as {_outcome(tree, child)[3:]}"
             for child in children[:_MOST_VALUES]
         ]
         more = len(children) - len(parts)
         return _listed(parts + [f"the rest down {more:,} more"] * bool(more), "and")
 
 
-def _outcome(branch: Condition) -> str:
-    if not branch.operands:
+def _outcome(tree: Tree, child: int) -> str:
+    branch = branch_clause(tree, child, _MOST_VALUES)
+    if not branch.values:
         return branch.relation
-    values = [branch.attribute.format(operand) for operand in branch.operands[:_MOST_VALUES]]
-    if more := len(branch.operands) - len(values):
-        values.append(f"one of {more:,} other values" if more > 1 else "1 other value")
-    words = _WORDS | _OF_DATES if branch.attribute.kind == "date" else _WORDS
+    values = [*branch.values, f"one of {branch.others}"] if branch.unnamed else list(branch.values)
+    words = _WORDS | _OF_DATES if tree.attribute(tree.parent[child]).kind == "date" else _WORDS
     return f"{words[branch.relation]} {_listed(values, 'or')}"
 
 
@@ -117,7 +134,7 @@ def _listed(parts: list[str], last: str) -> str:
 
 
 def _votes(forest: Forest, probabilities: Floats, rows: Table) -> list[str]:
-    labels = most_probable(probabilities, forest.tie)
+    labels = forest.decide(probabilities)
     votes: Ints = np.zeros(len(labels), np.int64)
     for tree in forest.trees:
         votes += Predictor(tree).classes(rows) == labels

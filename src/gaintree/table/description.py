@@ -1,23 +1,23 @@
 """How each column of a table was read, and what learning would do with it."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from gaintree.errors import DataError, GainTreeError
-from gaintree.notices import notice
+from gaintree.notices import hushed, notice
 from gaintree.read.options import AS_FOUND, ReadOptions
 from gaintree.read.raw import Column
 from gaintree.schema import Attribute
-from gaintree.table.identifiers import find_identifiers
-from gaintree.table.kinds import Typist
-from gaintree.table.read import open_table
+from gaintree.table.examples import Examples
+from gaintree.table.memory import ColumnsInMemory
+from gaintree.table.ordinal import in_order
+from gaintree.table.prepare import cast_of, without_identifiers
+from gaintree.table.roles import Roles
 from gaintree.table.table import Table, is_blank
-from gaintree.table.target import check_classes, choose_target
 
-Role = Literal["attribute", "target", "weights", "identifier", "ignored", "unreadable"]
+Role = Literal["attribute", "target", "weights", "copies", "identifier", "ignored", "unreadable"]
 
 _SHOWN_VALUES = 20
 
@@ -40,51 +40,43 @@ class Description:
     columns: tuple[ColumnDescription, ...]
 
 
-def describe(
-    data: Any,
-    target: str | None = None,
-    *,
-    ignore: Iterable[str] = (),
-    keep: Iterable[str] = (),
-    nominal: Iterable[str] = (),
-    numeric: Iterable[str] = (),
-    weights: str | None = None,
-    reading: ReadOptions = AS_FOUND,
-) -> Description:
-    """Takes what `prepare` takes. A column that would stop it is described with the reason."""
-    raw = open_table(data, reading, [target] if target else ())
-    typist = Typist(raw, nominal, numeric)
-    roles: dict[int, Role] = dict.fromkeys(raw.indices(ignore), "ignored")
-    if weights is not None:
-        roles[raw.index(weights)] = "weights"
-    if target is not None:
-        roles[raw.index(target)] = "target"
-    else:
-        try:
-            roles[choose_target(typist, set(roles))] = "target"
-        except GainTreeError as error:
-            notice(str(error))
+def describe(data: Any, roles: Roles, reading: ReadOptions = AS_FOUND) -> Description:
+    """A column that would stop `prepare` is described with the reason."""
+    source = ColumnsInMemory(data, roles, reading)
+    raw = source.heading
+    try:
+        cast = cast_of(source, source.roles)
+    except GainTreeError as error:
+        cast = cast_of(
+            source, replace(source.roles, target=() if roles.target is None else roles.target)
+        )
+        notice(str(error))
+    parts: dict[int | None, Role] = dict.fromkeys(range(len(raw.names)), "ignored")
+    parts |= dict.fromkeys(cast.features, "attribute")
+    parts |= {cast.weights: "weights", cast.copies: "copies", cast.target: "target"}
 
     columns: dict[int, Column] = {}
     notes: dict[int, str] = {}
-    for index, name in enumerate(raw.names):
+    for j in range(len(raw.names)):
         try:
-            if roles.get(index) == "target":
-                columns[index] = typist.nominal(name, typist.source(index))
-                check_classes(columns[index], raw.n_rows, typist.wishes.get(index) == "nominal")
+            if j == cast.target:
+                columns[j] = source.typist.nominal(raw.names[j], source.typist.source(j))
+                source.labels(j)
             else:
-                columns[index] = typist.column(index)
+                columns[j] = in_order(source.typist.column(j), roles.ordinal)
         except DataError as error:
-            if roles.setdefault(index, "unreadable") != "ignored":
-                notes[index] = str(error)
+            if parts[j] != "ignored":
+                notes[j], parts[j] = str(error), "unreadable" if j in cast.features else parts[j]
 
-    free = [index for index in columns if index not in roles]
-    attributes = tuple(columns[index].attribute for index in free)
-    features = Table(attributes, [columns[index].cells for index in free], raw.n_rows)
-    for position in find_identifiers(features, {raw.names[j] for j in raw.indices(keep)}):
-        roles[free[position]] = "identifier"
+    free = [j for j in cast.features if j in columns]
+    attributes = tuple(columns[j].attribute for j in free)
+    features = Table(attributes, [columns[j].cells for j in free], raw.n_rows)
+    unlabelled = Examples(features, Attribute("", "nominal"), np.zeros(raw.n_rows, np.int8))
+    with hushed():
+        aside = without_identifiers(unlabelled, roles).identifiers
+    parts |= dict.fromkeys(raw.indices(aside.names if aside else ()), "identifier")
     described = (
-        _described(name, roles.get(j, "attribute"), columns.get(j), notes.get(j, ""))
+        _described(name, parts[j], columns.get(j), notes.get(j, ""))
         for j, name in enumerate(raw.names)
     )
     return Description(raw.n_rows, tuple(described))
@@ -115,6 +107,7 @@ def written_style(attribute: Attribute) -> str:
         f"in {attribute.suffix}": attribute.suffix,
         "day first": attribute.date_order.startswith("d"),
         "month first": attribute.date_order.startswith("m"),
-        "declared order": attribute.declared,
+        "ordered": attribute.ordered,
+        "declared order": attribute.declared and not attribute.ordered,
     }
     return ", ".join(style for style, holds in styles.items() if holds)

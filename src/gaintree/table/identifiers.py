@@ -7,7 +7,7 @@ import numpy as np
 
 from gaintree.arrays import Array
 from gaintree.schema import Attribute
-from gaintree.table.table import SparseColumns, Table, is_blank
+from gaintree.table.table import is_blank
 
 MIN_ROWS = 5
 # Without a header, all names are made up, and a few different numbers prove little.
@@ -31,20 +31,6 @@ _MAY_SAY_SO = re.compile(
 )
 # An index of something is a measurement: body_mass_index, PriceIndex.
 _ROW_WORDS = {"row", "record", "case", "sample", "instance", "example", "level"}
-
-
-def find_identifiers(table: Table, keep: set[str]) -> list[int]:
-    """The columns to set aside: none, if no other would be left."""
-    if table.n_rows < MIN_ROWS or isinstance(table.columns, SparseColumns):
-        return []
-    found = [
-        index
-        for index, attribute in enumerate(table.attributes)
-        if may_be_identifier(attribute)
-        and attribute.name not in keep
-        and is_identifier(attribute, table.columns[index])
-    ]
-    return found if len(found) < len(table.attributes) else []
 
 
 def may_be_identifier(attribute: Attribute) -> bool:

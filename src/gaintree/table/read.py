@@ -1,9 +1,9 @@
 """From any source to a table."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence, Sized
 from dataclasses import replace
-from typing import Any, Literal
+from typing import IO, Any, Literal
 
 from gaintree.errors import DataError
 from gaintree.limits import MAX_ROWS_IN_MEMORY
@@ -16,7 +16,7 @@ from gaintree.table.table import SparseColumns, Table
 
 
 def read_table(
-    source: Any,
+    source: str | os.PathLike[str] | Table | Sized | IO[Any],
     *,
     nominal: Iterable[str] = (),
     numeric: Iterable[str] = (),
@@ -32,8 +32,39 @@ def read_table(
 ) -> Table:
     """Read a file, frame, dict of lists, list of rows or array, and settle each column's kind.
 
-    `nominal` and `numeric` name columns whose kind is not to be guessed. The other options say
-    how a file is written, and are needed only where it does not show.
+    Most options say how a file is written, and are needed only where that does not show.
+
+    Parameters
+    ----------
+    source
+        A path, an open file, or a table in memory.
+    nominal
+        Columns to read as categories.
+    numeric
+        Columns to read as numbers. Any other cell in them is a blank.
+    sheet
+        The sheet of a workbook, by name or number.
+    header
+        Whether the first row names the columns.
+    encoding
+        The text encoding, such as "cp1252".
+    delimiter
+        What parts the cells.
+    decimal
+        The decimal mark.
+    day_first
+        Whether 03/04/2025 is the third of April.
+    keep_case
+        Keep apart spellings that differ only by case.
+    skip_rows
+        The lines above the table.
+    skip_footer
+        The lines below it.
+
+    Examples
+    --------
+    >>> gt.read_table("example:play_tennis").names[:2]
+    ['Outlook', 'Temperature']
     """
     options = ReadOptions(
         sheet, header, encoding, delimiter, decimal, day_first, keep_case, skip_rows, skip_footer

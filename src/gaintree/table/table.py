@@ -11,7 +11,7 @@ from gaintree.arrays import Array, Bools, Floats, Ints
 from gaintree.errors import DataError, suggest
 from gaintree.notices import plural
 from gaintree.read.raw import SparseColumns as SparseColumns
-from gaintree.schema import BLANK_INT, Attribute, Schema
+from gaintree.schema import BLANK_INT, Attribute
 
 _COLUMNS_SHOWN = 20
 
@@ -66,36 +66,3 @@ class Table:
             sparse = SparseColumns(self.columns.matrix[rows].sorted_indices())
             return Table(self.attributes, sparse, len(rows), weights)
         return Table(self.attributes, [cells[rows] for cells in self.columns], len(rows), weights)
-
-
-@dataclass(frozen=True, eq=False)
-class Examples:
-    """Labelled rows, ready to learn from: each has a class and a weight above 0."""
-
-    features: Table
-    target: Attribute
-    labels: Ints  # (rows,) codes into target.values
-    weights: Floats | None = None  # (rows,) already scaled; None when all are 1
-    identifiers: Table | None = None  # the same rows' columns that were set aside
-
-    @property
-    def schema(self) -> Schema:
-        return Schema(self.features.attributes, self.target)
-
-    @property
-    def n_rows(self) -> int:
-        return len(self.labels)
-
-    @property
-    def n_classes(self) -> int:
-        return len(self.target.values)
-
-    def class_counts(self) -> Floats:
-        return np.bincount(self.labels, self.weights, self.n_classes).astype(np.float64)
-
-    def take(self, rows: Ints) -> Examples:
-        """The rows at these positions, under the same schema."""
-        weights = None if self.weights is None else self.weights[rows]
-        identifiers = self.identifiers.take(rows) if self.identifiers else None
-        features = self.features.take(rows)
-        return Examples(features, self.target, self.labels[rows], weights, identifiers)

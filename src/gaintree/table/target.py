@@ -1,55 +1,57 @@
 """Which column is the class, and whether it can be one."""
 
 import re
-from collections.abc import Callable, Sequence
-
-import numpy as np
+from collections.abc import Sequence
+from typing import Protocol
 
 from gaintree.errors import DataError, UsageError
 from gaintree.limits import MAX_CLASSES
 from gaintree.notices import listing, notice
 from gaintree.read.numbers import is_number
 from gaintree.read.raw import Column, RawTable
-from gaintree.table.identifiers import MIN_ROWS, is_identifier
-from gaintree.table.kinds import Typist, as_spelled
+from gaintree.table.identifiers import MIN_ROWS
 
 _CLASS_NAMES = ("class", "classification", "label", "target")
 _FEW_CLASSES = 20
 
 
-def choose_target(typist: Typist, left_out: set[int]) -> int:
-    raw = typist.raw
-    names = [name for index, name in enumerate(raw.names) if index not in left_out]
-    while len(names) > 2 and _is_margin(raw, names[-1]):
-        names.pop()
-    name = default_target(names, lambda name: is_identifier(*typist.column(raw.index(name))))
-    return raw.index(name)
+class Summaries(Protocol):
+    """What is known of a table's columns, by their places, whether in memory or streamed."""
+
+    @property
+    def heading(self) -> RawTable: ...
+
+    def names_rows(self, column: int) -> bool:
+        """Whether it is an identifier."""
+
+    def is_mostly_blank(self, column: int) -> bool: ...
 
 
-def _is_margin(raw: RawTable, name: str) -> bool:
-    """Whether a column has no name and few cells, as where notes are written beside a table."""
-    if not (raw.hand_typed and re.fullmatch(r"unnamed\d+", name)):
-        return False
-    column = as_spelled(raw.column(raw.index(name)))
-    empty = np.array([spelling == "" for spelling in column.spellings], bool)
-    return bool(2 * column.counts()[empty].sum() > raw.n_rows)
-
-
-def default_target(names: Sequence[str], names_rows: Callable[[str], bool]) -> str:
-    """The target where none is given, with a notice. `names_rows` tells an identifier."""
-    if not names:
+def default_target(columns: Summaries, free: Sequence[int]) -> int:
+    """The target where none is given, with a notice."""
+    names, free = columns.heading.names, list(free)
+    while len(free) > 2 and _is_margin(columns, free[-1]):
+        free.pop()
+    if not free:
         raise DataError("The table has no column to take as the target.")
-    named = [name for name in names if name.strip().lower() in _CLASS_NAMES]
-    if not named or named[-1] == names[-1]:
-        notice(f"The target is {names[-1]!r}, the last column.")
-        return names[-1]
-    if len(named) == 1 and all(map(names_rows, names[: names.index(named[0])])):
-        notice(f"The target is {named[0]!r}, by its name.")
+    named = [j for j in free if names[j].strip().lower() in _CLASS_NAMES]
+    if not named or named[-1] == free[-1]:
+        notice(f"The target is {names[free[-1]]!r}, the last column.")
+        return free[-1]
+    if len(named) == 1 and all(map(columns.names_rows, free[: free.index(named[0])])):
+        notice(f"The target is {names[named[0]]!r}, by its name.")
         return named[0]
     raise UsageError(
-        f"The class may be {listing(named)} or the last column, {names[-1]!r}. "
-        "Say which with --target."
+        f"The class may be {listing([names[j] for j in named])} or the last column, "
+        f"{names[free[-1]]!r}. Say which with --target."
     )
+
+
+def _is_margin(columns: Summaries, column: int) -> bool:
+    """Whether a column has no name and few cells, as where notes are written beside a table."""
+    heading = columns.heading
+    unnamed = heading.hand_typed and re.fullmatch(r"unnamed\d+", heading.names[column])
+    return bool(unnamed) and columns.is_mostly_blank(column)
 
 
 def check_classes(labels: Column, n_rows: int, insisted: bool) -> None:

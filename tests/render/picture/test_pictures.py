@@ -115,7 +115,8 @@ def test_the_picture_in_the_readme_is_current():
 
 def test_play_tennis_shows_its_tests_counts_and_legend():
     shown = texts(model("play_tennis").export("svg"))
-    assert shown[:8] == ["Outlook", "14 rows", "5", "9", "Overcast", "Yes", "4 rows", "4"]
+    assert shown[:5] == ["Outlook", "14 rows", "35.7% No", "5", "9"]
+    assert shown[5:10] == ["Overcast", "Yes", "4 rows", "0% No", "4"]
     assert shown[-3:] == ["PlayTennis", "No", "Yes"]
 
 
@@ -165,7 +166,7 @@ def test_many_branches_are_pooled_unless_a_depth_is_given():
 
 
 def test_a_long_set_is_abridged():
-    assert "… 140 more}" in " ".join(texts(model("sets").export("svg")))
+    assert "138 other values}" in " ".join(texts(model("sets").export("svg")))
 
 
 def test_a_deep_chain_is_drawn_without_recursion():

@@ -107,10 +107,10 @@ def test_a_click_opens_the_working_of_that_node(visit):
 
 def test_the_default_learners_rule_and_pruning_are_told(visit):
     page = visit(report("penguins").html)
-    assert all(words in page.inner_text("#tree") for words in ("0.75 of the best", "by bits"))
+    assert all(words in page.inner_text("#tree") for words in ("0.9 of the best", "counts bits"))
     page.click("#node-0 .name")
     working = page.inner_text("#node-0")
-    assert all(words in working for words in ("Price", "Gate", "by bits kept", "errors kept"))
+    assert all(words in working for words in ("Price", "Gate", "by bits kept"))
     leaf = page.locator(".outline > li:has(.name b)").first
     leaf.locator(".name").click()
     assert "shrunk towards its parent's" in leaf.inner_text()

@@ -5,8 +5,8 @@ import gaintree as gt
 from gaintree.learn.fit import fit
 from gaintree.learn.options import Options
 from gaintree.render.report.privacy import discreet
-from gaintree.table.prepare import prepare
 from tests.command import gaintree
+from tests.preparing import prepare
 from tests.support import TEXTBOOK, corpus_file, each_corpus_set
 
 each_algorithm = pytest.mark.parametrize("algorithm", ["gaintree", "id3", "c45", "cart", "forest"])
@@ -74,7 +74,7 @@ def test_pooled_branches_keep_their_rows():
 
 def test_copies_of_a_row_count_towards_naming_its_value():
     table = people("town", ["Leeds", "York", "Hull", "Secret"], [30, 30, 1, 1])
-    html = page(table | {"n": [1] * 60 + [500, 1]}, weights="n")
+    html = page(table | {"n": [1] * 60 + [500, 1]}, copies="n")
     assert "Hull" in html
     assert "Secret" not in html
 

@@ -6,8 +6,8 @@ import re
 import pytest
 
 import gaintree as gt
+from gaintree.render.document.blocks import WIDTH
 from gaintree.render.terminal import width
-from gaintree.render.working.document import WIDTH
 from tests.support import TEXTBOOK, corpus_file, needs_corpus
 
 _TO_PYTHON = [
@@ -42,10 +42,8 @@ def equations(text):
 
 def assert_it_adds_up(data, options):
     found = list(equations(str(gt.explain(data, digits=10, **options))))
-    # C4.5's shares of a row are printed to two decimals.
-    slack = 0.05 if options.get("algorithm") == "c45" else 1e-7
     for name, values in found:
-        assert max(values) - min(values) < slack, name
+        assert max(values) - min(values) < 1e-7, name
     names = {name for name, _ in found}
     assert "Remainder" in names
     return names

@@ -2,6 +2,7 @@ import json
 import re
 import shutil
 import subprocess
+import unicodedata
 from html.parser import HTMLParser
 
 import pytest
@@ -91,8 +92,11 @@ def test_latex_compiles_within_the_margins(engine, tmp_path):
     assert log.returncode == 0, log.stdout[-1500:]
     assert b"Overfull \\hbox" not in log.stdout
     text = subprocess.run(["pdftotext", "all.pdf", "-"], **options).stdout.decode()
+    squeezed = unicodedata.normalize("NFC", "".join(text.split()))
     for label in LABELS:
-        assert f"for {printable(label)}?" in text or not label.isascii()
+        # pdfLaTeX has no fonts for other scripts, and shows their code points.
+        coded = "".join(c if ord(c) < 0x180 else f"[U+{ord(c):04X}]" for c in printable(label))
+        assert any(f"for{way}?".replace(" ", "") in squeezed for way in (printable(label), coded))
 
 
 def test_a_browser_sets_the_maths_with_nothing_to_fetch():

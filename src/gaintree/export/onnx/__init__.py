@@ -3,7 +3,6 @@
 from importlib.util import find_spec
 
 from gaintree.errors import DataError, UsageError
-from gaintree.export.branches import shares_blanks, trees_of
 from gaintree.limits import MAX_ONNX_BYTES, MAX_ONNX_DEPTH
 from gaintree.model.tree import Forest, Tree
 
@@ -11,17 +10,17 @@ _BYTES_A_NODE = 80
 
 
 def onnx(model: Tree | Forest) -> bytes:
-    if shares_blanks(model):
+    if model.shares_blanks:
         raise UsageError(
             "C4.5 sends a blank down every branch, which an ONNX tree cannot do. Export it as "
             "python or sql, or train with another algorithm: gaintree, cart, id3 or forest."
         )
-    if (depth := max(tree.depth for tree in trees_of(model))) > MAX_ONNX_DEPTH:
+    if (depth := max(tree.depth for tree in model.members)) > MAX_ONNX_DEPTH:
         raise DataError(
             f"An ONNX tree can be {MAX_ONNX_DEPTH:,} deep, and this one is {depth:,}. "
             "Export it as python or sql, or train with --max-depth."
         )
-    size = sum(tree.counts.nbytes + _BYTES_A_NODE * tree.n_nodes for tree in trees_of(model))
+    size = sum(tree.counts.nbytes + _BYTES_A_NODE * tree.n_nodes for tree in model.members)
     if size > MAX_ONNX_BYTES:
         raise DataError(
             f"This model would fill over {MAX_ONNX_BYTES / 1e9:g} GB as ONNX. "

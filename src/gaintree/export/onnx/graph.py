@@ -17,7 +17,6 @@ from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto, helper, num
 
 from gaintree.arrays import Array, Ints
 from gaintree.errors import DataError
-from gaintree.export.branches import trees_of, used_columns
 from gaintree.export.categories import (
     blank_texts,
     codes_by_meaning,
@@ -25,7 +24,7 @@ from gaintree.export.categories import (
     is_of_one_type,
     texts_of,
 )
-from gaintree.export.onnx.ensemble import Test, tests_of
+from gaintree.export.onnx.ensemble import Fork, tests_of
 from gaintree.model.tree import THRESHOLD, Forest, Tree
 from gaintree.notices import notice
 from gaintree.schema import BLANK_CODE, BLANK_INT, UNSEEN_CODE, Attribute
@@ -69,10 +68,12 @@ def graph_of(model: Tree | Forest) -> ModelProto:
     graph = _Graph(attribute.name for attribute in attributes)
     probabilities = _probabilities(graph, model)
 
-    across = graph.constant([1])
-    highest = graph.add("ReduceMax", probabilities, across)
+    stakes = probabilities
+    if model.schema.costs:
+        stakes = graph.add("Mul", probabilities, graph.constant(model.schema.costs))
+    highest = graph.add("ReduceMax", stakes, graph.constant([1]))
     least_best = graph.add("Sub", highest, graph.constant(model.tie))
-    tied = graph.add("Cast", graph.add("GreaterOrEqual", probabilities, least_best), to=_DOUBLE)
+    tied = graph.add("Cast", graph.add("GreaterOrEqual", stakes, least_best), to=_DOUBLE)
     first = graph.add("ArgMax", tied, axis=1, keepdims=0)
     labels = _labels(model.schema.target)
     label = graph.add("Gather", graph.constant(labels), first, output="label")
@@ -121,9 +122,9 @@ def _labels(target: Attribute) -> Array:
 
 def _probabilities(graph: _Graph, model: Tree | Forest) -> str:
     """(n, classes)"""
-    attributes, trees = model.schema.attributes, trees_of(model)
+    attributes, trees = model.schema.attributes, model.members
     # A tree that is one leaf still needs a column, to know how many rows there are.
-    columns = used_columns(model) or [0]
+    columns = model.tested_columns or [0]
     feature = {column: i for i, column in enumerate(columns)}
     cuts = {j: _whole_cuts(model, j) for j in columns if attributes[j].kind in ("integer", "date")}
 
@@ -135,7 +136,7 @@ def _probabilities(graph: _Graph, model: Tree | Forest) -> str:
     x = graph.add("Concat", *(graph.add("Unsqueeze", d, second_axis) for d in doubles), axis=1)
     total = ""
     for tree in trees:
-        tests = tests_of(tree, split) or [Test(columns[0])]
+        tests = tests_of(tree, split) or [Fork(columns[0])]
         end = graph.add("TreeEnsemble", x, domain=_ML, **_ensemble(tests, feature))
         node = graph.add("Cast", graph.add("Squeeze", end, second_axis), to=_INT64)
         answer = graph.add("Gather", graph.constant(tree.value), node)
@@ -144,9 +145,7 @@ def _probabilities(graph: _Graph, model: Tree | Forest) -> str:
 
 
 def _whole_cuts(model: Tree | Forest, column: int) -> Ints:
-    cuts = [
-        t.whole_threshold[(t.column == column) & (t.test == THRESHOLD)] for t in trees_of(model)
-    ]
+    cuts = [t.whole_threshold[(t.column == column) & (t.test == THRESHOLD)] for t in model.members]
     return np.unique(np.concatenate(cuts))
 
 
@@ -195,17 +194,17 @@ def _rank(graph: _Graph, cells: str, cuts: Ints) -> str:
     return rank
 
 
-def _ensemble(tests: list[Test], feature: dict[int, int]) -> dict[str, Any]:
+def _ensemble(tests: list[Fork], feature: dict[int, int]) -> dict[str, Any]:
     """TreeEnsemble's attributes, under the names that its specification gives them."""
     ends: list[int] = []
 
-    def follow(children: list[Test | int]) -> tuple[list[int], list[int]]:
+    def follow(children: list[Fork | int]) -> tuple[list[int], list[int]]:
         ids = []
         for child in children:
-            ids.append(child.index if isinstance(child, Test) else len(ends))
-            if not isinstance(child, Test):
+            ids.append(child.index if isinstance(child, Fork) else len(ends))
+            if not isinstance(child, Fork):
                 ends.append(child)
-        return ids, [int(not isinstance(child, Test)) for child in children]
+        return ids, [int(not isinstance(child, Fork)) for child in children]
 
     true_ids, true_leaves = follow([test.passed for test in tests])
     false_ids, false_leaves = follow([test.failed for test in tests])

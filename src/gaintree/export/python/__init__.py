@@ -5,10 +5,10 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from gaintree.export.branches import Cells, exits, shares_blanks, trees_of, used_columns
 from gaintree.export.categories import blank_texts, codes_by_meaning, codes_by_text
 from gaintree.export.chains import Chain, Chains, End
 from gaintree.export.python import runtime
+from gaintree.model.conditions import Condition, exits
 from gaintree.model.tree import LEAF, Forest, Tree
 from gaintree.read.dates import NANOSECONDS
 from gaintree.read.numbers import BLANK_WORDS, MULTIPLES
@@ -38,15 +38,16 @@ _IMPORTS = {
 
 
 def python(model: Tree | Forest) -> str:
-    schema, trees = model.schema, trees_of(model)
-    columns = [schema.attributes[column] for column in used_columns(model)]
+    schema, trees = model.schema, model.members
+    columns = [schema.attributes[column] for column in model.tested_columns]
     names = [f"tree_{i}" for i in range(1, len(trees) + 1)] if trees[1:] else ["tree"]
-    write = _sharing_tree if shares_blanks(model) else _plain_tree
+    write = _sharing_tree if model.shares_blanks else _plain_tree
     readers = sorted({name for attribute in columns for name in _readers(attribute)})
     functions = ["predict", "predict_proba", "is_null", *readers]
     settings = [
         _listing("CLASSES = [", map(repr, schema.target.values), "]"),
-        f"TIE = {model.tie!r}  # the first class this close to the most probable one wins",
+        _listing("COSTS = [", map(repr, schema.costs or [1.0] * len(schema.target.values)), "]"),
+        f"TIE = {model.tie!r}  # the first class this close to the best one wins",
         _listing("TREES = [", names, "]"),
         "\n".join(["COLUMNS = {", *map(_column, columns), "}"]),
     ]
@@ -124,10 +125,10 @@ def _plain_tree(tree: Tree, name: str) -> str:
 
 def _statements(tree: Tree, chain: Chain, indent: str) -> Iterator[str]:
     """Every block ends in a return, so what follows an `if` is its `else`."""
-    for cells, then in chain:
+    for condition, then in chain:
         inner = indent
-        if cells is not None:
-            yield indent + _if(tree, cells)
+        if condition is not None:
+            yield indent + _if(tree, condition)
             inner += "    "
         if isinstance(then, End):
             yield _listing(f"{inner}return {{", _probabilities(tree, then.node), "}")
@@ -147,9 +148,11 @@ def _sharing_tree(tree: Tree, name: str) -> str:
     for node in (node for node, _ in tree.walk() if tree.test[node] != LEAF):
         ways = [way for way in exits(tree, node) if way.to > 0]
         lines = [f"def {step(node)}(row):"]
-        for cells, child in ways:
-            lines += [f"    {_if(tree, cells)}", f"        return {step(child)}"]
-        shares = (f"({cells.share!r}, {step(child)})" for cells, child in ways if cells.share)
+        for condition, child in ways:
+            lines += [f"    {_if(tree, condition)}", f"        return {step(child)}"]
+        shares = (
+            f"({condition.share!r}, {step(child)})" for condition, child in ways if condition.share
+        )
         functions.append("\n".join([*lines, _listing("    return [", shares, "]")]))
     return "\n\n\n".join(functions)
 
@@ -161,23 +164,23 @@ def _probabilities(tree: Tree, node: int) -> list[str]:
     return [f"{label!r}: {probability!r}" for label, probability in ranked if probability]
 
 
-def _if(tree: Tree, cells: Cells) -> str:
+def _if(tree: Tree, condition: Condition) -> str:
     """The test of one branch, so it has one bound at most."""
-    attribute = tree.schema.attributes[cells.column]
+    attribute = tree.schema.attributes[condition.column]
     cell = f"row[{attribute.name!r}]"
     if attribute.is_nominal:
-        values = [repr(attribute.values[code]) for code in sorted(cells.codes)]
-        values += ["None"] * (cells.blank == cells.listed)
+        values = [repr(attribute.values[code]) for code in sorted(condition.codes)]
+        values += ["None"] * (condition.blank == condition.listed)
         if values == ["None"]:
-            return f"if {cell} is {'' if cells.listed else 'not '}None:"
+            return f"if {cell} is {'' if condition.listed else 'not '}None:"
         if len(values) == 1:
-            return f"if {cell} {'==' if cells.listed else '!='} {values[0]}:"
+            return f"if {cell} {'==' if condition.listed else '!='} {values[0]}:"
         members = f"{{{', '.join(values)}}}" if values else "()"
-        return f"if {cell} {'in' if cells.listed else 'not in'} {members}:"
-    relation, cut = (">", cells.above) if cells.up_to is None else ("<=", cells.up_to)
+        return f"if {cell} {'in' if condition.listed else 'not in'} {members}:"
+    relation, cut = (">", condition.above) if condition.up_to is None else ("<=", condition.up_to)
     if cut is None:
-        return f"if {'' if cells.blank else 'not '}isnan({cell}):"
-    or_blank = f" or isnan({cell})" * cells.blank
+        return f"if {'' if condition.blank else 'not '}isnan({cell}):"
+    or_blank = f" or isnan({cell})" * condition.blank
     if attribute.kind == "date":
         nanoseconds = int(cut) * NANOSECONDS[attribute.unit]
         return f"if {cell} {relation} {nanoseconds}{or_blank}:  # {attribute.format(cut)}"

@@ -9,6 +9,7 @@ from typing import Any
 
 # Each export has its own values for these.
 CLASSES: list[Any] = []
+COSTS: list[float] = []
 TIE = 0.0
 TREES: list[Callable[[dict[str, Any]], Any]] = []
 COLUMNS: dict[str, Callable[[Any], Any]] = {}
@@ -16,10 +17,11 @@ BLANK_WORDS: set[str] = set()
 
 
 def predict(row: Mapping[str, Any]) -> Any:
-    """The class of one row."""
+    """The class of one row: the highest in probability times the cost of missing it."""
     probabilities = predict_proba(row)
-    highest = max(probabilities.values())
-    return next(label for label in CLASSES if probabilities[label] >= highest - TIE)
+    stakes = {label: probabilities[label] * COSTS[i] for i, label in enumerate(CLASSES)}
+    highest = max(stakes.values())
+    return next(label for label in CLASSES if stakes[label] >= highest - TIE)
 
 
 def predict_proba(row: Mapping[str, Any]) -> dict[Any, float]:

@@ -3,7 +3,6 @@
 from functools import cache
 
 from gaintree.errors import DataError, UsageError
-from gaintree.export.branches import shares_blanks, trees_of, used_columns
 from gaintree.export.categories import is_of_one_type
 from gaintree.export.sql.dialects import TESTED, Dialect, dialect_named, grouped
 from gaintree.export.sql.predicates import Predicates, too_long
@@ -45,8 +44,8 @@ class _Writer:
         _check_names(model, dialect)
         self.model, self.dialect = model, dialect
         predicates = Predicates(model.schema, dialect)
-        self.trees = [TreeWriter(tree, predicates) for tree in trees_of(model)]
-        self.shared = shares_blanks(model)
+        self.trees = [TreeWriter(tree, predicates) for tree in model.members]
+        self.shared = model.shares_blanks
         self.probability = cache(self._probability)
         labels = model.schema.target.values
         as_they_are = is_of_one_type(labels)
@@ -71,15 +70,21 @@ class _Writer:
 
     def _most_probable(self) -> str:
         labels, tie = self.labels, self.model.tie
+        costs = self.model.schema.costs or (1.0,) * len(labels)
         if len(labels) == 2:
-            wins = f"{self.probability(1)} > {self.dialect.real(0.5 + tie / 2)}"
+            wins = f"{self.probability(1)} > {self.dialect.real((costs[0] + tie) / sum(costs))}"
             return f"CASE WHEN {wins}\nTHEN {labels[1]} ELSE {labels[0]} END"
         if len(labels) > MAX_SQL_SUMS:
             raise DataError(
                 f"SQL for a forest or a C4.5 tree holds up to {MAX_SQL_SUMS:,} classes, and this "
                 f"model has {len(labels):,}. Export it as python, or train a gaintree or cart tree."
             )
-        sums = [self.probability(code) for code in range(len(labels))]
+        sums = [
+            self.probability(code)
+            if cost == 1
+            else f"({self.probability(code)}) * {self.dialect.real(cost)}"
+            for code, cost in enumerate(costs)
+        ]
         return self.dialect.first_highest(sums, tie, labels)
 
     def select(self, outputs: dict[str, str], table: str | None) -> str:
@@ -111,7 +116,7 @@ class _Writer:
 
 
 def _say_what_sql_cannot_read(model: Tree | Forest) -> None:
-    attributes = [model.schema.attributes[column] for column in used_columns(model)]
+    attributes = [model.schema.attributes[column] for column in model.tested_columns]
     written = (
         a for a in attributes if a.decimal or a.percent or a.currency or a.suffix or a.date_order
     )
@@ -126,7 +131,7 @@ def _say_what_sql_cannot_read(model: Tree | Forest) -> None:
 def _check_names(model: Tree | Forest, dialect: Dialect) -> None:
     """An engine renames the second of two such columns, and would quietly read the first."""
     names = [attribute.name for attribute in model.schema.attributes]
-    used = {dialect.identity(names[column]): names[column] for column in used_columns(model)}
+    used = {dialect.identity(names[column]): names[column] for column in model.tested_columns}
     for name in [*names, model.schema.target.name]:
         if (twin := used.get(dialect.identity(name), name)) != name:
             raise DataError(

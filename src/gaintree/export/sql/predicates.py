@@ -1,17 +1,17 @@
-"""Whether a row holds one of some cells, in SQL."""
+"""Whether a row meets a condition, in SQL."""
 
 from functools import cache
 
 from gaintree.errors import DataError
-from gaintree.export.branches import Cells
 from gaintree.export.categories import blank_texts, codes_by_text
 from gaintree.export.sql.dialects import Dialect
 from gaintree.limits import MAX_SQL_CHARACTERS
+from gaintree.model.conditions import Condition
 from gaintree.schema import Attribute, Schema
 
 
 class Predicates:
-    """Writes tests that are true for their cells, and false or NULL for all others."""
+    """Writes tests that are true where their condition is met, and else false or NULL."""
 
     def __init__(self, schema: Schema, dialect: Dialect) -> None:
         self.attributes, self.dialect = schema.attributes, dialect
@@ -20,12 +20,12 @@ class Predicates:
         self._test = cache(self._new_test)
         self._literals = cache(self._new_literals)
 
-    def holds(self, cells: Cells, *, past_blanks: bool = False) -> str:
+    def holds(self, condition: Condition, *, past_blanks: bool = False) -> str:
         """It may contain OR, so it needs brackets beside an AND.
 
         It can be shorter `past_blanks`, where an earlier test has taken the column's blanks.
         """
-        return self.counted(self._test(cells, past_blanks))
+        return self.counted(self._test(condition, past_blanks))
 
     def counted(self, text: str) -> str:
         """Refuses as soon as the text so far is too long, not after writing all of it."""
@@ -34,43 +34,45 @@ class Predicates:
             raise too_long()
         return text
 
-    def _new_test(self, cells: Cells, past_blanks: bool) -> str:
-        attribute = self.attributes[cells.column]
+    def _new_test(self, condition: Condition, past_blanks: bool) -> str:
+        attribute = self.attributes[condition.column]
         if attribute.is_nominal:
-            return self._among(cells)
+            return self._among(condition)
         value, is_nan = self.dialect.value(attribute), self.dialect.is_nan(attribute)
         blank = f"{value} IS NULL OR {is_nan}" if is_nan else f"{value} IS NULL"
-        if cells.no_values:
-            return blank if cells.blank else "1 = 0"
+        if condition.no_values:
+            return blank if condition.blank else "1 = 0"
         tests = [
             f"{value} {relation} {self.dialect.threshold(attribute, cut)}"
-            for relation, cut in ((">", cells.above), ("<=", cells.up_to))
+            for relation, cut in ((">", condition.above), ("<=", condition.up_to))
             if cut is not None
         ] or [f"{value} IS NOT NULL"]
-        if cells.blank:
+        if condition.blank:
             return f"{' AND '.join(tests)} OR {blank}"
-        if is_nan and cells.up_to is None and not past_blanks:
+        if is_nan and condition.up_to is None and not past_blanks:
             tests.append(f"NOT {is_nan}")
         return " AND ".join(tests)
 
-    def _among(self, cells: Cells) -> str:
-        attribute = self.attributes[cells.column]
+    def _among(self, condition: Condition) -> str:
+        attribute = self.attributes[condition.column]
         column, category = self.dialect.identifier(attribute.name), self.dialect.category(attribute)
-        literals = self._literals(cells.column)
-        listed = [literal for code in sorted(cells.codes) for literal in literals[code]]
+        literals = self._literals(condition.column)
+        listed = [literal for code in sorted(condition.codes) for literal in literals[code]]
         tests = []
         if len(listed) == 1:
-            tests.append(f"{category} {'=' if cells.listed else '<>'} {listed[0]}")
+            tests.append(f"{category} {'=' if condition.listed else '<>'} {listed[0]}")
         elif listed:
-            tests.append(f"{category} {'IN' if cells.listed else 'NOT IN'} ({', '.join(listed)})")
-        elif not cells.listed:
+            tests.append(
+                f"{category} {'IN' if condition.listed else 'NOT IN'} ({', '.join(listed)})"
+            )
+        elif not condition.listed:
             tests.append(f"{column} IS NOT NULL")
         # Text such as '' needs a test only where blanks and unseen categories part, in ID3.
-        if cells.blank and cells.listed:
+        if condition.blank and condition.listed:
             tests.append(self._is_blank_text(attribute))
-        elif not cells.blank and not cells.listed:
+        elif not condition.blank and not condition.listed:
             return f"{tests[0]} AND NOT ({self._is_blank_text(attribute)})"
-        if cells.blank:
+        if condition.blank:
             tests.append(f"{column} IS NULL")
         return " OR ".join(tests) or "1 = 0"
 

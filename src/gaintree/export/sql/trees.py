@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from gaintree.arrays import Array, Floats
-from gaintree.export.branches import Cells, Path, extended
 from gaintree.export.chains import Chain, Chains, End
 from gaintree.export.sql.dialects import grouped
 from gaintree.export.sql.predicates import Predicates
+from gaintree.model.conditions import Condition, Premise, extended
 from gaintree.model.tree import LEAF, Tree
 
 # SQLite's parser holds about 15 nested CASEs and T-SQL's 10. Some room is left for the user.
@@ -35,12 +35,12 @@ class TreeWriter:
         return "\n".join(["CASE", *self._whens(chain, at, 1, ()), "END"])
 
     def _whens(
-        self, chain: Chain, at: Callable[[End], str], level: int, guards: tuple[Cells, ...]
+        self, chain: Chain, at: Callable[[End], str], level: int, guards: tuple[Condition, ...]
     ) -> Iterator[str]:
         """At the deepest level, a chain joins its parent's CASE under the tests that lead to it."""
         indent = "  " * level
-        for cells, then in chain:
-            tests = guards if cells is None else (*guards, cells)
+        for condition, then in chain:
+            tests = guards if condition is None else (*guards, condition)
             if isinstance(then, End):
                 yield f"{indent}{self._when(tests)} {at(then)}"
             elif level == _NESTED_CASES:
@@ -50,8 +50,8 @@ class TreeWriter:
                 yield from self._whens(then, at, level + 1, ())
                 yield f"{indent}END"
 
-    def _when(self, tests: tuple[Cells, ...]) -> str:
-        holds = [self.predicates.holds(cells) for cells in tests]
+    def _when(self, tests: tuple[Condition, ...]) -> str:
+        holds = [self.predicates.holds(condition) for condition in tests]
         if len(holds) > 1:
             holds = [f"({test})" if " OR " in test else test for test in holds]
         return f"WHEN {' AND '.join(holds)} THEN" if holds else "ELSE"
@@ -69,31 +69,33 @@ class TreeWriter:
     def _sum(self, top: int, answers: Floats, counted: Array, ratio: float) -> str:
         """Subtrees `ratio` times smaller are factored out, which bounds the recursion."""
         terms = []
-        stack: list[tuple[int, Path]] = [(top, {})]
+        stack: list[tuple[int, Premise]] = [(top, {})]
         while stack:
-            node, path = stack.pop()
+            node, premise = stack.pop()
             if counted[node] > 2 and counted[node] * ratio <= counted[top]:
-                terms.append(self._product(path, self._sum(node, answers, counted, ratio)))
+                terms.append(self._product(premise, self._sum(node, answers, counted, ratio)))
                 continue
             ways = [way for way in self.chains.exits(node) if way.to > 0 and counted[way.to]]
-            leaves = [(cells, answers[to]) for cells, to in ways if self.tree.test[to] == LEAF]
+            leaves = [
+                (condition, answers[to]) for condition, to in ways if self.tree.test[to] == LEAF
+            ]
             if leaves:
-                terms.append(self._product(path, self._shared(leaves)))
+                terms.append(self._product(premise, self._shared(leaves)))
             inner = [way for way in reversed(ways) if self.tree.test[way.to] != LEAF]
-            stack.extend((to, extended(path, cells)) for cells, to in inner)
+            stack.extend((to, extended(premise, condition)) for condition, to in inner)
         return "(" + grouped(terms, "\n  + ") + ")" if terms[1:] else terms[0]
 
-    def _product(self, path: Path, last: str) -> str:
-        factors = [self._shared([(cells, 1.0)]) for cells in path.values()]
+    def _product(self, premise: Premise, last: str) -> str:
+        factors = [self._shared([(condition, 1.0)]) for condition in premise.values()]
         return grouped([*factors, last], "\n    * ")
 
-    def _shared(self, answers: list[tuple[Cells, float]]) -> str:
-        """The answer for the cells that a row holds, or their blend for a blank, or 0."""
+    def _shared(self, answers: list[tuple[Condition, float]]) -> str:
+        """The answer for the condition that a row meets, or their blend for a blank, or 0."""
         column = answers[0][0].column
         attribute, holds = self.tree.schema.attributes[column], self.predicates.holds
         known = frozenset(range(len(attribute.values)))
-        missing = Cells(column, codes=known, listed=not attribute.is_nominal, blank=True)
-        blended = sum(cells.share * answer for cells, answer in answers)
+        missing = Condition(column, codes=known, listed=not attribute.is_nominal, blank=True)
+        blended = sum(condition.share * answer for condition, answer in answers)
         whens = [(holds(missing), blended)]
         whens += [(holds(replace(c, share=0.0), past_blanks=True), a) for c, a in answers]
         text = " ".join(f"WHEN {test} THEN {self.real(float(a))}" for test, a in whens)

@@ -1,24 +1,28 @@
 """A forest's loops over the rows that a tree drew, and over those that it left out."""
 
+import math
+
 from gaintree.engine import entry
 from gaintree.engine.types import Flags, Float64s, Int64s, Matrix, Writable
-from gaintree.learn.kernels.cells import row_of
+from gaintree.learn.kernels.tallies import row_of
 from gaintree.model.kernels import Routes, step
 from gaintree.model.tree import LEAF
 
+_FLOOR = 1e-3  # added to a probability, so that one row's loss is bounded
+
 
 @entry
-def keep_drawn(cells: Int64s, drawn: Flags, kept: Writable[Int64s]) -> None:
+def keep_drawn(tallies: Int64s, drawn: Flags, kept: Writable[Int64s]) -> None:
     n_kept = 0
-    for cell in cells:
-        kept[n_kept] = cell
-        n_kept += int(drawn[row_of(cell)])
+    for tally in tallies:
+        kept[n_kept] = tally
+        n_kept += int(drawn[row_of(tally)])
 
 
 @entry
 def shuffle_columns(
     routes: Routes,
-    prediction: Int64s,
+    value: Matrix[Float64s],
     cells: Matrix[Float64s],
     labels: Int64s,
     weights: Float64s,
@@ -26,13 +30,13 @@ def shuffle_columns(
     last_seen: Writable[Int64s],
     lost: Writable[Float64s],
 ) -> None:
-    """Add to `lost` the weight that turns wrong when a column's value is another row's.
+    """Add to `lost` the rise in weighted log loss when a column's value is another row's.
 
     A walk can only change from the first node at which the borrowed value turns another way.
     """
     nodes, n_rows = routes.nodes, len(labels)
     for row in range(n_rows):
-        at, donor, right = 0, (row + 1) % n_rows, int(prediction[ends[row]] == labels[row])
+        at, donor, given = 0, (row + 1) % n_rows, value[ends[row], labels[row]] + _FLOOR
         while nodes[at]["test"] != LEAF:
             column = nodes[at]["column"]
             onward = step(routes, at, cells[column, row])
@@ -45,5 +49,7 @@ def shuffle_columns(
                         other = step(
                             routes, other, cells[tested, donor if tested == column else row]
                         )
-                    lost[column] += weights[row] * (right - int(prediction[other] == labels[row]))
+                    lost[column] += weights[row] * math.log(
+                        given / (value[other, labels[row]] + _FLOOR)
+                    )
             at = onward

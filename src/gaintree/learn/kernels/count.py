@@ -1,4 +1,4 @@
-"""The counter for rows in memory: from a node's rows to each column's cells."""
+"""The counter for rows in memory: from a node's rows to each column's tallies."""
 
 import math
 from typing import Any, NamedTuple
@@ -14,8 +14,10 @@ from gaintree.engine.types import (
     Matrix,
     UInt32s,
 )
-from gaintree.learn.kernels.cells import (
+from gaintree.learn.kernels.records import SPENT_BITS, Encoded
+from gaintree.learn.kernels.tallies import (
     AHEAD,
+    add_up,
     class_of,
     clear,
     copy,
@@ -23,15 +25,13 @@ from gaintree.learn.kernels.cells import (
     pack,
     rank_of,
     row_of,
-    tally,
     weight_of,
 )
-from gaintree.learn.kernels.records import SPENT_BITS, Encoded
 
 _FEW_COLUMNS = 4  # up to this many, a pass for each is quicker than one for all
 
 
-class Counter(NamedTuple):
+class CountRoom(NamedTuple):
     """Room to count one node."""
 
     live: Int64s  # (columns,) those that the node can test
@@ -40,24 +40,26 @@ class Counter(NamedTuple):
     slots: UInt32s  # (counted columns,) those being counted, and their places in the histogram
     bins: UInt32s
     histogram: Float64s  # column, then rank, then class
-    cells: Int64s  # one column's cells, where they are not a slice of the list
+    tallies: Int64s  # one column's tallies, where they are not a slice of the list
     weights: Float64s
     by_class: Matrix[Float64s]  # (2, classes)
 
 
-def new_counter(data: Encoded, n_classes: int) -> Counter:
+def new_counter(data: Encoded, n_classes: int) -> CountRoom:
     columns = data.columns
     n_bins = int((columns["n_values"][columns["counted"]] + 1).sum()) * n_classes
-    n_cells = n_bins + (len(data.n_stored) + n_classes + 1 if len(data.column_of_rank) else 0)
+    n_tallies = n_bins + (len(data.n_stored) + n_classes + 1 if len(data.column_of_rank) else 0)
     live, list_start, list_stop = np.empty((3, len(columns)), np.int64)
     slots, bins = np.empty((2, data.codes.shape[1]), np.uint32)
-    cells, weights = np.empty(n_cells, np.int64), np.empty(n_cells)
+    tallies, weights = np.empty(n_tallies, np.int64), np.empty(n_tallies)
     histogram, by_class = np.empty(n_bins), np.empty((2, n_classes))
-    return Counter(live, list_start, list_stop, slots, bins, histogram, cells, weights, by_class)
+    return CountRoom(
+        live, list_start, list_stop, slots, bins, histogram, tallies, weights, by_class
+    )
 
 
 @kernel
-def find_columns(listed: Ints, n_rows: int, spent: int, data: Encoded, counter: Counter) -> int:
+def find_columns(listed: Ints, n_rows: int, spent: int, data: Encoded, counter: CountRoom) -> int:
     """Fill `counter.live` and each column's part of the list. Returns how many are live."""
     n_live = start = 0
     if len(data.column_of_rank) == 0:
@@ -78,7 +80,7 @@ def find_columns(listed: Ints, n_rows: int, spent: int, data: Encoded, counter: 
 
 @kernel
 def fill_histogram(
-    rows: Ints, weights: Floats, wanted: Ints, n_classes: int, data: Encoded, counter: Counter
+    rows: Ints, weights: Floats, wanted: Ints, n_classes: int, data: Encoded, counter: CountRoom
 ) -> None:
     """Count the counted columns among `wanted`."""
     slots, bins, histogram, n_counted = counter.slots, counter.bins, counter.histogram, 0
@@ -93,30 +95,30 @@ def fill_histogram(
     if n_counted <= _FEW_COLUMNS:
         for i in range(n_counted):
             codes, own = data.codes_by_column[slots[i]], histogram[bins[i] :]
-            for cell in rows:
-                own[codes[row_of(cell)] * stride + np.uint32(class_of(cell))] += weight_of(
-                    cell, weights
+            for tally in rows:
+                own[codes[row_of(tally)] * stride + np.uint32(class_of(tally))] += weight_of(
+                    tally, weights
                 )
     else:
-        for at, cell in enumerate(rows):
+        for at, tally in enumerate(rows):
             if at + AHEAD < len(rows):
                 prefetch(data.codes[row_of(rows[at + AHEAD])])
                 prefetch(weights[row_of(rows[at + AHEAD]) :][:1])
-            codes, weight = data.codes[row_of(cell)], weight_of(cell, weights)
-            of_class = histogram[class_of(cell) :]
+            codes, weight = data.codes[row_of(tally)], weight_of(tally, weights)
+            of_class = histogram[class_of(tally) :]
             for i in range(n_counted):
                 of_class[bins[i] + codes[slots[i]] * stride] += weight
 
 
 @kernel
-def cells_of_histogram(column: Any, n_classes: int, counter: Counter) -> int:
-    """Fill `counter.cells` and `.weights`, and return how many there are."""
-    at, n_cells = column["first_rank"] * n_classes, 0
+def tallies_of_histogram(column: Any, n_classes: int, counter: CountRoom) -> int:
+    """Fill `counter.tallies` and `.weights`, and return how many there are."""
+    at, n_tallies = column["first_rank"] * n_classes, 0
     for rank in range(column["n_values"] + 1):
         for label in range(n_classes):
-            n_cells = _put(rank, label, counter.histogram[at], n_cells, counter)
+            n_tallies = _put(rank, label, counter.histogram[at], n_tallies, counter)
             at += 1
-    return n_cells
+    return n_tallies
 
 
 @kernel
@@ -128,57 +130,59 @@ def most_gained(stored: Ints, weights: Floats, surprise: float) -> float:
     moved = float(len(stored))
     if len(weights):
         moved = 0.0
-        for cell in stored:
-            moved += weights[row_of(cell)]
+        for tally in stored:
+            moved += weights[row_of(tally)]
     return moved * (surprise + math.log2(math.e))
 
 
 @kernel
-def cells_with_zeros(
-    stored: Ints, has_zeros: bool, weights: Floats, column: Any, total: Floats, counter: Counter
+def tallies_with_zeros(
+    stored: Ints, has_zeros: bool, weights: Floats, column: Any, total: Floats, counter: CountRoom
 ) -> int:
     """Likewise for a sparse column: the stored ones and, in their place, the zeros by class."""
     first_rank, zeros = column["first_rank"], counter.by_class[0]
     n_below = end_of_rank(stored, 0, first_rank + column["zero_rank"])
-    n_cells = _append(stored[:n_below], weights, first_rank, 0, counter)
-    above = n_cells + len(total)
+    n_tallies = _append(stored[:n_below], weights, first_rank, 0, counter)
+    above = n_tallies + len(total)
     n_above = _append(stored[n_below:], weights, first_rank, above, counter) - above
     copy(total, zeros)
-    for i in range(n_cells + n_above):
-        at = i if i < n_cells else i + len(total)
-        zeros[class_of(counter.cells[at])] -= counter.weights[at]
+    for i in range(n_tallies + n_above):
+        at = i if i < n_tallies else i + len(total)
+        zeros[class_of(counter.tallies[at])] -= counter.weights[at]
     for label in range(len(total)):
         # What subtraction leaves of a class that has no zeros is dust.
         if has_zeros and zeros[label] > 1e-11 * total[label]:
-            n_cells = _put(column["zero_rank"], label, zeros[label], n_cells, counter)
+            n_tallies = _put(column["zero_rank"], label, zeros[label], n_tallies, counter)
     for at in range(above, above + n_above):
-        cell = counter.cells[at]
-        n_cells = _put(rank_of(cell), class_of(cell), counter.weights[at], n_cells, counter)
-    return n_cells
+        tally = counter.tallies[at]
+        n_tallies = _put(rank_of(tally), class_of(tally), counter.weights[at], n_tallies, counter)
+    return n_tallies
 
 
 @kernel
-def _append(stored: Ints, weights: Floats, first_rank: int, n_cells: int, counter: Counter) -> int:
-    """A value with many rows, as a word's 1 has, becomes a cell for each class."""
+def _append(
+    stored: Ints, weights: Floats, first_rank: int, n_tallies: int, counter: CountRoom
+) -> int:
+    """A value with many rows, as a word's 1 has, becomes a tally for each class."""
     start, counts = 0, counter.by_class[1]
     while start < len(stored):
         rank = rank_of(stored[start])
         stop = end_of_rank(stored, start + 1, rank)
         if stop - start > len(counts):
             clear(counts)
-            tally(stored[start:stop], weights, counts)
+            add_up(stored[start:stop], weights, counts)
             for label in range(len(counts)):
-                n_cells = _put(rank - first_rank, label, counts[label], n_cells, counter)
+                n_tallies = _put(rank - first_rank, label, counts[label], n_tallies, counter)
         else:
-            for cell in stored[start:stop]:
-                weight = weight_of(cell, weights)
-                n_cells = _put(rank - first_rank, class_of(cell), weight, n_cells, counter)
+            for tally in stored[start:stop]:
+                weight = weight_of(tally, weights)
+                n_tallies = _put(rank - first_rank, class_of(tally), weight, n_tallies, counter)
         start = stop
-    return n_cells
+    return n_tallies
 
 
 @kernel
-def _put(rank: int, label: int, weight: float, n_cells: int, counter: Counter) -> int:
-    """Add a cell, if it weighs anything, and return their number."""
-    counter.cells[n_cells], counter.weights[n_cells] = pack(rank, label, n_cells), weight
-    return n_cells + int(weight > 0)
+def _put(rank: int, label: int, weight: float, n_tallies: int, counter: CountRoom) -> int:
+    """Add a tally, if it weighs anything, and return their number."""
+    counter.tallies[n_tallies], counter.weights[n_tallies] = pack(rank, label, n_tallies), weight
+    return n_tallies + int(weight > 0)

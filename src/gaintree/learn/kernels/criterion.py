@@ -6,7 +6,7 @@ import numpy as np
 
 from gaintree.arrays import Floats, Ints
 from gaintree.engine import kernel
-from gaintree.learn.kernels.cells import total_of
+from gaintree.learn.kernels.tallies import total_of
 
 ENTROPY, GINI = range(2)
 
@@ -55,6 +55,28 @@ def add_value(
         counts[c] += row[c]
         weight += row[c]
     return weight, terms, _from_terms(weight, terms, criterion)
+
+
+@kernel
+def terms_of_sides(left: Floats, total: Floats, criterion: int) -> tuple[float, float]:
+    """The sums of terms from which `remainder_of_terms` works."""
+    low = high = 0.0
+    for c in range(len(left)):
+        low += _term(left[c], criterion)
+        high += _term(total[c] - left[c], criterion)
+    return low, high
+
+
+@kernel
+def change_of_terms(left: float, total: float, moved: float, criterion: int) -> tuple[float, float]:
+    """Of those two sums, when some weight of one class moves to the left."""
+    low = _term(left + moved, criterion) - _term(left, criterion)
+    return low, _term(total - left - moved, criterion) - _term(total - left, criterion)
+
+
+@kernel
+def remainder_of_terms(left: float, total: float, low: float, high: float, criterion: int) -> float:
+    return _from_terms(left, low, criterion) + _from_terms(total - left, high, criterion)
 
 
 @kernel

@@ -1,20 +1,19 @@
 """The scorer: each column's offer from its counts, and the choice among the offers."""
 
 import math
-from typing import Any
 
-from gaintree.arrays import Array, Floats, Ints
+from gaintree.arrays import Array, Floats, Ints, Record
 from gaintree.engine import entry, kernel
 from gaintree.engine.types import (
     Float64s,
     Int64s,
     Writable,
 )
-from gaintree.learn.kernels.cells import clear, end_of_rank, rank_of, tally, total_of
-from gaintree.learn.kernels.criterion import ENTROPY, impurity, impurity_of_two, n_log_n
+from gaintree.learn.kernels.criterion import ENTROPY, impurity, impurity_of_two, n_log_n, remainder
 from gaintree.learn.kernels.cuts import best_cut, count_cuts, mark_blocks
 from gaintree.learn.kernels.records import ColumnRecords, Rules, Search
-from gaintree.learn.kernels.subsets import best_subset
+from gaintree.learn.kernels.subsets import MOST_TRIED_WHOLE, best_subset, pool_rare
+from gaintree.learn.kernels.tallies import add_up, clear, end_of_rank, rank_of, total_of
 from gaintree.model.family import OWN_BRANCH, ROUTED, SPREAD
 from gaintree.model.tree import LEAF, MISSING, MULTIWAY, SHARED, STOPS, SUBSET, THRESHOLD
 
@@ -26,8 +25,6 @@ AVERAGE_SLACK = 1e-3
 
 # Why a node is a leaf.
 SPLITS, PURE, TOO_LIGHT, TOO_DEEP = range(4)
-
-Record = Any
 
 
 @kernel
@@ -45,7 +42,7 @@ def reason_to_stop(counts: Floats, depth: int, rules: Rules) -> int:
 
 @kernel
 def make_offer(
-    cells: Ints,
+    tallies: Ints,
     weights: Floats,
     total: Floats,
     column: Record,
@@ -54,27 +51,58 @@ def make_offer(
     search: Search,
     offer: Record,
 ) -> None:
-    """Fill `offer` from a column's cells. One that cannot gain `rival` may be left unfinished."""
+    """Fill `offer` from a column's tallies. One that cannot gain `rival` may be left unfinished."""
     offer["test"], offer["valid"], offer["n_listed"], offer["n_cuts"] = LEAF, False, 0, 0
     offer["low"], offer["high"], offer["bits"], offer["charge"] = 0, 0, 0.0, 0.0
-    if rank_of(cells[0]) == rank_of(cells[-1]):
+    offer["n_rare"] = 0
+    if rank_of(tallies[0]) == rank_of(tallies[-1]):
         return
-    n_blank = end_of_rank(cells, 0, 0)
+    n_blank = end_of_rank(tallies, 0, 0)
     offer["saw_blanks"] = n_blank > 0
     clear(search.blank)
-    tally(cells[:n_blank], weights, search.blank)
+    add_up(tallies[:n_blank], weights, search.blank)
     for c in range(len(total)):
         search.known[c] = total[c] - search.blank[c]
 
-    if not column["nominal"]:
-        _offer_threshold(cells[n_blank:], weights, total, rival, rules, search, offer)
+    if not column["nominal"] or (column["ordered"] and not rules.multiway):
+        _offer_threshold(tallies[n_blank:], weights, total, rival, rules, search, offer)
+        if column["nominal"] and offer["test"] == THRESHOLD:
+            _list_runs(column, search, offer)
         return
-    n_values = _tabulate(cells[n_blank if rules.blanks == SPREAD else 0 :], weights, search)
-    table = search.table[:n_values]
+    n_values = _tabulate(tallies[n_blank if rules.blanks == SPREAD else 0 :], weights, search)
     if rules.multiway:
-        _offer_multiway(table, total, column["n_values"], rules, search, offer)
-    else:
-        _offer_subset(table, total, column, rival, rules, search, offer)
+        _offer_multiway(search.table[:n_values], total, column["n_values"], rules, search, offer)
+        return
+    if rules.rare_weight and column["n_values"] > MOST_TRIED_WHOLE:
+        lightest = rules.rare_weight - rules.tie
+        n_values, offer["n_rare"] = pool_rare(n_values, n_blank > 0, lightest, search)
+    if n_values > 1:
+        _offer_subset(search.table[:n_values], total, column, rival, rules, search, offer)
+    if offer["n_rare"] and n_blank:
+        _offer_missing(total, rules, search, offer)
+
+
+@kernel
+def _list_runs(column: Record, search: Search, offer: Record) -> None:
+    """Turn a cut on ordered categories into a subset test. A gap's values join the nearer side."""
+    offer["test"], offer["n_listed"] = SUBSET, column["n_values"]
+    for code in range(column["n_values"]):
+        is_above = 2 * (code + 1) > offer["low"] + offer["high"]
+        search.subsets[column["subset_start"] + code] = 2 * code + is_above
+
+
+@kernel
+def _offer_missing(total: Floats, rules: Rules, search: Search, offer: Record) -> None:
+    """Rare values tell nothing one by one, but having any may. It replaces a weaker offer."""
+    weight, blank, criterion = total_of(total), total_of(search.blank), rules.criterion
+    gained = impurity(total, criterion) - remainder(search.blank, total, criterion)
+    to_beat = offer["gain"] if offer["valid"] else 0.0
+    is_large_enough = min(blank, weight - blank) >= rules.min_leaf - rules.tie
+    if is_large_enough and gained / weight > to_beat + rules.tie:
+        offer["n_children"], offer["blank_branch"], offer["n_listed"] = 2, 1, 0
+        _charge(offer, 0.0, weight)
+        split = impurity_of_two(blank, weight - blank, ENTROPY)
+        _score(offer, MISSING, gained, split, weight, rules.tie)
 
 
 @kernel
@@ -103,7 +131,7 @@ def _score(
 
 @kernel
 def _offer_threshold(
-    cells: Ints,
+    tallies: Ints,
     weights: Floats,
     total: Floats,
     rival: float,
@@ -111,7 +139,7 @@ def _offer_threshold(
     search: Search,
     offer: Record,
 ) -> None:
-    """`cells` are the known ones."""
+    """`tallies` are the known ones."""
     weight, blank, criterion = total_of(total), total_of(search.blank), rules.criterion
     routed = rules.blanks == ROUTED and blank > 0
     # `cut_counts` are those that the cut divides, and `aside` is the impurity of the others.
@@ -125,7 +153,7 @@ def _offer_threshold(
         offer["min_side"] = max(rules.min_leaf, scaled)
     min_side = offer["min_side"] - rules.tie
     if rules.cut_charge or rules.thorough:
-        offer["n_cuts"] = count_cuts(cells, weights, min_side)
+        offer["n_cuts"] = count_cuts(tallies, weights, min_side)
         n_tests = 2 * offer["n_cuts"] + 1 if routed else max(offer["n_cuts"], 1)
         _charge(offer, rules.cut_charge * math.log2(n_tests), weight)
 
@@ -134,7 +162,7 @@ def _offer_threshold(
     ceiling = _ceiling(before, offer, rival, weight, rules)
     if ceiling < -tolerance and rules.blanks == SPREAD:
         return
-    n_blocks = mark_blocks(cells, weights, search)
+    n_blocks = mark_blocks(tallies, weights, search)
     at, left, blank_branch = 0, 0.0, 1
     for route in range(2 if routed else 1):
         if route:
@@ -142,7 +170,7 @@ def _offer_threshold(
                 for c in range(len(total)):
                     search.block_left[block, c] += search.blank[c]
         found, best, found_left = best_cut(
-            cells,
+            tallies,
             weights,
             n_blocks,
             cut_counts,
@@ -167,7 +195,11 @@ def _offer_threshold(
     if at == 0:
         return
 
-    offer["low"], offer["high"], offer["n_children"] = rank_of(cells[at - 1]), rank_of(cells[at]), 2
+    offer["low"], offer["high"], offer["n_children"] = (
+        rank_of(tallies[at - 1]),
+        rank_of(tallies[at]),
+        2,
+    )
     third = 0.0 if routed else blank
     right = weight - left - third
     if rules.blanks == ROUTED:
@@ -188,14 +220,14 @@ def _place_blanks(offer: Record, rules: Rules) -> None:
 
 
 @kernel
-def _tabulate(cells: Ints, weights: Floats, search: Search) -> int:
-    """Fill a row of `search.table` for each value that the cells hold, and return their number."""
+def _tabulate(tallies: Ints, weights: Floats, search: Search) -> int:
+    """Fill a row of `search.table` for each value among the tallies, and return their number."""
     start = n_values = 0
-    while start < len(cells):
-        search.value_rank[n_values] = rank = rank_of(cells[start])
-        stop = end_of_rank(cells, start + 1, rank)
+    while start < len(tallies):
+        search.value_rank[n_values] = rank = rank_of(tallies[start])
+        stop = end_of_rank(tallies, start + 1, rank)
         clear(search.table[n_values])
-        tally(cells[start:stop], weights, search.table[n_values])
+        add_up(tallies[start:stop], weights, search.table[n_values])
         start, n_values = stop, n_values + 1
     return n_values
 
@@ -229,7 +261,7 @@ def _offer_subset(
     search: Search,
     offer: Record,
 ) -> None:
-    """A blank is one more value, the table's first."""
+    """Blanks, with any rare values, are one more value: the table's first."""
     weight = total_of(total)
     tolerance, min_side = rules.tie * weight, rules.min_leaf - rules.tie
     offer["min_side"] = rules.min_leaf
@@ -249,7 +281,7 @@ def _offer_subset(
     if best == math.inf:
         return
     # The first known value takes the first branch.
-    first, sides, right = int(offer["saw_blanks"]), search.value_side, 0.0
+    first, sides, right = int(offer["saw_blanks"] or offer["n_rare"] > 0), search.value_side, 0.0
     listed = search.subsets[column["subset_start"] :]
     for value in range(len(table)):
         branch = sides[value] ^ sides[first]
@@ -318,7 +350,7 @@ def choose(offers: Array, columns: Array, total: Floats, rules: Rules) -> int:
 
 @entry
 def score_counts(
-    cells: Int64s,
+    tallies: Int64s,
     weights: Float64s,
     bounds: Int64s,
     scored: Int64s,
@@ -327,9 +359,9 @@ def score_counts(
     rules: Rules,
     search: Writable[Search],
 ) -> int:
-    """Offer and choose from counts made elsewhere. Column scored[i] has cells bounds[i:i + 2]."""
+    """Offer and choose from counts made elsewhere. Column scored[i] lies at bounds[i:i + 2]."""
     for i in range(len(scored)):
-        offer, own = search.offers[i], cells[bounds[i] : bounds[i + 1]]
+        offer, own = search.offers[i], tallies[bounds[i] : bounds[i + 1]]
         offer["column"] = scored[i]
         make_offer(own, weights, total, columns[scored[i]], 0.0, rules, search, offer)
     return choose(search.offers[: len(scored)], columns, total, rules)

@@ -1,4 +1,4 @@
-"""Sending a node's rows to its children. Every move keeps the cells in order."""
+"""Sending a node's rows to its children. Every move keeps the tallies in order."""
 
 from typing import Any, NamedTuple
 
@@ -13,10 +13,10 @@ from gaintree.engine.types import (
     Int64s,
     UInt8s,
 )
-from gaintree.learn.kernels.cells import AHEAD, class_of, clear, rank_of, row_of, total_of
 from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
 from gaintree.learn.kernels.records import Encoded, Rules
 from gaintree.learn.kernels.routing import branch_of, list_branches
+from gaintree.learn.kernels.tallies import AHEAD, class_of, clear, rank_of, row_of, total_of
 from gaintree.model.tree import SHARED
 
 _SIDES_IN_CACHE = 400_000
@@ -28,7 +28,7 @@ class Router(NamedTuple):
     branch_of_rank: Int64s
     side: UInt8s  # (rows,) each row's branch in a two-way split
     branch: Int32s  # (rows,) in any other
-    spill: Int64s  # cells on their way
+    spill: Int64s  # tallies on their way
     n_rows: Int64s  # (branches + 1,) from here on; the last is for SHARED, which is -1
     n_listed: Int64s
     share: Float64s  # of a blank, for the children that get its rows
@@ -60,9 +60,12 @@ def is_two_way(test: Any) -> bool:
 def route(
     rows: Ints, own_list: Ints, test: Any, subset: Ints, data: Encoded, lookup: Ints, branch: Array
 ) -> None:
-    """Fill `branch` by row. `own_list` holds the tested column's cells, if it is listed."""
+    """Fill `branch` by row. `own_list` holds the tested column's tallies, if it is listed."""
     column = data.columns[test["column"]]
     kind, low, blank = test["test"], test["low"], test["blank_branch"]
+    if test["n_rare"]:
+        for rank in range(column["n_values"] + 1):
+            lookup[rank] = blank
     list_branches(subset, lookup)
     if column["counted"]:
         codes = data.codes_by_column[column["slot"]]
@@ -72,11 +75,11 @@ def route(
         return
     if len(own_list) < len(rows):
         of_zero = branch_of(column["zero_rank"], kind, low, blank, lookup)
-        for cell in rows:
-            branch[row_of(cell)] = of_zero
+        for tally in rows:
+            branch[row_of(tally)] = of_zero
     first_rank = column["first_rank"]
-    for cell in own_list:
-        branch[row_of(cell)] = branch_of(rank_of(cell) - first_rank, kind, low, blank, lookup)
+    for tally in own_list:
+        branch[row_of(tally)] = branch_of(rank_of(tally) - first_rank, kind, low, blank, lookup)
 
 
 @kernel
@@ -88,8 +91,8 @@ def measure_two(rows: Ints, data: Encoded, router: Router) -> None:
     router.n_rows[0], router.n_rows[1] = len(rows) - n_second, n_second
     if len(data.n_stored):
         router.n_listed[0] = router.n_listed[1] = 0
-        for cell in rows:
-            router.n_listed[router.side[row_of(cell)]] += data.n_stored[row_of(cell)]
+        for tally in rows:
+            router.n_listed[router.side[row_of(tally)]] += data.n_stored[row_of(tally)]
 
 
 @kernel
@@ -97,11 +100,11 @@ def measure_many(rows: Ints, n_children: int, data: Encoded, router: Router) -> 
     """Likewise."""
     for b in range(SHARED, n_children):
         router.n_rows[b], router.n_listed[b], router.share[b] = 0, 0, 0.0
-    for cell in rows:
-        router.n_rows[router.branch[row_of(cell)]] += 1
+    for tally in rows:
+        router.n_rows[router.branch[row_of(tally)]] += 1
     if len(data.n_stored):
-        for cell in rows:
-            router.n_listed[router.branch[row_of(cell)]] += data.n_stored[row_of(cell)]
+        for tally in rows:
+            router.n_listed[router.branch[row_of(tally)]] += data.n_stored[row_of(tally)]
 
 
 @kernel
@@ -146,45 +149,45 @@ def order_children(n_children: int, data: Encoded, router: Router) -> int:
 
 
 @kernel
-def split_in_two(cells: Ints, side: Array, first: int, spill: Ints) -> None:
-    """Put the cells of side `first` before the others, with no jump to mispredict."""
+def split_in_two(tallies: Ints, side: Array, first: int, spill: Ints) -> None:
+    """Put the tallies of side `first` before the others, with no jump to mispredict."""
     n_kept = n_moved = np.uint64(0)
-    for i in range(len(cells)):
-        if len(side) > _SIDES_IN_CACHE and i + AHEAD < len(cells):
-            prefetch(side[row_of(cells[i + AHEAD]) :][:1])
-        cell = cells[i]
-        moved = np.uint64(side[row_of(cell)] ^ first)
-        cells[n_kept] = spill[n_moved] = cell
+    for i in range(len(tallies)):
+        if len(side) > _SIDES_IN_CACHE and i + AHEAD < len(tallies):
+            prefetch(side[row_of(tallies[i + AHEAD]) :][:1])
+        tally = tallies[i]
+        moved = np.uint64(side[row_of(tally)] ^ first)
+        tallies[n_kept] = spill[n_moved] = tally
         n_moved += moved
         n_kept += np.uint64(1) - moved
-    behind = cells[n_kept:]
+    behind = tallies[n_kept:]
     for i in range(len(behind)):
         behind[i] = spill[i]
 
 
 @kernel
-def split_in_many(store: Ints, n_cells: int, sizes: Ints, n_filled: int, router: Router) -> None:
-    """Group store[:n_cells] by branch. Shared blanks make the groups reach further than that."""
+def split_in_many(store: Ints, n_tallies: int, sizes: Ints, n_filled: int, router: Router) -> None:
+    """Group store[:n_tallies] by branch. Shared blanks make the groups reach further than that."""
     cursor, spill, sharers = router.cursor, router.spill, router.sharers
     n_after = n_sharers = 0
     for b in router.order[:n_filled]:
         cursor[b], sharers[n_sharers] = n_after, b
         n_after += sizes[b]
         n_sharers += router.share[b] > 0
-    for i in range(n_cells):
-        cell = store[i]
-        if i + AHEAD < n_cells:
+    for i in range(n_tallies):
+        tally = store[i]
+        if i + AHEAD < n_tallies:
             prefetch(router.branch[row_of(store[i + AHEAD]) :][:1])
-        if router.branch[row_of(cell)] != SHARED:
-            _put(cell, np.uint32(router.branch[row_of(cell)]), cursor, spill)
+        if router.branch[row_of(tally)] != SHARED:
+            _put(tally, np.uint32(router.branch[row_of(tally)]), cursor, spill)
         else:
             for k in range(n_sharers):
-                _put(cell, np.uint32(sharers[k]), cursor, spill)
+                _put(tally, np.uint32(sharers[k]), cursor, spill)
     for i in range(n_after):
         store[i] = spill[i]
 
 
 @kernel
-def _put(cell: int, b: np.uint32, cursor: Ints, spill: Ints) -> None:
+def _put(tally: int, b: np.uint32, cursor: Ints, spill: Ints) -> None:
     at = cursor[b]
-    spill[np.uint64(at)], cursor[b] = cell, at + 1
+    spill[np.uint64(at)], cursor[b] = tally, at + 1

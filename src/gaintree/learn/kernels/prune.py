@@ -50,14 +50,6 @@ def estimated_errors(counts: Floats, confidence: float, z: float) -> float:
 
 
 @entry
-def estimate_errors(
-    counts: Matrix[Float64s], confidence: float, z: float, estimates: Writable[Float64s]
-) -> None:
-    for node in range(len(counts)):
-        estimates[node] = estimated_errors(counts[node], confidence, z)
-
-
-@entry
 def measure_impurity(
     counts: Matrix[Float64s], criterion: int, impurities: Writable[Float64s]
 ) -> None:

@@ -17,11 +17,11 @@ from gaintree.engine.types import (
     Matrix,
     Writable,
 )
-from gaintree.learn.kernels.cells import class_of, clear, pack, rank_of, row_of, total_of
 from gaintree.learn.kernels.grow import make_leaf
 from gaintree.learn.kernels.prune import estimated_errors, majority_weight
 from gaintree.learn.kernels.records import Encoded, NodeRecords
 from gaintree.learn.kernels.routing import branch_of
+from gaintree.learn.kernels.tallies import class_of, clear, pack, rank_of, row_of, total_of
 from gaintree.measures.ties import C45_TIE
 
 SLACK = 0.1  # estimated errors that a simpler tree may add (Quinlan, 1993)
@@ -94,7 +94,7 @@ def prune_and_raise(data: Encoded, n_rows: int, pruner: Writable[Pruner]) -> int
         if visit["next_branch"] < 0:
             if height > raised_at:  # the rows are not those that it was grown on
                 clear(pruner.counts[i])
-                _tally(visit["start"], visit["stop"], pruner.counts[i], pruner)
+                _add_up(visit["start"], visit["stop"], pruner.counts[i], pruner)
             if nodes[i]["n_children"] == 0:
                 visit["estimate"] = estimated_errors(pruner.counts[i], pruner.confidence, pruner.z)
                 visit["shares_blanks"] = False
@@ -179,7 +179,7 @@ def _estimate_raised(i: int, largest: int, height: int, data: Encoded, pruner: P
         elif n_children == 0:
             for c in range(len(pruner.arrived)):
                 pruner.arrived[c] = kept * pruner.counts[at, c]
-            _tally(here["start"], here["stop"], pruner.arrived, pruner)
+            _add_up(here["start"], here["stop"], pruner.arrived, pruner)
             estimate += estimated_errors(pruner.arrived, pruner.confidence, pruner.z)
             estimate -= kept * here["estimate"]
             height -= 1
@@ -270,7 +270,7 @@ def _copy(start: int, stop: int, share: float, top: int, pruner: Pruner) -> int:
 
 
 @kernel
-def _tally(start: int, stop: int, counts: Floats, pruner: Pruner) -> None:
+def _add_up(start: int, stop: int, counts: Floats, pruner: Pruner) -> None:
     rows, weights = pruner.rows[start:stop], pruner.weights[start:stop]
     for at in range(len(rows)):
         counts[class_of(rows[at])] += weights[at]

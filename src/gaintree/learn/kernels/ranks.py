@@ -2,7 +2,7 @@
 
 from gaintree.engine import entry, kernel
 from gaintree.engine.types import Int16s, Int64s, UInt8s, Writable
-from gaintree.learn.kernels.cells import Packed, class_of, pack
+from gaintree.learn.kernels.tallies import Packed, class_of, pack
 from gaintree.schema import BLANK_INT
 
 _MAGNITUDE = (1 << 63) - 1
@@ -70,7 +70,7 @@ def settle(keys: Int64s, low_bits: int, class_bits: int, marked: Writable[Int64s
 
 @entry
 def rank_marked(keys: Int64s, low_bits: int, class_bits: int, marked: Writable[Int64s]) -> int:
-    """Turn marked keys into cells, and return the highest rank."""
+    """Turn marked keys into tallies, and return the highest rank."""
     previous = marked[0]
     rank = int(keys[row_of_marked(previous, low_bits, class_bits)] != BLANK_INT)
     for i in range(len(marked)):

@@ -13,7 +13,6 @@ from gaintree.engine.types import (
     Matrix,
     UInt8s,
 )
-from gaintree.learn.kernels.criterion import GINI
 
 
 class Rules(NamedTuple):
@@ -33,12 +32,9 @@ class Rules(NamedTuple):
     cut_charge: float  # bits taken from the gain, per bit that it takes to name the cut
     subset_charge: float
     free_values: int  # a column with no more values than this pays no subset charge
+    rare_weight: float  # a lighter value of a column with many goes with the blanks, unlisted
     n_drawn: int  # columns drawn at each node; 0 is all of them
     thorough: bool  # also find the best test of a column that cannot win
-
-    @property
-    def gini(self) -> bool:
-        return self.criterion == GINI
 
 
 COLUMN = np.dtype(
@@ -47,8 +43,9 @@ COLUMN = np.dtype(
         ("subset_start", "i8"),  # in Search.subsets
         ("slot", "i8"),  # its place among the counted columns, or among the listed ones
         ("first_rank", "i8"),  # where its ranks start, in the histogram or in a sparse list
-        ("zero_rank", "i8"),  # the rank of the cells that a sparse column leaves out
+        ("zero_rank", "i8"),  # the rank of the tallies that a sparse column leaves out
         ("nominal", "?"),
+        ("ordered", "?"),  # nominal, and cut into two runs of values
         ("many_valued", "?"),  # left out of C4.5's average gain
         ("counted", "?"),
     ],
@@ -72,6 +69,7 @@ OFFER = np.dtype(
         *_TEST,
         ("valid", "i8"),  # whether it may be chosen
         ("n_cuts", "i8"),
+        ("n_rare", "i8"),  # values that a subset test leaves out of its list
         ("min_side", "f8"),
         ("plain_gain", "f8"),
         ("charge", "f8"),  # `bits` for each row
@@ -116,10 +114,10 @@ class Search(NamedTuple):
     held: Int64s  # the classes that it has rows of
 
 
-def new_search(columns: Array, n_classes: int, most_cells: int) -> Search:
+def new_search(columns: Array, n_classes: int, most_tallies: int) -> Search:
     sizes = columns["n_values"][columns["nominal"]] + 1
-    values = min(int(sizes.max(initial=0)), most_cells)
-    blocks = 2 * math.isqrt(most_cells) + 40
+    values = min(int(sizes.max(initial=0)), most_tallies)
+    blocks = 2 * math.isqrt(most_tallies) + 40
     blank, known, left = np.empty((3, n_classes))
     value_rank, value_order, value_side = np.empty((3, values), np.int64)
     return Search(
@@ -139,7 +137,7 @@ def new_search(columns: Array, n_classes: int, most_cells: int) -> Search:
         np.empty(values),
         np.empty(values),
         np.empty(values + 1, np.int64),
-        np.empty(min(values * n_classes, most_cells), np.int64),
+        np.empty(min(values * n_classes, most_tallies), np.int64),
     )
 
 
@@ -147,7 +145,7 @@ class Encoded(NamedTuple):
     """The table, as every tree reads it.
 
     A column with few values is *counted*: each node tallies its codes in a histogram.
-    Any other is *listed*: its cells are sorted once, and each split keeps them in order.
+    Any other is *listed*: its tallies are sorted once, and each split keeps them in order.
     """
 
     columns: ColumnRecords
@@ -155,4 +153,4 @@ class Encoded(NamedTuple):
     codes_by_column: Matrix[UInt8s]  # the same, transposed, for loops that read one column
     # A sparse table lists its stored cells only, in one run of ranks through all columns.
     column_of_rank: Int32s  # empty for a dense table
-    n_stored: Int64s  # (rows,) cells listed for each row of a sparse table
+    n_stored: Int64s  # (rows,) tallies listed for each row of a sparse table

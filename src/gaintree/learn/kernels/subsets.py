@@ -4,9 +4,9 @@ import math
 
 from gaintree.arrays import Floats, Ints
 from gaintree.engine import kernel
-from gaintree.learn.kernels.cells import clear, total_of
 from gaintree.learn.kernels.criterion import add_value, remainder
 from gaintree.learn.kernels.records import Search
+from gaintree.learn.kernels.tallies import clear, copy, total_of
 
 MOST_TRIED_WHOLE = 10  # up to this many values, every subset is tried
 _THIN = 4  # a table is thin if under one in this many of its counts is above 0
@@ -40,6 +40,31 @@ def best_subset(
     if unbounded < best - tolerance and len(table) <= MOST_TRIED_WHOLE:
         return _try_all(table, total, min_side, tolerance, criterion, search)
     return best
+
+
+@kernel
+def pool_rare(n_values: int, has_blanks: bool, lightest: float, search: Search) -> tuple[int, int]:
+    """Add the table's rare values to its blanks, in its first row.
+
+    Returns the table's new length, and how many values were rare.
+    """
+    table, ranks, pool, n_kept = search.table, search.value_rank, search.left, 0
+    clear(pool)
+    for value in range(n_values):
+        if ranks[value] and total_of(table[value]) >= lightest:
+            copy(table[value], table[n_kept])
+            ranks[n_kept] = ranks[value]
+            n_kept += 1
+        else:
+            for c in range(len(pool)):
+                pool[c] += table[value, c]
+    if n_kept == n_values:
+        return n_values, 0
+    for value in range(n_kept, 0, -1):
+        copy(table[value - 1], table[value])
+        ranks[value] = ranks[value - 1]
+    copy(pool, table[0])
+    return n_kept + 1, n_values - n_kept - int(has_blanks)
 
 
 @kernel

@@ -8,22 +8,15 @@ from typing import Literal
 import numpy as np
 
 from gaintree.arrays import Floats, Ints
-from gaintree.model.conditions import Condition, condition
+from gaintree.model.clauses import branch_clause
 from gaintree.model.tree import LEAF, MULTIWAY, Tree
 from gaintree.render.picture.colours import amount
 from gaintree.render.terminal import plural
-from gaintree.schema import Attribute
+from gaintree.render.tree_text import support
+from gaintree.schema import WITHHELD
 
 _SIGNS = {"<= ": "≤ ", "!= ": "≠ "}
 _CLASSES_IN_WORDS = 12
-
-
-class _Withheld(str):
-    """A type of its own, so that no value in a table is taken for it."""
-
-
-# Stands in a schema for each value that must not be named. Such values are pooled.
-WITHHELD = _Withheld("(withheld)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,18 +32,12 @@ class Box:
     counts: Floats
     prediction: int
     n_leaves: int
+    rows: str  # `200 rows, 40% bad`
 
     @property
     def branch(self) -> str:
         """The outcome as it is written on a line, where a category needs no sign."""
         return self.outcome.removeprefix("= ")
-
-    @property
-    def rows(self) -> str:
-        weight = float(self.counts.sum())
-        wrong = weight - self.counts[self.prediction]
-        text = plural(weight, "row") if weight else "no rows"
-        return f"{text}, {amount(wrong)} wrong" if self.kind == "leaf" and wrong >= 0.005 else text
 
     @property
     def hidden(self) -> str:
@@ -90,25 +77,11 @@ class View:
         words = [f"{target.format(code)}: {amount(box.counts[code])}" for code in classes.tolist()]
         return ", ".join(words + [f"{more:,} more"] * (more > 0)) or "no rows"
 
-    def _outcome(self, branch: Condition) -> str:
-        """A condition without its column's name."""
-        text = (self._abridged(branch) if branch.attribute.is_nominal else branch).outcome
+    def _outcome(self, node: int) -> str:
+        """Of the branch that leads there, without its column's name."""
+        text = branch_clause(self.tree, node, self.most_values).outcome
         sign = next((sign for sign in _SIGNS if text.startswith(sign)), "")
         return _SIGNS.get(sign, "") + text.removeprefix(sign)
-
-    def _abridged(self, branch: Condition) -> Condition:
-        values = [branch.attribute.values[int(code)] for code in branch.operands]
-        named = shown = [value for value in values if value is not WITHHELD]
-        if self.most_values and len(named) > self.most_values:
-            shown = named[: self.most_values - 2]
-        if len(values) == 1 or len(shown) == len(values):
-            return branch
-        n_more = len(values) - len(shown)
-        rest = plural(n_more, "withheld value") if shown is named else f"… {n_more:,} more"
-        # "not in" with one word is written as ≠.
-        words = (*shown, rest) if shown else ("each of " * (branch.relation == "not in") + rest,)
-        stand_in = Attribute(branch.attribute.name, "nominal", words)
-        return replace(branch, attribute=stand_in, operands=tuple(range(len(words))))
 
     def _children(self, box: Box, place: int) -> list[Box]:
         tree, depth = self.tree, box.depth + 1
@@ -127,8 +100,10 @@ class View:
         if len(pool) > 1:
             outcome = f"= {len(pool):,} {'withheld' if len(pool) == n_withheld else 'other'} values"
             counts, n_leaves = tree.counts[pool].sum(axis=0), int(self._n_leaves[pool].sum())
-            title = f"{len(pool):,} branches"
-            boxes.append(Box("pooled", pool[0], place, depth, outcome, title, counts, 0, n_leaves))
+            title, rows = f"{len(pool):,} branches", plural(counts.sum(), "row")
+            boxes.append(
+                Box("pooled", pool[0], place, depth, outcome, title, counts, 0, n_leaves, rows)
+            )
         return boxes
 
     def _box(self, node: int, parent: int, depth: int) -> Box:
@@ -139,11 +114,12 @@ class View:
             node=node,
             parent=parent,
             depth=depth,
-            outcome=self._outcome(condition(tree, node)) if node else "",
+            outcome=self._outcome(node) if node else "",
             title=tree.schema.target.format(prediction) if leaf else tree.attribute(node).name,
             counts=tree.counts[node],
             prediction=prediction,
             n_leaves=int(self._n_leaves[node]),
+            rows=support(tree, node),
         )
 
     @cached_property

@@ -6,7 +6,7 @@ import numpy as np
 
 from gaintree.arrays import Floats
 from gaintree.model.tree import Tree
-from gaintree.render.picture.lettering import Paragraph, Style, number
+from gaintree.render.picture.lettering import Caption, Style, number
 
 # Okabe and Ito's palette for colour-blind readers, each with the ink that reads best on it.
 _COLOURS = {
@@ -96,7 +96,7 @@ class Palette:
             if parts[1:] and length > 3:
                 # A seam, so that neighbours differ by more than hue.
                 parts.append(f'<path d="M{number(x)} {number(y)}v{height}" stroke="#ffffff"/>')
-            count = Paragraph((amount(weight),), Style(11, colour=paint.ink))
+            count = Caption((amount(weight),), Style(11, colour=paint.ink))
             if not paint.pattern and count.width + 5 <= length:
                 parts.append(count.svg(x + length / 2, y + (height - count.height) / 2))
             x += length

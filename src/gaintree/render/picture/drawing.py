@@ -23,7 +23,7 @@ from gaintree.render.picture.lettering import (
     FAINT_INK,
     FAMILIES,
     INK,
-    Paragraph,
+    Caption,
     Style,
     number,
     shortened,
@@ -45,7 +45,7 @@ _TEXT_WIDTH, _LEAST_WIDTH = 140, 96
 _MARGIN, _GAP, _PADDING = 20, 16, 8
 _CONNECTOR, _ARROW, _BAR, _SWATCH = 26, 12, 16, 16
 _STACK = 4  # how far the sheet behind a folded box sticks out
-_LONGEST_TOOLTIP = 2_000
+_LONGEST_TOOLTIP, _LONGEST_RATE = 2_000, 44
 
 Link = Callable[[Box], str]
 
@@ -55,13 +55,19 @@ class Card:
     """A box with its text set."""
 
     box: Box
-    branch: Paragraph
-    title: Paragraph
-    detail: Paragraph
+    branch: Caption
+    title: Caption
+    detail: Caption
 
     @classmethod
     def of(cls, box: Box) -> "Card":
-        detail = Paragraph(tuple(filter(None, (box.rows, box.hidden))), _DETAIL)
+        rows, _, rate = (box.rows, "", "") if "%" not in box.rows else box.rows.partition(", ")
+        lines = (
+            rows,
+            *wrap(shortened(" ".join(rate.split()), _LONGEST_RATE), _DETAIL, _TEXT_WIDTH).lines,
+            box.hidden,
+        )
+        detail = Caption(tuple(filter(None, lines)), _DETAIL)
         branch = wrap(box.branch, _BRANCH, _TEXT_WIDTH)
         return cls(box, branch, wrap(box.title, _TITLE, _TEXT_WIDTH), detail)
 
@@ -167,7 +173,7 @@ class Drawing:
     def _set_key(self, room: float, top: int) -> tuple[str, float, int]:
         """The legend and any note on folding, as SVG with its width and height."""
         name = wrap(self._palette.target.name, Style(_KEY.size, bold=True), 2 * _TEXT_WIDTH)
-        entries: list[tuple[Paragraph, Paint | None]] = [(name, None)]
+        entries: list[tuple[Caption, Paint | None]] = [(name, None)]
         entries += [(wrap(text, _KEY, 2 * _TEXT_WIDTH), p) for text, p in self._palette.legend()]
         parts, x, y, width, bottom = [], 0.0, top, 0.0, top
         for text, paint in entries:

@@ -36,7 +36,7 @@ def _frame(box: Box, palette: Palette) -> str:
 
 
 def _label(box: Box, palette: Palette) -> str:
-    rows = [f"<b>{_text(box.title)}</b>", _small(box.rows)]
+    rows = [f"<b>{_text(box.title)}</b>", _small(_text(box.rows))]
     if box.hidden:
         rows.append(_small(box.hidden))
     total = box.counts.sum()

@@ -52,7 +52,7 @@ class Style:
 
 
 @dataclass(frozen=True)
-class Paragraph:
+class Caption:
     lines: tuple[str, ...]
     style: Style
 
@@ -76,14 +76,14 @@ class Paragraph:
         )
 
 
-def wrap(text: str, style: Style, width: float) -> Paragraph:
+def wrap(text: str, style: Style, width: float) -> Caption:
     """Lines of about `width`; a long text gets wider ones, so as not to become a tower."""
     text = visible(shortened(text))
     width = max(width, math.sqrt(2.5 * style.width(text) * style.leading))
     lines = [line for part in text.splitlines() for line in _fill(part, style, width)]
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES - 1 :] = ["…"]
-    return Paragraph(tuple(lines), style)
+    return Caption(tuple(lines), style)
 
 
 def shortened(text: str, longest: int = _LONGEST) -> str:

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from gaintree.arrays import Array
-from gaintree.render.picture.boxes import WITHHELD
 from gaintree.render.picture.lettering import shortened
 from gaintree.render.report.privacy import Discreet
 from gaintree.render.terminal import plural
-from gaintree.schema import Attribute
+from gaintree.schema import WITHHELD, Attribute
 from gaintree.table.description import written_style
 from gaintree.table.table import is_blank
 

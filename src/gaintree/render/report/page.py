@@ -15,22 +15,22 @@ import numpy as np
 from jinja2 import Environment, StrictUndefined, Template
 from msgspec import structs
 
-from gaintree.evaluation.held_out import Evaluation
+from gaintree.evaluation.scores import HeldOutScores
 from gaintree.learn.fit import Growth
 from gaintree.model.tree import Forest, Tree
-from gaintree.ranking.result import Ranking
+from gaintree.ranking.result import RankedColumns
+from gaintree.render import ranking
+from gaintree.render.document.html import STYLE, fragment
 from gaintree.render.evaluation import method
 from gaintree.render.picture.colours import amount
 from gaintree.render.picture.drawing import draw
 from gaintree.render.picture.lettering import shortened, visible
-from gaintree.render.ranking import html_table
 from gaintree.render.report.columns import summaries
 from gaintree.render.report.outline import BAR, anchor, outline
 from gaintree.render.report.privacy import LEAST_ROWS, Discreet
 from gaintree.render.report.workings import Workings, workings
 from gaintree.render.terminal import plural
-from gaintree.render.tree_text import ALGORITHM_NAMES, heading
-from gaintree.render.working import STYLE
+from gaintree.render.tree_text import heading, importance
 
 _FOLDER = Path(__file__).parent
 _PICTURE_ROOM = (1550, 900)
@@ -40,18 +40,18 @@ _WIDEST_MATRIX = 26
 
 
 @dataclass(frozen=True)
-class Findings:
+class Contents:
     """All of it comes from `table.examples`, which lacks the values that are withheld."""
 
     source: str  # a file's name without its folder, or nothing
     table: Discreet
-    ranking: Ranking
+    ranking: RankedColumns
     learned: Growth | Forest
-    evaluation: Evaluation | None  # None for a table of one row
+    evaluation: HeldOutScores | None  # None for a table of one row
 
 
-def page(findings: Findings) -> str:
-    table, evaluation, script = findings.table, findings.evaluation, _asset("page.js")
+def page(contents: Contents) -> str:
+    table, evaluation, script = contents.table, contents.evaluation, _asset("page.js")
     examples = table.examples
     n_features = len(examples.features.attributes)
     n_columns = 1 + n_features + len(examples.identifiers.names if examples.identifiers else ())
@@ -60,11 +60,13 @@ def page(findings: Findings) -> str:
         rows += f" that count as {amount(weight)}"
     classes = plural(len(np.unique(examples.labels)), "class", "classes")
     return _template().render(
-        _model(findings),
-        source=findings.source,
+        _model(contents),
+        source=contents.source,
         target=examples.target.name,
         size=f"{rows}, {plural(n_columns, 'column')}, {classes}",
-        ranking=html_table(_without_thresholds(findings.ranking, table.withheld), _MOST_RANKED),
+        ranking=fragment(
+            ranking.blocks(_without_thresholds(contents.ranking, table.withheld), _MOST_RANKED)
+        ),
         evaluation=evaluation,
         method=evaluation and method(evaluation),
         widest_matrix=_WIDEST_MATRIX,
@@ -79,14 +81,14 @@ def page(findings: Findings) -> str:
     )
 
 
-def _model(findings: Findings) -> Mapping[str, Any]:
+def _model(contents: Contents) -> Mapping[str, Any]:
     """The template's variables for the tree, or for a forest and its first tree."""
-    learned = findings.learned
+    learned = contents.learned
     model: Tree | Forest = learned.tree if isinstance(learned, Growth) else learned
     tree = model.trees[0] if isinstance(model, Forest) else model
     lines, picture = outline(tree), draw(tree, room=_PICTURE_ROOM)
     boxes = [line.box for line in lines]
-    worked = workings(findings.table, learned, boxes) if isinstance(learned, Growth) else Workings()
+    worked = workings(contents.table, learned, boxes) if isinstance(learned, Growth) else Workings()
     remarks = [worked.remark] if worked.remark else []
     if any(box.kind == "folded" for box in boxes):
         depth = max(box.depth for box in boxes)
@@ -94,7 +96,7 @@ def _model(findings: Findings) -> Mapping[str, Any]:
     forest = model if isinstance(model, Forest) else None
     leaves = plural(tree.n_leaves, "leaf", "leaves")
     return {
-        "algorithm": ALGORITHM_NAMES[model.algorithm],
+        "algorithm": model.family.title,
         "heading": heading(model),
         "extent": plural(len(forest.trees), "tree") if forest else leaves,
         "notes": model.notes,
@@ -116,12 +118,12 @@ def _importances(forest: Forest) -> list[tuple[str, str, float]]:
         return []
     lengths = losses.clip(0) / (losses.max(initial=0) or 1)
     return [
-        (forest.schema.attributes[j].name, f"{100 * losses[j]:z.1f}", lengths[j])
+        (forest.schema.attributes[j].name, importance(forest, j), lengths[j])
         for j in np.argsort(-losses, kind="stable")[:_MOST_RANKED]
     ]
 
 
-def _without_thresholds(ranking: Ranking, withheld: frozenset[str]) -> Ranking:
+def _without_thresholds(ranking: RankedColumns, withheld: frozenset[str]) -> RankedColumns:
     columns = (
         structs.replace(column, threshold=None, cuts=()) if column.name in withheld else column
         for column in ranking

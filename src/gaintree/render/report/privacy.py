@@ -11,11 +11,10 @@ import numpy as np
 from msgspec import structs
 
 from gaintree.arrays import Array, Bools, Floats
-from gaintree.render.picture.boxes import WITHHELD
-from gaintree.schema import Attribute
+from gaintree.schema import WITHHELD, Attribute
+from gaintree.table.examples import Examples
 from gaintree.table.identifiers import MIN_ROWS, is_identifier
-from gaintree.table.table import Examples, SparseColumns
-from gaintree.table.weights import are_copies
+from gaintree.table.table import SparseColumns
 
 # In a table of more rows than a textbook's, a value needs some rows to be named.
 LARGE_TABLE = 50
@@ -49,8 +48,7 @@ class Discreet:
 
 
 def discreet(examples: Examples) -> Discreet:
-    features, target, weights = examples.features, examples.target, examples.weights
-    copies = weights if weights is not None and are_copies(weights) else None
+    features, target, copies = examples.features, examples.target, examples.copies
     large = examples.n_rows > LARGE_TABLE
     attributes, withheld = list(features.attributes), set()
     for j, attribute in enumerate(

@@ -1,12 +1,12 @@
 """The working of a tree's nodes, as much of it as a page can hold."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from gaintree.errors import DataError
-from gaintree.explanation.growth import COMPACT, explain_final_nodes
+from gaintree.explanation.growth import explain_final_nodes
 from gaintree.learn.fit import Growth
 from gaintree.render.picture.boxes import Box
-from gaintree.render.report.privacy import LEAST_ROWS, Discreet
+from gaintree.render.report.privacy import Discreet
 from gaintree.render.working import node_html, rule_html
 
 _MOST_NODES = 200
@@ -24,9 +24,8 @@ def workings(table: Discreet, growth: Growth, boxes: list[Box]) -> Workings:
     """Those of the nodes with the most rows."""
     nodes = [box.node for box in boxes if box.kind != "pooled"]
     chosen = sorted(nodes, key=lambda node: (-growth.tree.weight[node], node))[:_MOST_NODES]
-    detail = replace(COMPACT, rare=LEAST_ROWS if table.pools_rare else 0)
     try:
-        working = explain_final_nodes(table.examples, growth, chosen, detail)
+        working = explain_final_nodes(table.examples, growth, chosen)
     except DataError:
         return Workings(remark="The table is too large for the working to be shown.")
     fragments, size = {}, 0

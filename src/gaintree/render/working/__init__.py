@@ -4,32 +4,32 @@ from collections.abc import Iterator
 from typing import Literal
 
 from gaintree.explanation.working import Node, Working
-from gaintree.render.working import html, json, latex, markdown, text
+from gaintree.render import document
+from gaintree.render.document import html
+from gaintree.render.document.blocks import Block, Heading, plain
+from gaintree.render.working import json
 from gaintree.render.working.check import verdict
-from gaintree.render.working.document import Block, Heading, plain
 from gaintree.render.working.formulas import Formulas
 from gaintree.render.working.growth import final_node, growth
-from gaintree.render.working.html import STYLE as STYLE
 from gaintree.render.working.learners import rule
 from gaintree.render.working.node import one_node
 from gaintree.render.working.pruning import pruning_rules
 
-Format = Literal["text", "markdown", "latex", "html", "json"]
+WorkingFormat = Literal["text", "markdown", "latex", "html", "json"]
 DIGITS = 4
 
 
-def render(working: Working, format: Format = "text", digits: int = DIGITS) -> str:
+def render(working: Working, format: WorkingFormat = "text", digits: int = DIGITS) -> str:
     """LaTeX and HTML are whole documents. JSON is not rounded."""
     if format == "json":
         return json.json(working)
     blocks = list(_document(working, digits))
-    if format == "html":
-        return html.page(blocks, next(plain(b.text) for b in blocks if isinstance(b, Heading)))
-    return {"text": text.text, "markdown": markdown.markdown, "latex": latex.latex}[format](blocks)
+    title = next(plain(block.text) for block in blocks if isinstance(block, Heading))
+    return document.write(blocks, format, title)
 
 
 def notebook_html(working: Working, digits: int = DIGITS) -> str:
-    return f"<style>{STYLE}</style>{html.fragment(_document(working, digits))}"
+    return document.for_notebook(list(_document(working, digits)))
 
 
 def rule_html(working: Working) -> str:

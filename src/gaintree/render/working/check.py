@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gaintree.explanation.working import Check, Slip
-from gaintree.render.working.document import Block, Paragraph, Text, say
+from gaintree.render.document.blocks import Block, Paragraph, Text, say
 from gaintree.render.working.formulas import Formulas
 from gaintree.render.working.phrases import MEASURES, condition, count, rounded
 

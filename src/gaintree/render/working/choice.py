@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gaintree.explanation.working import Node, Split
-from gaintree.render.working.document import Block, Paragraph, Text, aside, joined, result, say
+from gaintree.render.document.blocks import Block, Paragraph, Text, aside, joined, result, say
 from gaintree.render.working.formulas import Formulas
 from gaintree.render.working.phrases import condition, count
 

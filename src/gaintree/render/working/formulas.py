@@ -7,20 +7,20 @@ import numpy as np
 
 from gaintree.explanation.working import Branch, Counts, Node, Split, Working
 from gaintree.measures.impurity import n_log_n, shares
-from gaintree.render.terminal import width
-from gaintree.render.working import maths as m
-from gaintree.render.working.document import (
+from gaintree.render.document import maths as m
+from gaintree.render.document.blocks import (
     Block,
     Equations,
+    Grid,
     Paragraph,
-    Table,
     Term,
     Text,
     joined,
     plain,
     say,
 )
-from gaintree.render.working.maths import APPLIED, THIN, Maths
+from gaintree.render.document.maths import APPLIED, THIN, Maths
+from gaintree.render.terminal import width
 from gaintree.render.working.phrases import (
     MEASURES,
     MOST_CLASSES,
@@ -51,10 +51,6 @@ Equation = tuple[Maths, list[Term]]
 
 def size(subset: Maths) -> Maths:
     return m.row(m.symbol("|"), subset, m.symbol("|"))
-
-
-def share(part: float, whole: float) -> Maths:
-    return m.fraction(m.number(amount(part)), m.number(amount(whole)))
 
 
 def bits_per_row(choices: Maths, rows: Maths) -> Maths:
@@ -94,6 +90,18 @@ class Formulas:
 
     def value(self, value: float) -> Maths:
         return m.number(self.figure(value))
+
+    def amount(self, weight: float) -> Maths:
+        """With enough figures for an equation to be true to its digits."""
+        return m.number(amount(weight, self.digits + 2))
+
+    def share(self, part: float, whole: float) -> Maths:
+        return m.fraction(self.amount(part), self.amount(whole))
+
+    def _entropy_terms(self, parts: Sequence[float], whole: float) -> list[Term]:
+        fractions = [m.factor(self.share(part, whole)) for part in parts[: _MOST_TERMS + 1]]
+        first, *others = (m.row(p, THIN, LOG2, APPLIED, p) for p in fractions)
+        return _sum("−", [m.row(m.symbol("−"), first), *others])
 
     def impurity_of(self, subset: Maths) -> Maths:
         return m.call(m.name("Gini") if self.by_gini else m.variable("E"), subset)
@@ -156,10 +164,10 @@ class Formulas:
     def _impurity(self, subset: Maths, counts: Counts, value: float) -> Equation:
         parts = _written(counts)
         if self.by_gini:
-            squares = (m.square(m.brackets(share(part, sum(counts)))) for part in parts)
+            squares = (m.square(m.brackets(self.share(part, sum(counts)))) for part in parts)
             terms = _sum("−", [m.number("1"), *squares])
         else:
-            terms = _entropy_terms(parts, sum(counts))
+            terms = self._entropy_terms(parts, sum(counts))
         return self.impurity_of(subset), [*terms, *equals(self.value(value))]
 
     def split(self, node: Node, split: Split, *, brief: bool = False) -> Iterator[Block]:
@@ -224,24 +232,24 @@ class Formulas:
         if branches[0].shuffled is not None:
             add(say("Shuffled"), ">", ((self.figure(b.shuffled or 0),) for b in branches))
         head, sides, cells = zip(*columns, strict=True)
-        yield Table(head, list(zip(*cells, strict=True)), "".join(sides))
+        yield Grid(head, list(zip(*cells, strict=True)), "".join(sides))
         if not side_by_side:
             yield from self.order_of_classes(node)
 
     def _gain(self, node: Node, split: Split, known: float) -> Iterator[Equation]:
         def weighted(values: Iterator[float]) -> list[Maths]:
-            weights = (m.factor(share(sum(branch.counts), known)) for branch in split.branches)
+            weights = (m.factor(self.share(sum(branch.counts), known)) for branch in split.branches)
             return [m.row(w, TIMES, self.value(x)) for w, x in zip(weights, values, strict=True)]
 
         terms = _sum("+", weighted(branch.impurity for branch in split.branches))
         yield m.name("Remainder"), terms + equals(self.value(split.remainder))
         fall = m.row(self.value(split.impurity), m.operator("−"), self.value(split.remainder))
         if split.blanks:
-            fall = m.row(m.factor(share(known, sum(node.counts))), TIMES, m.brackets(fall))
+            fall = m.row(m.factor(self.share(known, sum(node.counts))), TIMES, m.brackets(fall))
         yield of_column(self.gain_name, split), equals(fall, self.value(split.gain))
         gain = split.gain
         if split.offer and split.offer.charge:
-            gain, rows = split.offer.net_gain, m.number(amount(sum(node.counts)))
+            gain, rows = split.offer.net_gain, self.amount(sum(node.counts))
             charge = m.quotient(self.value(split.offer.bits), rows)
             if n_tests := split.offer.n_tests:
                 charge = bits_per_row(m.number(amount(n_tests)), rows)
@@ -262,7 +270,7 @@ class Formulas:
     def _ratio(self, node: Node, split: Split, gain: float) -> Iterator[Equation]:
         sizes = [sum(b.counts) for b in split.branches if not b.pooled and any(b.counts)]
         sizes += [sum(split.blanks)] if split.blanks else []
-        terms = _entropy_terms(sizes, sum(node.counts)) if sizes else []
+        terms = self._entropy_terms(sizes, sum(node.counts)) if sizes else []
         if terms and any(branch.pooled for branch in split.branches):
             terms.append(("−", m.symbol("…")))
         yield of_column("SplitInfo", split), terms + equals(self.value(split.split_information))
@@ -274,12 +282,6 @@ class Formulas:
 def _written(counts: Counts) -> list[float]:
     """The classes that get a term: among many, the absent ones would only hide the others."""
     return [weight for weight in counts if weight or len(counts) <= 3]
-
-
-def _entropy_terms(parts: Sequence[float], whole: float) -> list[Term]:
-    fractions = [m.factor(share(part, whole)) for part in parts[: _MOST_TERMS + 1]]
-    first, *others = (m.row(p, THIN, LOG2, APPLIED, p) for p in fractions)
-    return _sum("−", [m.row(m.symbol("−"), first), *others])
 
 
 def _sum(sign: str, terms: Sequence[Maths]) -> list[Term]:

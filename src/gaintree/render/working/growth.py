@@ -3,21 +3,22 @@
 from collections.abc import Iterator
 
 from gaintree.explanation.working import Child, Learner, Node
-from gaintree.model.conditions import condition as condition_of
+from gaintree.model.clauses import branch_clause
 from gaintree.model.tree import LEAF, Tree
 from gaintree.render import tree_text
-from gaintree.render.picture.lettering import shortened
-from gaintree.render.terminal import width
-from gaintree.render.working.document import (
+from gaintree.render.document.blocks import (
     Block,
+    Grid,
     Heading,
     Listing,
-    Table,
+    Paragraph,
     Text,
     aside,
     plain,
     say,
 )
+from gaintree.render.picture.lettering import shortened
+from gaintree.render.terminal import width
 from gaintree.render.working.formulas import Formulas
 from gaintree.render.working.learners import rule
 from gaintree.render.working.leaves import shrinking, why_stopped, with_class
@@ -32,7 +33,7 @@ _LONGEST_PLACE = 68  # characters
 
 def growth(formulas: Formulas, learner: Learner) -> Iterator[Block]:
     working = formulas.working
-    name = say(tree_text.ALGORITHM_NAMES[learner.options.algorithm])
+    name = say(learner.tree.family.title)
     yield Heading(1, say("How {} grows the tree for {}", name, working.target or ""))
     yield from rule(formulas, learner)
     yield notation(formulas, shares=False)
@@ -88,7 +89,7 @@ def _children(
 
     children = node.children
     rows = [[condition(c.clause), formulas.class_counts(c.counts, node), fate(c)] for c in children]
-    yield Table([say("Branch"), say("Class counts"), say("Next")], rows, "<<<")
+    yield Grid([say("Branch"), say("Class counts"), say("Next")], rows, "<<<")
     yield from formulas.order_of_classes(node)
     if any(child.clause.relation in ("!=", "not in") for child in children):
         text = "A branch with ≠ or “not in” also takes the blanks, and values that no row here has."
@@ -103,11 +104,12 @@ def _tree(formulas: Formulas, tree: Tree) -> Iterator[Block]:
     depth = sum(level.stop <= _LISTED_NODES for level in tree.levels) - 1
     if depth or tree.n_nodes == 1:
         yield Listing(tree_text.text(tree, depth=depth))
+    yield from (Paragraph((note,)) for note in tree_text.remarks(tree))
     if depth < tree.depth:
         text = "Shown to depth {} of {}. `gaintree train` prints more."
         yield aside(text, str(depth), str(tree.depth))
     if first_leaf := int((tree.test == LEAF).argmax()):
         example = say(
-            "the leaf “{}”", shortened(str(condition_of(tree, first_leaf)), _LONGEST_PLACE)
+            "the leaf “{}”", shortened(str(branch_clause(tree, first_leaf)), _LONGEST_PLACE)
         )
         yield from shrinking(formulas, tree, first_leaf, example)

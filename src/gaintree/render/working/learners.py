@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 
 from gaintree.explanation.working import Learner
-from gaintree.render.tree_text import ALGORITHM_NAMES
-from gaintree.render.working import maths as m
-from gaintree.render.working.document import Block, Equations, Paragraph, Text, say
+from gaintree.render.document import maths as m
+from gaintree.render.document.blocks import Block, Equations, Paragraph, Text, say
 from gaintree.render.working.formulas import Formulas, S, bits_per_row, equals, price, size
 
 
 def rule(formulas: Formulas, learner: Learner) -> Iterator[Block]:
-    rules, name = learner.rules, say(ALGORITHM_NAMES[learner.options.algorithm])
+    rules, name = learner.rules, say(learner.tree.family.title)
     tests = "{} splits each node in two, by a threshold or by two groups of categories."
     if rules.multiway:
         tests = "{} makes a branch for each category of a column, or cuts a number at a threshold."

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from gaintree.explanation.working import Child, Learner, Node
 from gaintree.model.tree import Tree
-from gaintree.render.working import maths as m
-from gaintree.render.working.document import Block, Equations, Paragraph, Text, result, say
+from gaintree.render.document import maths as m
+from gaintree.render.document.blocks import Block, Equations, Paragraph, Text, result, say
 from gaintree.render.working.formulas import TIMES, Formulas, equals
-from gaintree.render.working.phrases import amount, count
+from gaintree.render.working.phrases import count
 
 
 def leaf(formulas: Formulas, learner: Learner, node: Node) -> Paragraph:
@@ -34,6 +34,8 @@ def with_class(learner: Learner, node: Node | Child, reason: Text) -> Text:
     """Adds how the class was settled, unless it is plainly the commonest."""
     most, tree = max(node.counts), learner.grown
     label = int(tree.prediction[node.node])
+    if most and tree.schema.costs and node.counts[label] < most:
+        return say("{}; missing that class costs more", reason)
     if not most or (node.counts.count(most) == 1 and node.counts[label] == most):
         return reason
     second, first = sorted(tree.value[node.node])[-2:]
@@ -60,17 +62,18 @@ def shrinking(formulas: Formulas, tree: Tree, node: int, leaf: Text) -> Iterator
     """How a leaf of the final tree gets the probability of its class."""
     if not (tree.shrinkage[node] and node):
         return
-    label, rows = int(tree.prediction[node]), m.number(amount(tree.shrinkage[node]))
+    label, rows = int(tree.prediction[node]), formulas.amount(tree.shrinkage[node])
     name, above = tree.schema.target.format(label), tree.value[tree.parent[node], label]
     text = (
-        "A node's probabilities are shrunk towards its parent's, which weigh as much as {}. "
-        "The parent of {} gives {} a probability of {}."
+        "A node's probabilities are shrunk towards its parent's, and the more so the fewer bits "
+        "the parent's split saves. Here they weigh as much as {}: the parent of {} gives {} "
+        "a probability of {}."
     )
     yield Paragraph(say(text, count(tree.shrinkage[node]), leaf, name, formulas.figure(above)))
-    plus, own = m.operator("+"), m.number(amount(tree.counts[node, label]))
+    plus, own = m.operator("+"), formulas.amount(tree.counts[node, label])
     mixed = m.quotient(
         m.factor(m.row(own, plus, rows, TIMES, formulas.value(above))),
-        m.factor(m.row(m.number(amount(tree.weight[node])), plus, rows)),
+        m.factor(m.row(formulas.amount(tree.weight[node]), plus, rows)),
     )
     probability = formulas.value(tree.value[node, label])
     yield Equations([(m.name("Probability"), equals(mixed, probability))])

@@ -4,18 +4,18 @@ from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
 from gaintree.explanation.working import Node, Split
-from gaintree.render.working.choice import choice, test_of, tie_of_thresholds, unlisted
-from gaintree.render.working.document import (
+from gaintree.render.document.blocks import (
     Block,
+    Grid,
     Heading,
     Paragraph,
-    Table,
     Text,
     aside,
     joined,
     result,
     say,
 )
+from gaintree.render.working.choice import choice, test_of, tie_of_thresholds, unlisted
 from gaintree.render.working.formulas import Formulas, S
 from gaintree.render.working.notation import definitions, notation
 from gaintree.render.working.phrases import count, outcome, path
@@ -119,17 +119,17 @@ def _candidates(
     ]
     best = next(i for i, candidate in enumerate(split.candidates) if candidate.best)
     head = [*head, "Remainder", formulas.gain_heading, ""]
-    yield Table([say(cell) for cell in head], rows, "<<<>><", best)
+    yield Grid([say(cell) for cell in head], rows, "<<<>><", best)
     yield from formulas.order_of_classes(node, _SIDE_ROOM)
 
 
-def _comparison(formulas: Formulas, splits: Sequence[Split]) -> Table:
+def _comparison(formulas: Formulas, splits: Sequence[Split]) -> Grid:
     figures = [_figures(formulas, split) for split in splits]
     rows = [
         [test_of(split), *((cell,) for cell in own.values()), say(_NOTES.get(split.standing, ""))]
         for split, own in zip(splits, figures, strict=True)
     ]
-    return Table([say("Column"), *map(say, figures[0]), ()], rows, f"<{'>' * len(figures[0])}<", 0)
+    return Grid([say("Column"), *map(say, figures[0]), ()], rows, f"<{'>' * len(figures[0])}<", 0)
 
 
 def _figures(formulas: Formulas, split: Split) -> dict[str, str]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from gaintree.render.working import maths as m
-from gaintree.render.working.document import Block, Equations, Paragraph, aside, say
+from gaintree.render.document import maths as m
+from gaintree.render.document.blocks import Block, Equations, Paragraph, aside, say
+from gaintree.render.document.maths import APPLIED, THIN
 from gaintree.render.working.formulas import LOG2, S_V, A, C, Formulas, S, V, equals, size
-from gaintree.render.working.maths import APPLIED, THIN
 
 _ROUNDING = "Figures are rounded only when printed, so a last digit may seem off by one."
 

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Context, Decimal
 
-from gaintree.explanation.working import Clause, Counts
-from gaintree.render.working.document import Prose, Text, joined, say
+from gaintree.explanation.working import Counts
+from gaintree.model.clauses import Clause
+from gaintree.render.document.blocks import Prose, Text, joined, say
 
 _RELATIONS = {"<=": "≤", ">=": "≥", "!=": "≠"}
 MOST_CLASSES = 8
+_SHORT, _DUST = 6, 1e-12
 _EVERY_DIGIT = Context(prec=400, rounding=ROUND_HALF_UP)
 
 MEASURES = {
@@ -26,10 +28,13 @@ def rounded(value: float, digits: int) -> str:
     return f"{exact:zf}".replace("-", "−")
 
 
-def amount(weight: float) -> str:
-    """A count, or a weight to about three figures."""
-    digits = 2 if weight >= 0.1 or weight < 1e-6 else 4
-    return f"{weight:,.{digits}f}".rstrip("0").rstrip(".")
+def amount(weight: float, figures: int = 3) -> str:
+    """A count, or a weight: in full if that is short, and else to so many `figures` or more."""
+    exact = Decimal(f"{weight:.12g}" if weight % 1 else int(weight)).normalize(_EVERY_DIGIT)
+    if weight % 1 and len(exact.as_tuple().digits) > max(figures, _SHORT):
+        places = max(figures - 1 - exact.adjusted(), 2)
+        exact = _EVERY_DIGIT.quantize(exact, Decimal(1).scaleb(-places)).normalize(_EVERY_DIGIT)
+    return "0" if weight < _DUST else f"{exact:,f}"
 
 
 def count(weight: float, noun: str = "row", nouns: str | None = None) -> Prose:
@@ -79,7 +84,7 @@ def _predicate(clause: Clause) -> Text:
 def _operand(clause: Clause) -> Text:
     values = joined(clause.values)
     if clause.unnamed:
-        others = count(clause.unnamed, "other value")
+        others = Prose(clause.others)
         values = say("{} and {}", values, others) if values else (others,)
     if clause.relation.endswith("in") and clause.values:
         values = (Prose("{"), *values, Prose("}"))

@@ -1,21 +1,20 @@
 """The words for pruning decisions."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from gaintree.explanation.working import Learner
-from gaintree.learn.prune import CLASS_BITS, COLUMN_RATE, Verdict
-from gaintree.render.working import maths as m
-from gaintree.render.working.document import Block, Heading, Paragraph, Table, Text, joined, say
+from gaintree.learn.bits import CLASS_BITS, CONFIDENCE
+from gaintree.learn.prune import Verdict
+from gaintree.render.document import maths as m
+from gaintree.render.document.blocks import Block, Grid, Heading, Paragraph, Text, joined, say
 from gaintree.render.working.formulas import LOG2, TIMES, Formulas
 from gaintree.render.working.phrases import amount, condition, count, rounded
 
 _DECISIONS = {"kept": "keep", "pruned": "prune", "raised": "raise"}
 _DONE = {"kept": "kept the split", "pruned": "made it a leaf", "raised": "raised a branch to here"}
-_REASONS = {
-    "agreement": "its leaves all predict one class",
-    "size": "the tree must keep within its limit of leaves",
-}
+_REASONS = {"size": "the tree must keep within its limit of leaves"}
 
 
 def pruning(formulas: Formulas, learner: Learner, steps: dict[int, int]) -> Iterator[Block]:
@@ -82,21 +81,7 @@ def _rule(learner: Learner, verdict: Verdict) -> Text:
             f"{learner.options.ccp_alpha:g}",
         )
     if verdict.basis == "bits":
-        columns = m.number(amount(len(learner.tree.schema.attributes)))
-        cost = m.number(amount(COLUMN_RATE * learner.rules.column_bits))
-        naming = m.number(f"{COLUMN_RATE:g}"), TIMES, LOG2, m.THIN, columns, m.operator("="), cost
-        classes = say(
-            " A test on over two classes also costs the bits that say which of them go "
-            "left, right or both ways, and {} bits for each past two that goes both ways.",
-            f"{CLASS_BITS:.3f}",
-        )
-        return say(
-            "Pruning by bits comes first. A leaf costs its entropy times its rows. A subtree costs "
-            "what its leaves do and, for each test, its charge times its rows, plus {} bits for "
-            "its column.{} From the bottom up, a node becomes a leaf if that costs no more.",
-            m.row(*naming),
-            classes if len(learner.tree.schema.target.values) > 2 else say(""),
-        )
+        return _by_bits(learner, verdict)
     rule = say(
         "Pruning by estimated errors takes a leaf's errors on new rows to be the upper limit of "
         "its training errors, at confidence {}. A subtree's are the sum of its leaves'. From the "
@@ -113,12 +98,40 @@ def _rule(learner: Learner, verdict: Verdict) -> Text:
     )
 
 
+def _by_bits(learner: Learner, verdict: Verdict) -> Text:
+    naming = verdict.rate * learner.rules.column_bits
+    asked = math.log2(CONFIDENCE / (learner.options.confidence or CONFIDENCE))
+    columns = m.number(amount(len(learner.tree.schema.attributes)))
+    product = m.row(m.number(f"{verdict.rate:g}"), TIMES, LOG2, m.THIN, columns)
+    parts = [say("{} for its column, which is {}", rounded(naming, 4), product)]
+    if asked:
+        parts.append(say("{} for the confidence", rounded(asked, 4)))
+    if detail := round(verdict.common - naming - asked, 4):
+        why = "because the whole tree saves so much" if verdict.rate < 1 else "to rule out chance"
+        parts.append(say("{} {}", rounded(detail, 4), say(why)))
+    rule = say(
+        "Pruning counts bits. A leaf costs its entropy times its rows. A subtree costs what its "
+        "leaves do and, for each test, {} times its charge times its rows, plus {}. From the "
+        "bottom up, a node becomes a leaf if that costs no more.",
+        f"{verdict.rate:g}",
+        joined(parts, ", ", ", and "),
+    )
+    if len(learner.tree.schema.target.values) <= 2:
+        return rule
+    return say(
+        "{} A test on over two classes also costs the bits that say which of them go left, right "
+        "or both ways, and {} bits for each past two that goes both ways.",
+        rule,
+        f"{CLASS_BITS:.3f}",
+    )
+
+
 def _could_raise(verdict: Verdict) -> bool:
     """A largest branch that is a leaf costs what the node does as a leaf."""
     return verdict.as_branch not in (None, verdict.as_leaf)
 
 
-def _table(formulas: Formulas, verdicts: Sequence[Verdict], steps: dict[int, int]) -> Table:
+def _table(formulas: Formulas, verdicts: Sequence[Verdict], steps: dict[int, int]) -> Grid:
     basis, raising = verdicts[0].basis, any(map(_could_raise, verdicts))
     figure = amount if basis == "training errors" else formulas.figure
 
@@ -139,4 +152,4 @@ def _table(formulas: Formulas, verdicts: Sequence[Verdict], steps: dict[int, int
         cells = ((cell,) if cell else () for cell in figures(verdict).values())
         rows.append([(str(number),), place, *cells, say(_DECISIONS[verdict.outcome])])
     head = figures(verdicts[0])
-    return Table([*map(say, ("Step", "Node", *head, "Decision"))], rows, f"><{'>' * len(head)}<")
+    return Grid([*map(say, ("Step", "Node", *head, "Decision"))], rows, f"><{'>' * len(head)}<")

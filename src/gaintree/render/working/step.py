@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 
 from gaintree.explanation.working import Learner, Node, Offer, Split
-from gaintree.render.working import maths as m
-from gaintree.render.working.choice import choice, test_of, tie_of_thresholds, unlisted
-from gaintree.render.working.document import (
+from gaintree.render.document import maths as m
+from gaintree.render.document.blocks import (
     Block,
     Equations,
+    Grid,
     Paragraph,
-    Table,
     Text,
     joined,
     result,
     say,
 )
+from gaintree.render.working.choice import choice, test_of, tie_of_thresholds, unlisted
 from gaintree.render.working.formulas import TIMES, Formulas, S, equals, price
 from gaintree.render.working.leaves import leaf
 from gaintree.render.working.phrases import amount, condition, count, outcome
@@ -28,6 +28,10 @@ _NOTES = {
     "charged out": "no gain left",
     "too small": "too few rows",
     "no cut": "no cut gains",
+}
+_MOVED = {
+    True: "The threshold {} moves down to {}, the nearest value that the table holds.",
+    False: "The threshold {} is stored as {}, the roundest number near the middle of the gap.",
 }
 
 
@@ -46,7 +50,7 @@ def step(formulas: Formulas, learner: Learner, node: Node) -> Iterator[Block]:
         yield from _gate(formulas, learner, node)
     if node.winner:
         yield from _choice(formulas, node, node.winner)
-        yield from _winner(formulas, node, node.winner)
+        yield from _winner(formulas, learner, node, node.winner)
     else:
         yield leaf(formulas, learner, node)
     if not node.agrees:
@@ -54,7 +58,7 @@ def step(formulas: Formulas, learner: Learner, node: Node) -> Iterator[Block]:
         yield result("The grower differed here, and made {}.", made)
 
 
-def _offers(formulas: Formulas, learner: Learner, splits: Sequence[Split]) -> Table:
+def _offers(formulas: Formulas, learner: Learner, splits: Sequence[Split]) -> Grid:
     charged = any(split.offer and split.offer.charge and split.branches for split in splits)
     by_ratio = learner.rules.by_ratio and splits[0].standing == "winner"
 
@@ -75,7 +79,7 @@ def _offers(formulas: Formulas, learner: Learner, splits: Sequence[Split]) -> Ta
         cells = [() if value is None else (formulas.figure(value),) for value in values]
         rows.append([test_of(split), *cells, say(_NOTES[split.standing])])
     head, marked = figures(splits[0]), 0 if splits[0].standing == "winner" else None
-    return Table([say("Test"), *map(say, head), ()], rows, f"<{'>' * len(head)}<", marked)
+    return Grid([say("Test"), *map(say, head), ()], rows, f"<{'>' * len(head)}<", marked)
 
 
 def _gate(formulas: Formulas, learner: Learner, node: Node) -> Iterator[Block]:
@@ -84,8 +88,8 @@ def _gate(formulas: Formulas, learner: Learner, node: Node) -> Iterator[Block]:
         return
     gate = max(node.gate, 0)
     if node.price is not None:
-        second, first = (m.number(amount(weight)) for weight in sorted(node.counts)[-2:])
-        columns, rows = m.number(amount(node.n_columns)), m.number(amount(sum(node.counts)))
+        second, first = (formulas.amount(weight) for weight in sorted(node.counts)[-2:])
+        columns, rows = m.number(amount(node.n_columns)), formulas.amount(sum(node.counts))
         cost = price(columns, m.brackets(first, m.operator("−"), second), rows)
         equations = [(m.name("Price"), equals(cost, formulas.value(node.price)))]
         if node.winner:
@@ -112,15 +116,15 @@ def _choice(formulas: Formulas, node: Node, winner: Split) -> Iterator[Block]:
     yield from tie_of_thresholds(winner)
 
 
-def _winner(formulas: Formulas, node: Node, split: Split) -> Iterator[Block]:
+def _winner(formulas: Formulas, learner: Learner, node: Node, split: Split) -> Iterator[Block]:
     if split.offer and split.offer.charge:
         yield Paragraph(_possible_tests(split, split.offer))
     yield from formulas.split(node, split, brief=True)
     if any(branch.clause.or_missing for branch in split.branches):
         yield from formulas.once("routed", say("The blanks go to the side where they gain most."))
-    if node.agrees and node.grown and split.threshold and node.grown.values != (split.threshold,):
-        text = "The threshold {} moves down to {}, the nearest value that the table holds."
-        yield Paragraph(say(text, split.threshold, node.grown.values[0]))
+    stored = node.grown.values[0] if node.grown and node.grown.relation == "<=" else None
+    if node.agrees and stored and split.threshold not in (None, stored):
+        yield Paragraph(say(_MOVED[learner.rules.multiway], split.threshold or "", stored))
     if split.blanks:
         known = amount(sum(node.counts) - sum(split.blanks))
         shares = joined(f"{amount(sum(b.counts))}/{known}" for b in split.branches)
@@ -134,7 +138,10 @@ def _possible_tests(split: Split, offer: Offer) -> Text:
     if offer.n_values:
         clauses = [branch.clause for branch in split.branches]
         blank = any(clause.or_missing or clause.relation == "is missing" for clause in clauses)
-        values = say("{}" + ", blank among them" * blank, count(offer.n_values, "value"))
+        values = say("{}, blank among them" if blank else "{}", count(offer.n_values, "value"))
+        if offer.n_rare:
+            pool = "{}, counting its {} and any blanks as one"
+            values = say(pool, count(offer.n_values, "value"), count(offer.n_rare, "rare value"))
         if offer.n_tests is None:
             text = "{} has {}, and it takes {} to name one way to put them in two groups."
             return say(text, split.name, values, count(offer.bits, "bit"))

@@ -1,4 +1,4 @@
-"""All that a ranking needs to know of the rows. Whatever counts them, the ranking is the same."""
+"""All that a ranking, a learner or an explanation knows of the rows, whatever counted them."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.notices import notice
-from gaintree.schema import Attribute
+from gaintree.schema import BLANK_CODE, Attribute
 from gaintree.table.thresholds import midpoints
 
 
@@ -17,54 +17,50 @@ from gaintree.table.thresholds import midpoints
 class ClassCounts:
     target: Attribute
     weights: Floats  # (classes,)
-    # Only for fractional weights: each class's rows, and its sum of squared weights.
+    # Only where some rows matter more than others: each class's observations, and the sum of
+    # their squared weights.
     rows: Floats | None = None
     squares: Floats | None = None
+    whole: bool = True  # whether there is a whole number of observations, which chance can shuffle
 
 
 @dataclass(frozen=True, eq=False)
 class ColumnCounts:
-    """A column's value-by-class table as a list of its cells, as `GROUP BY value, class` gives it.
+    """A column's value-by-class table as a list, as `GROUP BY value, class` gives it.
 
-    Values are numbered from 0 with no gaps. A nominal column has each cell once, and its
-    attribute need not list the values. Any other column's values ascend, and a cell may come in
-    parts, so that its sorted rows will do.
+    Values are numbered from 0 with no gaps. A nominal column lists each value and class once, and
+    its attribute need not list the values. In any other a pair may come in parts, so that its
+    sorted rows will do.
     """
 
     attribute: Attribute
-    value: Ints  # (cells,) ascending
-    label: Ints  # (cells,)
-    weight: Floats  # (cells,) above 0
+    value: Ints  # (tallies,) ascending
+    label: Ints  # (tallies,)
+    weight: Floats  # (tallies,) above 0
     blank: Floats  # (classes,)
-    # Not nominal: (values,) the numbers, typed as a Table's cells. Where a value stands for a
-    # quantile bin, its lowest and its highest number; otherwise the same array twice.
-    lowest: Array | None = None
-    highest: Array | None = None
+    # (values,) each one's code, number or date, as a Table holds it. Bins have their own numbers.
+    cells: Array
     # Nominal: (values,) how many values with these very counts each one stands for.
     repeats: Floats | None = None
-    # Only for fractional weights: the same values, counted with every weight 1.
-    unweighted: ColumnCounts | None = None
+    # Beside ClassCounts.rows and .squares: the same values, counted in those two ways.
+    uneven: tuple[ColumnCounts, ...] = ()
 
     @classmethod
     def of_table(
-        cls,
-        attribute: Attribute,
-        counts: Array,
-        blank: Array,
-        lowest: Array | None = None,
-        highest: Array | None = None,
+        cls, attribute: Attribute, counts: Array, blank: Array, cells: Array | None = None
     ) -> ColumnCounts:
         """From (values, classes). Values that no row has are dropped."""
-        held = counts.any(axis=1)
+        held = np.flatnonzero(counts.any(axis=1))
         value, label = np.nonzero(counts := counts[held])
-        if lowest is not None:
-            lowest, highest = lowest[held], (lowest if highest is None else highest)[held]
-        weight = counts[value, label].astype(np.float64)
-        return cls(attribute, value, label, weight, blank.astype(np.float64), lowest, highest)
+        weight, cells = (
+            counts[value, label].astype(np.float64),
+            held if cells is None else cells[held],
+        )
+        return cls(attribute, value, label, weight, blank.astype(np.float64), cells)
 
     @property
     def n_values(self) -> int:
-        return int(self.value[-1]) + 1 if len(self.value) else 0
+        return len(self.cells)
 
     @property
     def multiples(self) -> Floats:
@@ -73,6 +69,16 @@ class ColumnCounts:
     def sizes(self) -> Floats:
         """(values,) the weight of each."""
         return np.bincount(self.value, self.weight).astype(np.float64)
+
+    def known(self) -> Floats:
+        """(classes,) the weight of the rows that are not blank."""
+        return np.bincount(self.label, self.weight, len(self.blank)).astype(np.float64)
+
+    def grouped(self, group: Ints, n_groups: int) -> Floats:
+        """(groups, classes), from each value's group."""
+        places, n_classes = group[self.value] * len(self.blank) + self.label, len(self.blank)
+        counts = np.bincount(places, self.weight, n_groups * n_classes)
+        return counts.reshape(n_groups, n_classes).astype(np.float64)
 
     def table(self, cuts: Ints | None = None) -> Floats:
         """(values, classes), or (bins, classes) where cut i parts value i from value i + 1."""
@@ -86,12 +92,10 @@ class ColumnCounts:
     def binned(self, cuts: Ints) -> ColumnCounts:
         """With a value for each bin between these cuts."""
         bins = self.of_table(self.attribute, self.table(cuts), self.blank)
-        return replace(bins, unweighted=self.unweighted.binned(cuts)) if self.unweighted else bins
+        return replace(bins, uneven=tuple(each.binned(cuts) for each in self.uneven))
 
     def thresholds(self, cuts: Ints) -> Array:
-        assert self.lowest is not None
-        assert self.highest is not None
-        return midpoints(self.highest[cuts], self.lowest[cuts + 1])
+        return midpoints(self.cells[cuts], self.cells[cuts + 1])
 
     def with_blank_as_value(self) -> ColumnCounts:
         """Of a nominal or binned column. The blank comes last."""
@@ -104,8 +108,9 @@ class ColumnCounts:
             np.append(self.label, labels),
             np.append(self.weight, self.blank[labels]),
             np.zeros_like(self.blank),
-            repeats=np.append(self.multiples, 1),
-            unweighted=self.unweighted and self.unweighted.with_blank_as_value(),
+            np.append(self.cells, BLANK_CODE),
+            np.append(self.multiples, 1),
+            tuple(each.with_blank_as_value() for each in self.uneven),
         )
 
     def with_blanks_spread(self) -> ColumnCounts:
@@ -125,7 +130,7 @@ class PresenceCounts:
     attributes: Sequence[Attribute]
     present: Floats  # (columns, classes)
     blank: Floats  # (columns, classes)
-    unweighted: PresenceCounts | None = None  # only for fractional weights
+    uneven: tuple[PresenceCounts, ...] = ()  # as in ColumnCounts
 
 
 def notice_totals(table: Floats) -> None:

@@ -5,7 +5,6 @@ from typing import Any
 
 from gaintree.count.source import Batch, Source, heading_of
 from gaintree.model.predict import Predictor
-from gaintree.model.tree import most_probable
 from gaintree.notices import hushed, progress, say_once
 from gaintree.read.raw import RawTable, unique_names
 from gaintree.table.conform import conform
@@ -38,7 +37,7 @@ def with_answers(frame: Any, predictor: Predictor, names: Sequence[str], shares:
     def answers(batch: Batch) -> list[Any]:
         rows = conform(batch.raw(heading, heading.names), model.schema, predictor.used)
         found = predictor.probabilities(rows)
-        return list(found.T) if shares else [classes.take(most_probable(found, model.tie))]
+        return list(found.T) if shares else [classes.take(model.decide(found))]
 
     kind = pa.float64() if shares else classes.type
     return with_columns(frame, pa.schema([(name, kind) for name in names]), answers)

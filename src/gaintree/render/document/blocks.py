@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from gaintree.render.document.maths import Maths, linear
 from gaintree.render.terminal import width
-from gaintree.render.working.maths import Maths, linear
 
 # Plain text wraps here. Equations break at the same places in every format, and then fit a slide.
 WIDTH = 80
 _NARROWEST_COLUMN = 12
+_BAR_CELLS = 8
 
 
 class Prose(str):
@@ -19,6 +20,18 @@ class Prose(str):
 
 class Code(str):
     """An option of the command."""
+
+
+class Bar(str):
+    """A bar of a chart, as the blocks that a terminal shows."""
+
+    length: float  # from 0 to 1
+
+    def __new__(cls, length: float) -> "Bar":
+        full, part = divmod(round(length * _BAR_CELLS * 8), 8)
+        bar = super().__new__(cls, ("█" * full + " ▏▎▍▌▋▊▉"[part]).rstrip())
+        bar.length = length
+        return bar
 
 
 Span = str | Maths
@@ -55,11 +68,27 @@ class Equations:
 
 
 @dataclass(frozen=True)
-class Table:
+class Grid:
     head: Sequence[Text]
     rows: Sequence[Sequence[Text]]
     align: str  # < or > for each column
     marked: int | None = None  # the row that stands out
+    # A result in its own right. In plain text it stands flush left, and no row is wrapped.
+    listing: bool = False
+
+    @classmethod
+    def of_columns(cls, columns: Iterable[tuple[str, str, Sequence[Span]]]) -> "Grid":
+        """A listing, from each column's heading, side and cells."""
+        head, sides, cells = zip(*columns, strict=True)
+        rows = [[(cell,) for cell in row] for row in zip(*cells, strict=True)]
+        return cls([(name,) for name in head], rows, "".join(sides), listing=True)
+
+    def without_bars(self) -> "Grid":
+        """For a format that cannot draw them."""
+        first = self.rows[0] if self.rows else [()] * len(self.head)
+        kept = [j for j, cell in enumerate(first) if not (cell and isinstance(cell[0], Bar))]
+        head, *rows = ([row[j] for j in kept] for row in (self.head, *self.rows))
+        return replace(self, head=head, rows=rows, align="".join(self.align[j] for j in kept))
 
 
 @dataclass(frozen=True)
@@ -69,7 +98,7 @@ class Listing:
     text: str
 
 
-Block = Heading | Paragraph | Equations | Table | Listing
+Block = Heading | Paragraph | Equations | Grid | Listing
 
 
 def say(template: str, *values: Span | Text) -> Text:

@@ -8,9 +8,9 @@ from sklearn import metrics
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 import gaintree as gt
-from gaintree.evaluation.held_out import stratified_folds
+from gaintree.evaluation.folds import stratified
 from gaintree.notices import watching
-from gaintree.table.prepare import prepare
+from tests.preparing import prepare
 from tests.support import TEXTBOOK, corpus_file, each_corpus_set, expected
 
 
@@ -38,6 +38,9 @@ def test_every_score_agrees_with_scikit_learn(class_weight):
     assert result.log_loss == pytest.approx(-np.log(shares[range(len(y)), y].clip(1e-6)).mean())
     wilson = binomtest(int((y == predicted).sum()), len(y)).proportion_ci(method="wilson")
     assert result.interval == pytest.approx(wilson)
+    assert result.auc == pytest.approx(metrics.roc_auc_score(y, shares, multi_class="ovr"))
+    assert result.average_precision == pytest.approx(metrics.average_precision_score(y, shares))
+    assert result.brier == pytest.approx(((shares - np.eye(3)[y]) ** 2).sum(axis=1).mean())
     assert result.baseline == np.bincount(y).max() / len(y)
 
 
@@ -67,12 +70,11 @@ def test_noise_scores_at_chance_although_the_tree_fits_it():
     assert "does not show" in str(result)
 
 
-@pytest.mark.parametrize("weights", [None, np.arange(240) % 7 + 1, np.linspace(0.1, 3, 240)])
-def test_folds_hold_each_row_once_and_share_each_class_evenly(weights):
-    examples = prepare(*noisy(), weights=weights)
-    held = np.array(list(stratified_folds(examples, 7, seed=3)))
-    np.testing.assert_array_equal(held.sum(axis=0), 1 if weights is None else examples.weights)
-    rows = held if (held % 1 == 0).all() else held > 0
+@pytest.mark.parametrize("role", ["weights", "copies"])
+def test_folds_hold_each_row_once_and_share_each_class_evenly(role):
+    examples = prepare(*noisy(), **{role: np.arange(240) % 7 + 1})
+    rows = np.array([tested for _, tested in stratified(examples, 7, seed=3).rounds(examples)])
+    np.testing.assert_array_equal(rows.sum(axis=0), examples.row_copies)
     by_class = np.array([np.bincount(examples.labels, fold) for fold in rows])
     assert np.ptp(by_class, axis=0).max() <= 1
     assert np.ptp(by_class.sum(axis=1)) <= 1
@@ -80,7 +82,7 @@ def test_folds_hold_each_row_once_and_share_each_class_evenly(weights):
 
 def test_a_table_of_frequencies_scores_as_its_rows_do():
     table = {"sex": list("ffmm"), "n": [90, 10, 20, 80], "saved": list("YNYN")}
-    result = gt.evaluate(table, "saved", weights="n")
+    result = gt.evaluate(table, "saved", copies="n")
     assert (result.rows, result.accuracy) == (200, 0.85)
 
 

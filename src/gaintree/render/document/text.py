@@ -4,20 +4,20 @@ import textwrap
 from collections.abc import Iterable
 from itertools import zip_longest
 
-from gaintree.render.terminal import printable, table, width
-from gaintree.render.working.document import (
+from gaintree.render.document.blocks import (
     WIDTH,
     Block,
     Equations,
+    Grid,
     Heading,
     Listing,
     Paragraph,
-    Table,
     Text,
     narrowed,
     plain,
 )
-from gaintree.render.working.maths import Maths, linear
+from gaintree.render.document.maths import Maths, linear
+from gaintree.render.terminal import printable, table, width
 
 _INDENT = "  "
 _UNBROKEN = "\0"  # a space inside a formula; `printable` leaves no other in the text
@@ -36,8 +36,8 @@ def _block(block: Block) -> str:
             return "\n".join(_wrapped(block.text, WIDTH))
         case Equations():
             return _equations(block)
-        case Table():
-            return textwrap.indent(_table(block), _INDENT)
+        case Grid():
+            return _table(block) if block.listing else textwrap.indent(_table(block), _INDENT)
         case Listing():
             return textwrap.indent(block.text, _INDENT)
 
@@ -56,25 +56,25 @@ def _wrapped(text: Text, room: int, indent: str = "") -> list[str]:
     return [line.replace(_UNBROKEN, " ") for line in lines]
 
 
-def _table(block: Table) -> str:
+def _table(block: Grid) -> str:
     """In one that is too wide, the headings of figures fold first, and then the words."""
     room = WIDTH - len(_INDENT) - 2 * (len(block.head) - 1)
-    body = [
-        max(width(printable(plain(c))) for c in column) for column in zip(*block.rows, strict=True)
-    ]
+    columns = zip(*block.rows, strict=True) if block.rows else [()] * len(block.head)
+    body = [max((width(printable(plain(c))) for c in column), default=0) for column in columns]
     sizes = [max(n, width(printable(plain(c)))) for n, c in zip(body, block.head, strict=True)]
-    if sum(sizes) > room:
+    if sum(sizes) > room or block.listing:
         sizes = [
             max(n, *map(width, _wrapped(cell, n))) if side == ">" else size
             for n, size, cell, side in zip(body, sizes, block.head, block.align, strict=True)
         ]
-    sizes = narrowed(sizes, block.align, room)
+    if not block.listing:
+        sizes = narrowed(sizes, block.align, room)
     head = [_wrapped(cell, size)[::-1] for cell, size in zip(block.head, sizes, strict=True)]
     lines = list(zip_longest(*head, fillvalue=""))[::-1]
     for row in block.rows:
         cells = (_wrapped(cell, size, _INDENT) for cell, size in zip(row, sizes, strict=True))
         lines += zip_longest(*cells, fillvalue="")
-    return table(lines, block.align)
+    return table([line for line in lines if any(line)], block.align)
 
 
 def _equations(block: Equations) -> str:

@@ -3,48 +3,52 @@
 from collections.abc import Iterable
 from html import escape
 
-from gaintree.render.terminal import printable
-from gaintree.render.working.document import (
+from gaintree.render.document.blocks import (
+    Bar,
     Block,
     Code,
     Equations,
+    Grid,
     Heading,
     Listing,
     Paragraph,
     Span,
-    Table,
     Term,
     Text,
 )
-from gaintree.render.working.maths import APPLIED, THIN, Maths, is_tall
+from gaintree.render.document.maths import APPLIED, THIN, Maths, is_tall
+from gaintree.render.terminal import printable
 
 # Colours are tints of the text's own, so that a dark notebook shows them as well as a light one.
 STYLE = """\
-.gt-working{line-height:1.5;max-width:52em}
-.gt-working h2{font-size:1.4em;margin:1.4em 0 .4em}
-.gt-working h3{font-size:1.15em;margin:1.4em 0 .4em}
-.gt-working h2,.gt-working h3{break-after:avoid}
-.gt-working>:first-child{margin-top:0}
-.gt-working p{margin:.6em 0;overflow-wrap:anywhere}
-.gt-working .result{font-weight:600;border-left:3px solid #0072b2;padding:.1em 0 .1em .7em}
-.gt-working .aside{font-size:.9em;opacity:.8}
-.gt-working math{font-size:1.1em;\
+.gt-document{line-height:1.5}
+.gt-document>p{max-width:52em}
+.gt-document h2{font-size:1.4em;margin:1.4em 0 .4em}
+.gt-document h3{font-size:1.15em;margin:1.4em 0 .4em}
+.gt-document h2,.gt-document h3{break-after:avoid}
+.gt-document>:first-child{margin-top:0}
+.gt-document p{margin:.6em 0;overflow-wrap:anywhere}
+.gt-document .result{font-weight:600;border-left:3px solid #0072b2;padding:.1em 0 .1em .7em}
+.gt-document .aside{font-size:.9em;opacity:.8}
+.gt-document math{font-size:1.1em;\
 font-family:"Latin Modern Math","STIX Two Math","Cambria Math",math}
-.gt-working .equations{display:grid;grid-template-columns:max-content 1fr;align-items:baseline;\
+.gt-document .equations{display:grid;grid-template-columns:max-content 1fr;align-items:baseline;\
 gap:.15em 0;margin:.7em 0 .7em 1em;overflow-x:auto;padding:.2em 0;break-inside:avoid}
-.gt-working .equations math{math-style:normal;margin-block:.2em}
-.gt-working .equations>:nth-child(odd){text-align:right}
-.gt-working .equations .on{padding-left:1.2em}
-.gt-working .table{overflow-x:auto;margin:.8em 0 .8em 1em;break-inside:avoid}
-.gt-working table{border-collapse:collapse;width:auto;margin:0;font-size:1em;table-layout:auto;\
+.gt-document .equations math{math-style:normal;margin-block:.2em}
+.gt-document .equations>:nth-child(odd){text-align:right}
+.gt-document .equations .on{padding-left:1.2em}
+.gt-document .table{overflow-x:auto;margin:.8em 0 .8em 1em;break-inside:avoid}
+.gt-document table{border-collapse:collapse;width:auto;margin:0;font-size:1em;table-layout:auto;\
 border-block:1.5px solid;font-variant-numeric:tabular-nums}
-.gt-working th,.gt-working td{padding:.2em .7em;text-align:right;vertical-align:baseline}
-.gt-working th{font-weight:600;border-bottom:1px solid}
-.gt-working th.l,.gt-working td.l{text-align:left}
-.gt-working td.l:last-child:not(:nth-child(-n+3)){white-space:nowrap}
-.gt-working tr.marked{font-weight:600;background:#0072b222}
-.gt-working pre{margin:.8em 0 .8em 1em;overflow-x:auto}
-.gt-working code{white-space:nowrap}
+.gt-document th,.gt-document td{padding:.2em .7em;text-align:right;vertical-align:baseline}
+.gt-document th{font-weight:600;border-bottom:1px solid}
+.gt-document th.l,.gt-document td.l{text-align:left}
+.gt-document td.l:last-child:not(:nth-child(-n+3)){white-space:nowrap}
+.gt-document tr.marked{font-weight:600;background:#0072b222}
+.gt-document pre{margin:.8em 0 .8em 1em;overflow-x:auto}
+.gt-document .track{display:block;width:7em}
+.gt-document .track>span{display:block;height:.8em;background:#0072b2;print-color-adjust:exact}
+.gt-document code{white-space:nowrap}
 """
 _LEAVES = {"number": "mn", "variable": "mi", "label": "mtext", "operator": "mo"}
 _TREES = {"row": "mrow", "fraction": "mfrac", "subscript": "msub"}
@@ -59,7 +63,7 @@ _SYMBOLS = {
 def fragment(blocks: Iterable[Block]) -> str:
     """It needs STYLE. The two other classes keep a notebook from reading `$` as maths."""
     body = "\n".join(map(_block, blocks))
-    return f'<div class="gt-working tex2jax_ignore mathjax_ignore">\n{body}\n</div>'
+    return f'<div class="gt-document tex2jax_ignore mathjax_ignore">\n{body}\n</div>'
 
 
 def page(blocks: Iterable[Block], title: str) -> str:
@@ -95,6 +99,8 @@ def _mathml(maths: Maths) -> str:
 def _span(span: Span) -> str:
     if isinstance(span, Maths):
         return f"<math>{_mathml(span)}</math>"
+    if isinstance(span, Bar):
+        return f'<span class="track"><span style="width:{span.length:.1%}"></span></span>'
     written = escape(printable(span))
     return f"<code>{written}</code>" if isinstance(span, Code) else written
 
@@ -126,7 +132,7 @@ def _block(block: Block) -> str:
         case Equations():
             lines = (f"<div>{_span(left or '')}</div>{_terms(t)}" for left, t in block.lines())
             return f'<div class="equations">{"".join(lines)}</div>'
-        case Table():
+        case Grid():
             head = f"<thead><tr>{_cells('th', block.head, block.align)}</tr></thead>"
             rows = "".join(
                 ('<tr class="marked">' if i == block.marked else "<tr>")

@@ -1,4 +1,4 @@
-"""Packed cells, and sums over them."""
+"""Packed tallies, and sums over them."""
 
 from typing import TypeVar
 
@@ -21,60 +21,60 @@ def pack(rank: Packed, label: Packed, row: Packed) -> Packed:
 
 
 @kernel
-def rank_of(cell: Packed) -> Packed:
-    return cell >> RANK_SHIFT
+def rank_of(tally: Packed) -> Packed:
+    return tally >> RANK_SHIFT
 
 
 @kernel
-def class_of(cell: Packed) -> Packed:
-    return (cell >> CLASS_SHIFT) & CLASS_MASK
+def class_of(tally: Packed) -> Packed:
+    return (tally >> CLASS_SHIFT) & CLASS_MASK
 
 
 @kernel
-def row_of(cell: Packed) -> Packed:
-    return cell & ROW_MASK
+def row_of(tally: Packed) -> Packed:
+    return tally & ROW_MASK
 
 
 @kernel
-def weight_of(cell: int, weights: Floats) -> float:
-    """With no weights at all, every cell weighs 1."""
-    return weights[row_of(cell)] if len(weights) else 1.0
+def weight_of(tally: int, weights: Floats) -> float:
+    """With no weights at all, every tally weighs 1."""
+    return weights[row_of(tally)] if len(weights) else 1.0
 
 
 @kernel
-def tally(cells: Ints, weights: Floats, counts: Floats) -> None:
-    """Add the cells' weights to `counts`, by class."""
+def add_up(tallies: Ints, weights: Floats, counts: Floats) -> None:
+    """Add the tallies' weights to `counts`, by class."""
     # Two classes are summed in registers, where additions need not wait for memory.
     if len(counts) == 2 and len(weights) == 0:
         ones = 0
-        for i in range(len(cells)):
-            ones += class_of(cells[i])
-        counts[0] += len(cells) - ones
+        for i in range(len(tallies)):
+            ones += class_of(tallies[i])
+        counts[0] += len(tallies) - ones
         counts[1] += ones
     elif len(counts) == 2:
         first = second = 0.0
-        for cell in cells:
-            weight = weights[row_of(cell)]
-            part = weight * class_of(cell)
+        for tally in tallies:
+            weight = weights[row_of(tally)]
+            part = weight * class_of(tally)
             first += weight - part
             second += part
         counts[0] += first
         counts[1] += second
     else:
-        for cell in cells:
-            counts[class_of(cell)] += weight_of(cell, weights)
+        for tally in tallies:
+            counts[class_of(tally)] += weight_of(tally, weights)
 
 
 @kernel
-def end_of_rank(cells: Ints, start: int, rank: int) -> int:
+def end_of_rank(tallies: Ints, start: int, rank: int) -> int:
     """The first position from `start` whose rank is above `rank`, by galloping."""
     step = 1
-    while start + step <= len(cells) and rank_of(cells[start + step - 1]) <= rank:
+    while start + step <= len(tallies) and rank_of(tallies[start + step - 1]) <= rank:
         start += step
         step *= 2
     while step > 1:
         step //= 2
-        if start + step <= len(cells) and rank_of(cells[start + step - 1]) <= rank:
+        if start + step <= len(tallies) and rank_of(tallies[start + step - 1]) <= rank:
             start += step
     return start
 

@@ -1,22 +1,27 @@
 """A document as LaTeX."""
 
+import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
+from itertools import zip_longest
 
 from gaintree.render import escape
-from gaintree.render.terminal import width
-from gaintree.render.working.document import (
+from gaintree.render.document.blocks import (
     Block,
     Code,
     Equations,
+    Grid,
     Heading,
     Listing,
     Paragraph,
-    Table,
+    Prose,
+    Span,
     Text,
     narrowed,
     plain,
 )
-from gaintree.render.working.maths import APPLIED, THIN, Maths, is_tall
+from gaintree.render.document.maths import APPLIED, THIN, Maths, is_tall
+from gaintree.render.terminal import width
 
 _SYMBOLS = {
     **{"−": "-", "×": r"\times ", "·": r"\cdot ", "Σ": r"\sum", "…": r"\cdots ", "≥": r"\ge "},
@@ -72,14 +77,17 @@ def aligned(block: Equations, write: Callable[[Maths], str] = formula) -> str:
 
 
 def _text(text: Text) -> str:
-    return "".join(
-        f"${formula(span)}$"
-        if isinstance(span, Maths)
-        else rf"\texttt{{{escape.latex(span)}}}"
-        if isinstance(span, Code)
-        else escape.latex(span)
-        for span in text
-    )
+    return "".join(map(_span, text))
+
+
+def _span(span: Span) -> str:
+    if isinstance(span, Maths):
+        return f"${formula(span)}$"
+    if isinstance(span, Code):
+        return rf"\texttt{{{escape.latex(span)}}}"
+    if isinstance(span, Prose):
+        return escape.latex(re.sub(r"^-(?=\d)", "−", span))
+    return escape.latex(span).replace(r"\_", r"\_\allowbreak{}")  # a long name may break
 
 
 def _block(block: Block) -> str:
@@ -97,21 +105,29 @@ def _block(block: Block) -> str:
             return (
                 f"\\vspace{{-\\baselineskip}}\\begin{{align*}}\n{aligned(block)}\n\\end{{align*}}"
             )
-        case Table():
-            return _table(block)
+        case Grid():
+            return _table(block.without_bars())
         case Listing():
             lines = (escape.latex(line).replace("   ", "~~~") for line in block.text.split("\n"))
             body = "\\par\n".join(lines)
             return f"{{\\ttfamily\\small\\frenchspacing\\parskip0pt\n{body}\\par}}\\medskip"
 
 
-def _table(block: Table) -> str:
+def _table(block: Grid) -> str:
     def line(cells: Iterable[Text], bold: bool = False) -> str:
         written = (rf"\textbf{{{_text(c)}}}" if bold and c else _text(c) for c in cells)
         return " & ".join(written) + r" \\"
 
     rows = [line(row, i == block.marked) for i, row in enumerate(block.rows)]
-    head, spec = [r"\toprule", line(block.head), r"\midrule"], _columns(block)
+    if block.listing:  # it has many columns, so each word of a heading has a line
+        words = [plain(cell).split(" ", 1)[::-1] for cell in block.head]
+        *above, last = (
+            [(w,) for w in row] for row in list(zip_longest(*words, fillvalue=""))[::-1]
+        )
+        block, rules = replace(block, head=last), [r"\toprule", *map(line, above)]
+    else:
+        rules = [r"\toprule"]
+    head, spec = [*rules, line(block.head), r"\midrule"], _columns(block)
     if len(rows) > _LONGEST_TABULAR:
         lines = [rf"\begin{{longtable}}{{{spec}}}", *head, r"\endhead", *rows]
         return "\n".join([*lines, r"\bottomrule", r"\end{longtable}"])
@@ -119,7 +135,7 @@ def _table(block: Table) -> str:
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}\end{center}"])
 
 
-def _columns(block: Table) -> str:
+def _columns(block: Grid) -> str:
     """Text columns wrap, the widest first, where the table would be too wide."""
     columns = zip(block.head, *block.rows, strict=True)
     sizes = [max(width(plain(cell)) for cell in column) for column in columns]

@@ -7,11 +7,12 @@ from itertools import pairwise
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
+from gaintree.count.counts import ClassCounts, ColumnCounts, PresenceCounts
 from gaintree.notices import progress
-from gaintree.ranking.counts import ClassCounts, ColumnCounts, PresenceCounts
 from gaintree.schema import Attribute
-from gaintree.table.table import Examples, SparseColumns, Table, is_blank
-from gaintree.table.weights import are_copies
+from gaintree.table.examples import Examples
+from gaintree.table.table import SparseColumns, Table, is_blank
+from gaintree.table.weights import are_whole
 
 _IN_CACHE = 1 << 16  # rows or cells whose temporary arrays stay in the processor's cache
 
@@ -19,17 +20,21 @@ _IN_CACHE = 1 << 16  # rows or cells whose temporary arrays stay in the processo
 class Counter:
     """Counts columns against the classes and weights of one set of examples."""
 
-    def __init__(self, examples: Examples) -> None:
+    def __init__(self, examples: Examples, *, for_chance: bool = True) -> None:
+        """Uneven weights are counted thrice `for_chance`: see `ClassCounts`."""
         self._labels = examples.labels.astype(np.int16)  # narrow, so that NumPy sorts by radix
-        self._weights = weights = examples.weights
-        self._n_classes = examples.n_classes
-        self.classes = ClassCounts(examples.target, examples.class_counts())
-        self._unweighted = None
-        if weights is not None and not are_copies(weights):
-            self._unweighted = Counter(replace(examples, weights=None))
-            squares = replace(examples, weights=weights**2).class_counts()
-            rows = self._unweighted.classes.weights
-            self.classes = replace(self.classes, rows=rows, squares=squares)
+        self._weights, self._n_classes = examples.weights, examples.n_classes
+        self._uneven: list[Counter] = []
+        if for_chance and examples.is_uneven:
+            moments = examples.copies, examples.row_weights**2 / examples.row_copies
+            self._uneven = [
+                Counter(replace(examples, weights=m), for_chance=False) for m in moments
+            ]
+        rows, squares = [counter.classes.weights for counter in self._uneven] or (None, None)
+        whole = examples.copies is None or are_whole(examples.copies)
+        self.classes: ClassCounts = ClassCounts(
+            examples.target, examples.class_counts(), rows, squares, whole
+        )
 
     def columns(self, table: Table | None) -> Iterator[ColumnCounts | PresenceCounts]:
         """The counts of each column in turn, so that only one column's are held at a time."""
@@ -51,30 +56,32 @@ class Counter:
 
     def column(self, attribute: Attribute, cells: Array) -> ColumnCounts:
         counts = (self._nominal if attribute.is_nominal else self._ordered)(attribute, cells)
-        if self._unweighted:
-            return replace(counts, unweighted=self._unweighted.column(attribute, cells))
+        if self._uneven:
+            return replace(counts, uneven=tuple(c.column(attribute, cells) for c in self._uneven))
         return counts
 
     def _nominal(self, attribute: Attribute, codes: Ints) -> ColumnCounts:
-        # The blank's code is -1, so its cells come first.
-        n_classes, n_cells = self._n_classes, (len(attribute.values) + 1) * self._n_classes
-        if n_cells <= _IN_CACHE // 2:
-            counts = self._few_cells(codes, n_cells).reshape(-1, n_classes)
+        # The blank's code is -1, so it comes first.
+        n_classes, size = self._n_classes, (len(attribute.values) + 1) * self._n_classes
+        if size <= min(_IN_CACHE // 2, 8 * len(codes) + 256):
+            counts = self._histogram(codes, size).reshape(-1, n_classes)
             return ColumnCounts.of_table(attribute, counts[1:], counts[0])
         keys = codes.astype(np.int64) * n_classes + self._labels
         if self._weights is None:
-            cells, weight = np.unique(keys, return_counts=True)
+            pairs, weight = np.unique(keys, return_counts=True)
         else:
-            cells, cell = np.unique(keys, return_inverse=True)
-            weight = np.bincount(cell, self._weights)
-        code, label = np.divmod(cells, n_classes)
+            pairs, pair = np.unique(keys, return_inverse=True)
+            weight = np.bincount(pair, self._weights)
+        code, label = np.divmod(pairs, n_classes)
         known = code >= 0
         blank = np.bincount(label[~known], weight[~known], n_classes).astype(np.float64)
-        value = np.cumsum(np.diff(code[known], prepend=-1) > 0) - 1
-        return ColumnCounts(attribute, value, label[known], weight[known].astype(np.float64), blank)
+        held, value = np.unique(code[known], return_inverse=True)
+        return ColumnCounts(
+            attribute, value, label[known], weight[known].astype(np.float64), blank, held
+        )
 
-    def _few_cells(self, codes: Ints, n_cells: int) -> Floats:
-        counts = np.zeros(n_cells)
+    def _histogram(self, codes: Ints, size: int) -> Floats:
+        counts = np.zeros(size)
         for start in range(0, len(codes), _IN_CACHE):
             rows = slice(start, start + _IN_CACHE)
             keys = codes[rows].astype(np.int16)
@@ -82,7 +89,7 @@ class Counter:
             keys *= self._n_classes
             keys += self._labels[rows]
             weights = None if self._weights is None else self._weights[rows]
-            counts += np.bincount(keys, weights, n_cells)
+            counts += np.bincount(keys, weights, size)
         return counts
 
     def _ordered(self, attribute: Attribute, cells: Array) -> ColumnCounts:
@@ -103,7 +110,7 @@ class Counter:
         else:
             value, numbers = np.cumsum(new) - 1, cells[new]
         weight = np.ones(len(cells)) if weights is None else weights[order]
-        counts = ColumnCounts(attribute, value, labels[order], weight, blank, numbers, numbers)
+        counts = ColumnCounts(attribute, value, labels[order], weight, blank, numbers)
         if 0 < len(numbers) * self._n_classes < len(cells):
             return ColumnCounts.of_table(attribute, counts.table(), blank, numbers)
         return counts
@@ -128,5 +135,5 @@ class Counter:
             present, blank = by_class(weights * ~gaps), by_class(weights * gaps)
         else:
             present, blank = by_class(weights), np.zeros(shape)
-        unweighted = self._unweighted._presence(table, start, stop) if self._unweighted else None
-        return PresenceCounts(table.attributes[start:stop], present, blank, unweighted)
+        uneven = tuple(counter._presence(table, start, stop) for counter in self._uneven)
+        return PresenceCounts(table.attributes[start:stop], present, blank, uneven)

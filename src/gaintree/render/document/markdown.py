@@ -4,20 +4,20 @@ import re
 from collections.abc import Iterable
 
 from gaintree.render import escape
-from gaintree.render.working import latex
-from gaintree.render.working.document import (
+from gaintree.render.document import latex
+from gaintree.render.document.blocks import (
     Block,
     Code,
     Equations,
+    Grid,
     Heading,
     Listing,
     Paragraph,
     Prose,
     Span,
-    Table,
     Text,
 )
-from gaintree.render.working.maths import Maths
+from gaintree.render.document.maths import Maths
 
 # Renderers disagree on escapes inside maths, so only labels that need none go there.
 _NEEDS_NO_ESCAPE = re.compile(r"[A-Za-z0-9]+([ .-][A-Za-z0-9]+)*")
@@ -52,7 +52,8 @@ def _block(block: Block) -> str:
             return _text(block.text, block.tone == "result")
         case Equations():
             return f"$$\n\\begin{{aligned}}\n{latex.aligned(block, _formula)}\n\\end{{aligned}}\n$$"
-        case Table():
+        case Grid():
+            block = block.without_bars()
             rule = [":--" if side == "<" else "--:" for side in block.align]
             rows = [[_text(c, i == block.marked) for c in row] for i, row in enumerate(block.rows)]
             lines = [list(map(_text, block.head)), rule, *rows]

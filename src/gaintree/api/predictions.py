@@ -1,0 +1,125 @@
+"""Writing a table's rows with a model's answers, whole or a batch at a time."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from gaintree.api.model import Model
+from gaintree.count.batches import arrow_labels, each_batch
+from gaintree.count.source import Batch, Source
+from gaintree.errors import UsageError
+from gaintree.files import expanded, replacing
+from gaintree.notices import hushed
+from gaintree.read.options import ReadOptions
+from gaintree.read.raw import RawTable
+from gaintree.render import predictions
+from gaintree.render.predictions import Sheet, own_cells
+from gaintree.render.spreadsheet import csv_text, workbook
+from gaintree.table.conform import open_rows
+
+RowFormat = Literal["csv", "tsv", "json", "jsonl", "parquet", "xlsx"]
+
+
+@dataclass(frozen=True)
+class PredictionWriter:
+    """A `table` is a Source, or anything that `open_rows` takes."""
+
+    model: Model
+    format: RowFormat
+    probabilities: bool = False
+    why: bool = False
+
+    def to_file(self, table: Any, origin: str, reading: ReadOptions, path: str) -> None:
+        with replacing(path) as draft:
+            if self.format == "parquet":
+                self._parquet(table, origin, reading, draft)
+            elif self.format == "xlsx":
+                draft.write_bytes(self._workbook(table, reading))
+            else:
+                with draft.open("wb") as file:
+                    self.as_text(table, reading, lambda text: file.write(text.encode()))
+
+    def as_text(self, table: Any, reading: ReadOptions, write: Callable[[str], object]) -> None:
+        """A batch is held until it is known whether it is the last."""
+        held = ""
+
+        def add(rows: RawTable, _: object = None) -> None:
+            nonlocal held
+            sheet = own_cells(rows).beside(self._answers(rows))
+            text = self._text(sheet)
+            if held and self.format == "json":
+                held, text = held.removesuffix("\n]\n") + ",\n", text.removeprefix("[\n")
+            elif held:
+                with hushed():
+                    text = text.removeprefix(
+                        self._text(Sheet(sheet.names, [[]] * len(sheet.names)))
+                    )
+            if held:
+                write(held)
+            held = text
+
+        if isinstance(table, Source):
+            each_batch(table, "Predicting", add)
+        else:
+            add(open_rows(table, self.model.fitted.schema, reading))
+        write(held)
+
+    def _answers(self, rows: RawTable) -> Sheet:
+        shares = self.model.predict_proba(rows, n_jobs=-1)
+        added = predictions.answers(self.model.fitted, shares, self.probabilities)
+        if self.why:
+            added = added.beside(Sheet(["why"], [self.model.why(rows)]))
+        return predictions.renamed(added, rows.names)
+
+    def _text(self, sheet: Sheet) -> str:
+        if self.format in ("json", "jsonl"):
+            write = predictions.json if self.format == "json" else predictions.json_lines
+            return write(sheet).decode()
+        return csv_text(sheet.names, sheet.columns, "," if self.format == "csv" else "\t")
+
+    def _workbook(self, table: Any, reading: ReadOptions) -> bytes:
+        if isinstance(table, Source):
+            raise UsageError(
+                "A workbook is written whole. Write CSV or Parquet, or raise --memory."
+            )
+        rows = open_rows(table, self.model.fitted.schema, reading)
+        sheet = predictions.with_numbers(own_cells(rows), rows).beside(self._answers(rows))
+        return workbook({"predictions": (sheet.names, sheet.columns)})
+
+    def _parquet(self, table: Any, origin: str, reading: ReadOptions, path: Path) -> None:
+        """The columns of a Parquet file or a streamed source keep their types."""
+        if not isinstance(table, Source):
+            rows, source = open_rows(table, self.model.fitted.schema, reading), _as_parquet(origin)
+            added = self._answers(rows)
+            predictions.write_parquet(
+                added if source else own_cells(rows).beside(added), path, source
+            )
+            return
+        import pyarrow as pa
+        from pyarrow.parquet import ParquetWriter
+
+        kind, writer = arrow_labels(self.model.classes).type, None
+        with ExitStack() as stack:
+
+            def add(rows: RawTable, batch: Batch) -> None:
+                nonlocal writer
+                added = self._answers(rows)
+                classes, *others = added.columns
+                labels = pa.array(list(map(str, classes)) if kind == pa.string() else classes, kind)
+                part = pa.table(
+                    [*batch.columns, labels, *others], names=[*rows.names, *added.names]
+                )
+                writer = writer or stack.enter_context(ParquetWriter(path, part.schema))
+                writer.write_table(part)
+
+            each_batch(table, "Predicting", add)
+
+
+def _as_parquet(file: str) -> Path | None:
+    """The input, if it is a Parquet file on disk."""
+    if not (path := expanded(file)).is_file():
+        return None
+    with path.open("rb") as content:
+        return path if content.read(5) == b"PAR1\x15" else None

@@ -1,0 +1,44 @@
+"""The rows of a test table, read as a model's training rows were."""
+
+from dataclasses import replace
+
+import numpy as np
+from msgspec import structs
+
+from gaintree.arrays import Floats
+from gaintree.notices import Count, notice
+from gaintree.read.raw import Column, RawTable
+from gaintree.schema import BLANK_CODE, UNSEEN_CODE, Attribute, Schema
+from gaintree.table.conform import conform, conform_labels
+from gaintree.table.examples import Examples
+from gaintree.table.roles import Roles
+from gaintree.table.weights import are_whole, as_weights, product
+
+_UNSEEN_CLASS = "(not in training)"
+
+
+def labelled_rows(raw: RawTable, schema: Schema, roles: Roles) -> Examples:
+    """`roles.target` is the labels, or None for the target's column. Weights stay as given."""
+    codes = conform_labels(raw, schema, roles.target)
+    if n_blank := int(np.count_nonzero(codes == BLANK_CODE)):
+        name = schema.target.name
+        notice("Left out ", Count(n_blank, "test row"), f" with no value for {name!r}.")
+    copies, weights = (_numbers(raw, schema, given) for given in (roles.copies, roles.weights))
+    if copies is None and weights is None and raw.weights is not None:
+        copies, weights = (raw.weights, None) if are_whole(raw.weights) else (None, raw.weights)
+    target, codes, weights = schema.target, codes.astype(np.int64), product(copies, weights)
+    if (codes == UNSEEN_CODE).any():
+        codes[codes == UNSEEN_CODE] = len(target.values)
+        target = structs.replace(target, values=(*target.values, _UNSEEN_CLASS))
+    usable = codes >= 0 if weights is None else (codes >= 0) & (weights > 0)
+    rows = Examples(conform(raw, schema), target, codes, weights, None, copies)
+    return rows.take(np.flatnonzero(usable))
+
+
+def _numbers(raw: RawTable, schema: Schema, name: object) -> Floats | None:
+    """A test table need not have the training table's column."""
+    if not (isinstance(name, str) and name in raw.names):
+        return None
+    attribute = Attribute(name, "numeric")
+    cells = conform(replace(raw, named=True), Schema((attribute,), schema.target)).columns[0]
+    return as_weights(Column(attribute, cells), f"Column {name!r}", raw.place)

@@ -1,0 +1,120 @@
+"""GainTree's pruning and shrinkage, which both weigh the bits that a split saves and costs.
+
+docs/algorithms.md says how the constants were chosen.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from gaintree.arrays import Floats, Ints, Record
+from gaintree.learn.draft import Draft
+from gaintree.learn.kernels.criterion import ENTROPY
+from gaintree.learn.kernels.offers import PURE, TOO_DEEP, TOO_LIGHT, reason_to_stop
+from gaintree.learn.prune import Pruning, impurities_of, keep_cheapest, prune_by
+from gaintree.measures.ties import TIE
+
+RATE = 0.8  # of the bits that name a test and its column: tests overlap, so they need not pay all
+CLASS_BITS = math.log2(3)
+CONFIDENCE = 0.1  # the default. Each halving adds a bit to the cost of a split.
+# Beside its full name, what a split must save to show that there is anything to find. Chance saves
+# so much on one test in twenty-five.
+PROOF_BITS = 3.0
+DETAIL_BITS = 200
+_LEAST_ROWS = 2.0
+_BY_CHANCE = 0.55  # the part of a split's cost that noise would save
+_MOST_DOUBT = 0.8
+
+
+def prune_by_bits(pruning: Pruning) -> None:
+    """A subtree must save more bits, in telling the classes, than it takes to name its splits."""
+    draft, options = pruning.draft, pruning.options
+    bits, root = impurities_of(draft, ENTROPY), draft.nodes[0].copy()
+    as_subtree = None
+    if options.prune:
+        test, classes, column = draft.nodes["bits"], _class_bits(draft), pruning.rules.column_bits
+        asked = math.log2(CONFIDENCE / (options.confidence or CONFIDENCE))
+        rate, common = 1.0, column + asked + PROOF_BITS
+        if len(_leaves(draft, bits, test + classes + common)) > 1:
+            rate, common = RATE, RATE * column + asked
+            left = bits[_leaves(draft, bits, rate * test + classes + common)].sum()
+            # Where a tree explains much and leaves much to chance, a small split adds a leaf to
+            # read and next to nothing to the answers.
+            common += math.log2(1 + max(bits[0] - left, 0) * left / bits[0] / DETAIL_BITS)
+        as_subtree = prune_by(
+            draft, bits, TIE, "bits", pruning.log, rate * test + classes + common
+        )[0]
+        if pruning.log:
+            pruning.log[:] = [replace(verdict, rate=rate, common=common) for verdict in pruning.log]
+    if options.max_leaf_nodes:
+        keep_cheapest(draft, options.max_leaf_nodes, bits, pruning.log)
+    if not draft.nodes["n_children"][0]:
+        draft.notes = (
+            f"The tree is one leaf: {_why_one_leaf(pruning, root, bits[0], as_subtree)}",
+        )
+
+
+def _leaves(draft: Draft, bits: Floats, per_split: Floats) -> Ints:
+    """Those that pruning at these costs would leave."""
+    trial = Draft(draft.nodes.copy(), draft.counts, draft.subsets)
+    prune_by(trial, bits, TIE, "bits", None, per_split)
+    kept = trial.reachable()
+    leaves: Ints = kept[trial.nodes["n_children"][kept] == 0]
+    return leaves
+
+
+def _why_one_leaf(pruning: Pruning, root: Record, as_leaf: float, as_subtree: float | None) -> str:
+    reasons = {
+        PURE: "every row has the same class.",
+        TOO_LIGHT: "there are too few rows for two branches.",
+        TOO_DEEP: "the limit on its size allows no more.",
+    }
+    if reason := reasons.get(reason_to_stop(pruning.draft.counts[0], 0, pruning.rules)):
+        return reason
+    if not root["n_children"] or as_subtree is None:
+        return "no test tells more about the class than chance would, with so many to choose from."
+    return (
+        f"the best test, on {pruning.schema.attributes[root['column']].name}, saves "
+        f"{as_subtree - as_leaf:.1f} bits too few to rule out chance. --no-prune shows it."
+    )
+
+
+def shrink(pruning: Pruning) -> None:
+    """Two children lean on their parent as far as chance could account for their difference.
+
+    If it could account for a share d of the bits saved, the difference shrinks by about d, as in
+    the estimator of James and Stein (1961).
+    """
+    draft = pruning.draft
+    at, left, right = _splits(draft)
+    bits, weight = impurities_of(draft, ENTROPY), np.einsum("nc->n", draft.counts)
+    saved = np.maximum(bits[at] - bits[left] - bits[right], TIE)
+    freedom = np.count_nonzero(draft.counts[at], axis=1) - 1
+    by_chance = _BY_CHANCE * (draft.nodes["bits"][at] + pruning.rules.column_bits + freedom)
+    doubt = np.minimum(by_chance / saved, _MOST_DOUBT)
+    rows = _LEAST_ROWS + weight[left] * weight[right] / weight[at] * doubt / (1 - doubt)
+    draft.shrinkage = np.zeros(len(bits))
+    draft.shrinkage[left] = draft.shrinkage[right] = np.round(rows, 2)  # as the working shows it
+
+
+def _splits(draft: Draft) -> tuple[Ints, Ints, Ints]:
+    """The nodes that are split, and their two children."""
+    at = draft.reachable()
+    at = at[draft.nodes["n_children"][at] > 0]
+    return at, draft.nodes["first_child"][at], draft.nodes["first_child"][at] + 1
+
+
+def _class_bits(draft: Draft) -> Floats:
+    """For each split of over two classes, what it takes to say how it sorts them.
+
+    With many classes, chance alone gives a small branch few of them, which would look like gain.
+    """
+    present, bits = draft.counts > 0, np.zeros(len(draft.nodes))
+    at = np.flatnonzero((draft.nodes["n_children"] > 0) & (present.sum(axis=1) > 2))
+    left, right = (present[draft.nodes["first_child"][at] + side] for side in (0, 1))
+    sizes = [way.sum(axis=1) for way in (left & right, left & ~right, right & ~left)]
+    log_factorial = np.append(0, np.log2(np.arange(1, present.shape[1] + 1)).cumsum())
+    ways = log_factorial[sum(sizes)] - log_factorial[sizes].sum(axis=0)
+    bits[at] = ways + CLASS_BITS * np.maximum(sizes[0] - 2, 0)
+    return bits

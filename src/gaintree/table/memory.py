@@ -1,0 +1,182 @@
+"""A table in memory, as `prepare` asks about it."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gaintree.arrays import Array, Floats
+from gaintree.errors import DataError
+from gaintree.notices import hushed, listing, notice, plural
+from gaintree.read.frames import is_reordered, length, raw_column
+from gaintree.read.options import AS_FOUND, ReadOptions
+from gaintree.read.raw import Column, RawColumn
+from gaintree.table.categories import without_unused
+from gaintree.table.examples import Examples
+from gaintree.table.identifiers import is_identifier
+from gaintree.table.kinds import Typist
+from gaintree.table.ordinal import in_order
+from gaintree.table.prepare import Cast, prepare
+from gaintree.table.read import open_table, typed_table
+from gaintree.table.roles import NO_ROLES, Roles
+from gaintree.table.table import SparseColumns, Table
+from gaintree.table.target import check_classes
+from gaintree.table.weights import Census, are_whole, as_weights, check_weights, product
+
+_GLANCE = 8  # rows that show most columns to be unlike the labels
+
+
+def examples_of(data: Any, roles: Roles = NO_ROLES, reading: ReadOptions = AS_FOUND) -> Examples:
+    """`data` is anything that `open_table` takes."""
+    columns = ColumnsInMemory(data, roles, reading)
+    return prepare(columns, columns.roles)
+
+
+class ColumnsInMemory:
+    def __init__(self, data: Any, roles: Roles, reading: ReadOptions = AS_FOUND) -> None:
+        self.heading, self.roles = open_table(data, reading, roles.expected), roles
+        if not self.heading.n_rows:
+            raise DataError("The table has no rows.")
+        self.typist = Typist(self.heading, roles.categories, roles.numeric)
+
+    def names_rows(self, column: int) -> bool:
+        with hushed():
+            return is_identifier(*self.typist.column(column))
+
+    def is_mostly_blank(self, column: int) -> bool:
+        with hushed():
+            codes = self.typist.nominal("", self.typist.source(column)).cells
+        return bool(2 * np.count_nonzero(codes < 0) > len(codes))
+
+    def labelled(self, cast: Cast) -> tuple[Examples, Census]:
+        target, labels = self.labels(cast.target)
+        features = self.features(list(cast.features))
+        if cast.target is None:
+            features = self._without_labels(features, Column(target, labels))
+        copies, weights = self._copies_and_weights(cast)
+        examples = Examples(features, target, labels, product(copies, weights), None, copies)
+        usable = labels >= 0
+        n_blank = len(labels) - int(np.count_nonzero(usable))
+        if examples.weights is not None:
+            usable &= examples.weights > 0
+        if not usable.all():
+            examples = _without_unused(examples.take(np.flatnonzero(usable)))
+            weights = None if weights is None else weights[usable]
+        census = Census.of(examples.labels, examples.n_classes, examples.copies, weights)
+        return examples, census._replace(n_blank=n_blank)
+
+    def features(self, columns: list[int]) -> Table:
+        table = typed_table(self.typist, columns)
+        if self.roles.ordinal:
+            typed = (Column(a, table.columns[j]) for j, a in enumerate(table.attributes))
+            return _table([in_order(column, self.roles.ordinal) for column in typed], table.n_rows)
+        return table if table.weights is None else replace(table, weights=None)
+
+    def labels(self, column: int | None) -> Column:
+        raw, typist = self.heading, self.typist
+        if column is not None:
+            labels = typist.nominal(raw.names[column], typist.source(column))
+            check_classes(labels, raw.n_rows, insisted=typist.wishes.get(column) == "nominal")
+            return in_order(labels, self.roles.ordinal)
+        given = self.roles.target
+        name = getattr(given, "name", None)
+        name = name if name and isinstance(name, str) else "class"
+        # Labels that come from Python are taken as they are, even beside a text file.
+        exact = Typist(replace(raw, hand_typed=False)) if raw.hand_typed else typist
+        labels = exact.nominal(name, self._beside(given, "label"))
+        whole = not any(isinstance(value, float) and value % 1 for value in labels.attribute.values)
+        check_classes(labels, raw.n_rows, insisted=whole)
+        return labels
+
+    def _without_labels(self, features: Table, labels: Column) -> Table:
+        """In train(frame, frame.y), the frame still holds the answers."""
+        if isinstance(features.columns, SparseColumns):
+            return features
+        first = _values(labels, _GLANCE)
+        twins = [
+            j
+            for j, column in enumerate(map(Column, features.attributes, features.columns))
+            if _values(column, _GLANCE) == first
+            and column.attribute.name not in self.roles.keep
+            and _values(column) == _values(labels)
+        ]
+        names = listing([features.attributes[j].name for j in twins])
+        if not twins:
+            name = getattr(self.roles.target, "name", None)
+            if isinstance(name, str) and name in features.names:
+                notice(
+                    f"The labels have the name of column {name!r}. If they come from it, ignore it."
+                )
+        elif self.roles.as_estimator or len(twins) == len(features.attributes):
+            notice(f"The labels are also in {names}, so the model will only copy them from there.")
+        else:
+            notice(f"Set aside {names}, which holds the labels. --keep brings a column back.")
+            return features.select(sorted(set(range(len(features.attributes))).difference(twins)))
+        return features
+
+    def _copies_and_weights(self, cast: Cast) -> tuple[Floats | None, Floats | None]:
+        raw, roles = self.heading, self.roles
+        copies = self._numbers(roles.copies, cast.copies)
+        weights = self._numbers(roles.weights, cast.weights)
+        as_in_weka = weights is None and copies is None and raw.weights is not None
+        if as_in_weka and raw.weights is not None:
+            weights = raw.weights
+            check_weights(weights, "The file's weights", raw.place)
+        if weights is not None and (as_in_weka or roles.as_estimator) and are_whole(weights):
+            copies, weights = weights, None
+        elif weights is not None and not are_whole(weights):
+            weights = weights / weights.max()  # so that no sum overflows
+        copies, weights = (None if n is None or (n == 1).all() else n for n in (copies, weights))
+        return copies, weights
+
+    def _numbers(self, given: Any, column: int | None) -> Floats | None:
+        if given is None:
+            return None
+        if column is None:
+            name, what, source = "weights", "The weights", self._beside(given, "weight")
+        else:
+            name, what, source = given, f"Column {given!r}", self.typist.source(column)
+        typed = self.typist.typed(name, source)
+        if typed.attribute.is_nominal:
+            typed = self.typist.typed(name, source, "numeric")
+        numbers = as_weights(typed, what, self.heading.place)
+        check_weights(numbers, what, self.heading.place)
+        return numbers
+
+    def _beside(self, cells: Any, what: str) -> RawColumn:
+        raw, column = self.heading, raw_column(cells)
+        if length(column) != raw.n_rows:
+            raise DataError(
+                f"The table has {plural(raw.n_rows, 'row')}, but {plural(length(column), what)}."
+            )
+        if is_reordered(cells, raw):
+            notice(
+                f"The {what}s' index is in another order than the table's. They are matched by "
+                "position; to match by index, pass series.loc[frame.index]."
+            )
+        return column
+
+
+def _values(column: Column, n_rows: int | None = None) -> list[Any]:
+    """The first cells as Python's values, with None for a blank."""
+    attribute, cells = column.attribute, column.cells[:n_rows].tolist()
+    if attribute.is_nominal:
+        return [None if code < 0 else attribute.values[code] for code in cells]
+    return [cell if cell == cell else None for cell in cells]
+
+
+def _without_unused(examples: Examples) -> Examples:
+    """As if the rows that were left out had never been there."""
+    table, (target, labels) = (
+        examples.features,
+        without_unused(Column(examples.target, examples.labels)),
+    )
+    if not isinstance(table.columns, SparseColumns):
+        columns = map(without_unused, map(Column, table.attributes, table.columns))
+        table = _table(list(columns), table.n_rows)
+    return replace(examples, features=table, target=target, labels=labels)
+
+
+def _table(columns: list[Column], n_rows: int) -> Table:
+    cells: list[Array] = [column.cells for column in columns]
+    return Table(tuple(column.attribute for column in columns), cells, n_rows)
