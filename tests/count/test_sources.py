@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -16,7 +18,7 @@ from gaintree.count import source
 from gaintree.count.budget import parse_memory
 from gaintree.errors import DataError, UsageError
 from gaintree.read import delimited
-from tests.command import gaintree
+from tests.command import PROGRAM, gaintree
 from tests.count.tables import TINY, assert_same_model, assert_same_ranking, census
 
 SMALL = ("--memory", TINY)
@@ -99,6 +101,69 @@ def test_files_of_a_glob_must_agree(folder):
         gt.rank("b.*")
     with pytest.raises(DataError, match="There is no file"):
         gt.rank("none*.csv")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "values"),
+    [
+        ("w,y\n1.250,a\n2.500,b\n", "w;y\n1,25;a\n2,5;b\n", "1.25 to 2.5"),
+        ("w,y\n1.234,a\n2.5,b\n", "w;y\n1.234;a\n2,5;b\n", "1.234 to 1234"),
+        (
+            "w,y\n02/01/2024,a\n13/01/2024,b\n",
+            "w,y\n02/01/2024,a\n01/14/2024,b\n",
+            "2024-01-02 to 2024-02-01",
+        ),
+    ],
+)
+def test_each_file_of_a_glob_has_its_own_style(folder, first, second, values):
+    (folder / "a.csv").write_text(first)
+    (folder / "b.csv").write_text(second)
+    assert values in gaintree("columns", "?.csv").out
+
+
+def test_a_guessed_encoding_is_mentioned_once_for_a_glob(folder):
+    for name in ("a.csv", "b.csv"):
+        (folder / name).write_text("city,y\nZürich,a\nKöln,b\n", "cp1252")
+    assert gaintree("columns", "?.csv").err.count("--encoding") == 1
+
+
+def test_totals_and_lines_to_skip_are_the_same_when_streamed(folder):
+    lines = ["Who,What,Why", "firm,size,y"]
+    for group in "AB":
+        lines += [f"{group},{n % 50},{'pq'[n % 50 > 20]}" for n in range(5000)]
+        lines.append(f"{group} total,122500,")
+    (folder / "t.csv").write_text("\n".join([*lines, "Total,245000,", "By,me,today"]))
+    command = ("train", "t.csv", "--skip-rows", 1, "--skip-footer", 1)
+    streamed = gaintree(*command, *SMALL)
+    assert streamed.out == gaintree(*command).out
+    assert "Skipped 3 totals" in streamed.err
+
+
+def test_a_folder_is_read_as_arrow_reads_it(folder):
+    frame = pd.DataFrame({"x": 1, "year": [2024] * 20 + [2025] * 20, "y": ["a"] * 20 + ["b"] * 20})
+    frame.to_parquet("sales", partition_cols=["year"])
+    (folder / "sales/_temporary").mkdir()
+    frame.to_parquet("sales/_temporary/part.parquet")
+    (folder / "sales/_SUCCESS").touch()
+    model = gt.train("sales", "y")
+    assert_same_model(model, gt.train(pd.read_parquet("sales").astype({"year": int}), "y"))
+    for rows in ("sales/year=2025/*.parquet", "sales/year=2025", *folder.glob("sales/*5/*")):
+        assert model.predict(rows).tolist() == ["b"] * 20
+
+
+def test_sigterm_leaves_no_copy_of_the_table(folder):
+    pd.concat([census()] * 100).to_csv("table.csv", index=False)
+    command = [*PROGRAM, "train", "table.csv", "-a", "forest", "--memory", TINY]
+    settings = os.environ | {"TMPDIR": tempfile.gettempdir()}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=settings) as process:
+        try:
+            assert "Streaming" in process.stderr.readline()
+            assert list(folder.glob("temporary/*/*"))
+            process.terminate()
+            assert process.wait(20) == -signal.SIGTERM
+        finally:
+            process.kill()
+    assert not list(folder.glob("temporary/*"))
 
 
 def test_a_folder_of_partitions_has_their_column():

@@ -60,7 +60,17 @@ def test_encodings(encoding, words, caplog):
 
 
 def test_a_late_accent_is_still_utf8():
-    assert read("x,y\n" + "a,b\n" * 100_000 + "ü,b\n")["x"][-1] == "ü"
+    assert read("x,y\n" + "a,b\n" * 400_000 + "ü,b\n")["x"][-1] == "ü"
+
+
+def test_a_price_is_never_read_as_a_letter():
+    data = "price,y\n£5,a\n£6,b\n".encode("cp1252")
+    try:
+        outcome = read(data)["price"]
+    except DataError as error:
+        outcome = str(error)
+    assert outcome == [5, 6] or "--encoding" in outcome
+    assert read(data, encoding="cp1252")["price"] == [5, 6]
 
 
 def test_the_encoding_can_be_named():
@@ -90,6 +100,7 @@ def test_packed_files(pack, monkeypatch):
         (gzip.compress(b""), "is empty"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not text"),
         (b"<!DOCTYPE html><html>", "HTML"),
+        (b"{\\rtf1\\ansi x,y\\\n1,no}", "Rich Text"),
         (b"PAR1\x15 and no more", "Parquet"),
         (b"\xd0\xcf\x11\xe0 and no more", "workbook"),
         (zipped({"a.csv": CSV, "b.csv": CSV}), "must hold one table"),
@@ -145,8 +156,20 @@ def test_choosing_a_sheet(caplog):
         read(saved, sheet="tset")
 
 
-def test_a_cell_in_a_far_corner_is_refused():
-    saved = workbook(lambda book: book["data"].cell(1_000_000, 16_000, "x"), data=[["a"]])
+def test_the_sheet_that_has_the_target_is_chosen():
+    notes = [["Column", "Meaning"], ["x", "a size"], ["y", "the class"]]
+    saved = workbook(notes=notes, data=[["x", "y"], [1, "a"], [2, "b"]])
+    assert prepare(file(saved), "y").target.values == ("a", "b")
+
+
+def test_lines_of_a_sheet_can_be_skipped():
+    saved = workbook(data=[["a", "b"], ["x", "y"], [1, "a"], [2, "b"], ["By", "me"]])
+    assert read(saved, skip_rows=1, skip_footer=1) == read(CSV)
+
+
+@pytest.mark.parametrize("corner", [(1_000_000, 16_000), (1_048_576, 26)])
+def test_a_cell_in_a_far_corner_is_refused(corner):
+    saved = workbook(lambda book: book["data"].cell(*corner, "x"), data=[["a"]])
     with pytest.raises(DataError, match="limit"):
         read(saved)
 

@@ -97,6 +97,7 @@ def test_a_frame_that_was_printed_in_part_is_refused(library):
         ("Look at these days, and answer the questions below.\n\n", "\n(a) Which split, if any?\n"),
         ("", "What is the entropy here?\n"),
         ("", "\nExplain.\n"),
+        ("Some days of tennis\n\n", "\n1. Compute the entropy\n2. Draw it\n"),
     ],
 )
 def test_a_table_pasted_with_its_exercise(above, below, gap):
@@ -122,3 +123,8 @@ def test_spaced_numbers_with_no_header():
         "column2": [22, 3],
         "column3": [1, 2],
     }
+
+
+def test_a_header_that_ends_like_a_question_is_no_prose():
+    rows = "sun hot weak no\nsun hot strong no\nrain hot weak yes\nrain mild weak yes.\n"
+    assert read(f"Sky Heat Wind Play?\n{rows}")["Play?"] == ["no", "no", "yes", "yes"]

@@ -174,3 +174,24 @@ def test_a_test_files_labels_and_own_cells():
     assert conform_labels(rows, SCHEMA, ["P", "P", "Q"]).tolist() == [0, 0, 1]
     assert rows.verbatim(1)[0] == " rain "
     assert rows.verbatim(2) == ["1.50", "?", "3"]
+
+
+def test_another_column_never_overrules_the_model():
+    rows = '1.234,"1,2",01/02/2024,13/01/24\n2.001,"2,3",02/01/2024,14/01/24\n'
+    training = f'{rows}0.5,"1,2",01/13/2024,15/01/24\n'.replace("\n", ",y\n")
+    schema = prepare(file(f"w,picks,day,other,y\n{training}"), "y").schema
+    table = cells(conform(file(f"w,picks,day,other\n{rows}"), schema))
+    assert (table["w"], table["day"]) == ([1.234, 2.001], ["2024-01-02", "2024-02-01"])
+
+
+def test_a_file_in_another_style_than_the_model_is_refused_where_that_matters():
+    schema = prepare(file("a,b,y\n1.5,2.5,P\n3,4,Q\n")).schema
+    assert cells(conform(file("a\tb\n1,5\t39,1\n"), schema)) == {"a": [1.5], "b": [39.1]}
+    with pytest.raises(DataError, match="--decimal"):
+        conform(file("a\tb\n3.750\t39,1\n"), schema)
+
+
+def test_the_only_column_that_a_model_needs_is_not_split():
+    schema = prepare(file("a,plan,y\n1,Gold plan,P\n1,Basic plan,Q\n")).schema
+    rows = conform(file("plan\nGold plan\nBasic plan\n"), schema, [1])
+    assert cells(rows)["plan"] == ["Gold plan", "Basic plan"]

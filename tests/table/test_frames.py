@@ -3,6 +3,7 @@
 import datetime as dt
 from decimal import Decimal
 
+import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -10,7 +11,9 @@ import pyarrow as pa
 import pytest
 from scipy import sparse
 
+import gaintree as gt
 from gaintree.errors import DataError, UsageError
+from gaintree.table.conform import open_rows
 from gaintree.table.read import open_table, read_table
 from gaintree.table.table import SparseColumns
 from tests.preparing import prepare
@@ -137,3 +140,64 @@ def test_what_is_no_table_is_refused(source, error, message):
 def test_verbatim_cells():
     raw = open_table(pl.DataFrame(COLUMNS))
     assert [raw.verbatim(j) for j in range(5)] == list(COLUMNS.values())[:5]
+
+
+ORDER = ("low", "mid", "high")
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.DataFrame({"x": pd.Categorical(["high", "low"], ORDER, ordered=True)}),
+        pl.DataFrame({"x": pl.Series(["high", "low"], dtype=pl.Enum(ORDER))}),
+    ],
+)
+def test_ordered_categories_are_so_in_parquet_too(frame, tmp_path):
+    save = frame.to_parquet if isinstance(frame, pd.DataFrame) else frame.write_parquet
+    save(tmp_path / "t.parquet")
+    for source in (frame, tmp_path / "t.parquet"):
+        (attribute,) = read_table(source).attributes
+        assert (attribute.values, attribute.ordered) == (ORDER, True)
+
+
+def test_a_named_index_in_parquet_is_only_carried_to_the_predictions(tmp_path):
+    frame = pd.DataFrame({"x": [1, 2], "y": ["a", "b"]}, pd.Index(["r1", "r2"], name="id"))
+    frame.to_parquet(path := tmp_path / "t.parquet")
+    assert read_table(path).names == ["x", "y"]
+    assert open_rows(path, prepare(path).schema).names == ["id", "x", "y"]
+
+
+@pytest.mark.parametrize("cell", [dt.date(2020, 1, 1), pd.Timestamp("2020-01-01"), pd.NA, pd.NaT])
+def test_a_dict_of_single_cells_is_one_row(cell):
+    assert read_table({"day": cell}).n_rows == 1
+
+
+@pytest.mark.parametrize("memory", [None, 200])
+@pytest.mark.parametrize(
+    "cell",
+    [
+        f"{2**63}::UBIGINT + i::UBIGINT",
+        f"{2**60}::HUGEINT + i",
+        f"{2**100}::HUGEINT + i",
+        f"'{2**127}'::UHUGEINT + i::UHUGEINT",
+        f"({2**60} + i)::DECIMAL(38, 0)",
+    ],
+)
+def test_large_whole_numbers_stay_apart(cell, memory):
+    rows = duckdb.sql(f"SELECT {cell} x, ['a', 'b'][i + 1] y FROM range(2) t(i), range(20)")
+    model = gt.train(rows, "y", memory=memory)
+    assert model.predict(rows).tolist() == rows.df().y.tolist()
+
+
+def test_numbers_that_would_be_rounded_are_refused():
+    with pytest.raises(DataError, match="round"):
+        read_table(sparse.csr_array(np.array([[2**53 + 1]])))
+    with pytest.raises(DataError, match="round"):
+        read_table(pa.table({"x": [Decimal(f"{2**55}.50")]}))
+
+
+def test_an_interval_in_duckdb_is_a_duration():
+    frame = pd.DataFrame({"x": pd.to_timedelta(range(40), "h"), "y": ["a"] * 20 + ["b"] * 20})
+    rows = duckdb.from_df(frame)
+    assert str(gt.train(rows, "y")) == str(gt.train(frame, "y"))
+    assert gt.train(frame, "y").predict(rows).tolist() == frame.y.tolist()

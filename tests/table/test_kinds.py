@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gaintree.errors import DataError, UsageError
+from tests.preparing import prepare
 from gaintree.table.read import read_table
 from tests.support import TEXTBOOK
 from tests.table.reading import cells, column_file, file, read, read_column
@@ -25,6 +26,7 @@ from tests.table.reading import cells, column_file, file, read, read_column
         (["1 234,5", "1\u202f000", "2\xa0000"], [1234.5, 1000, 2000]),
         (["1'234.5", "12,34,567"], [1234.5, 1234567]),
         (["$1,200.50", "-$3", "($4.25)", "$ (5)", "$-6"], [1200.5, -3, -4.25, -5, -6]),
+        (["120", "(45)", "300", "7-"], [120, -45, 300, -7]),
         (["12,50 €", "3 €"], [12.5, 3]),
         (["1.1%", "40 %", "0", "-5%"], [0.011, 0.4, 0, -0.05]),
         (["−3", "4.5-", "１２"], [-3, -4.5, 12]),
@@ -70,6 +72,10 @@ def test_every_float_is_read_back_exactly(numbers, mark):
         ["12345678901234567890123", "12345678901234567890124"],
         ["May", "June"],
         ["NA", "null"],
+        ["50-", "55-", "60-"],
+        ["1", "1-", "2", "2-"],
+        ["(1)", "(2)"],
+        ["192.168.100.101", "172.217.160.110"],
     ],
 )
 def test_values_are_kept_as_typed(spellings):
@@ -241,3 +247,42 @@ def test_wishes_that_cannot_be_met():
         read_table(file("x,y\n1,a\n2,b\n"), numeric=["y"])
     with pytest.raises(UsageError, match="nominal and numeric"):
         read_table(file("x,y\n1,a\n2,b\n"), numeric=["x"], nominal=["x"])
+
+
+@pytest.mark.parametrize(
+    "spellings", [["50-", "55-"], ["1E3", "10E2"], ["(1)", "(2)"], ["a", "A", "b"], ["1", "NA"]]
+)
+def test_a_column_named_as_nominal_stays_as_typed(spellings):
+    assert read_column(spellings, nominal=["x"]) == spellings
+
+
+@pytest.mark.parametrize(
+    ("typed", "classes"),
+    [
+        (["1", "1-", "2", "2-"], ("1", "1-", "2", "2-")),
+        (["None", "1", "2"], ("1", "2", "None")),
+        (["1E3", "10E2"], ("10E2", "1E3")),
+        (["NA", "1", "2"], (1, 2)),
+        (["1.0e+00", "0.0e+00"], (0, 1)),
+    ],
+)
+def test_classes_are_numbers_only_as_programs_write_them(typed, classes):
+    assert prepare(column_file(typed * 5), "x").target.values == classes
+
+
+@pytest.mark.parametrize("n_copies", [1, 1000])
+@pytest.mark.parametrize("source", [column_file, lambda spellings: {"x": spellings}])
+def test_spellings_of_one_number_are_mentioned(source, n_copies, caplog):
+    read_table(source(["3.1", "3.9", "0.0", "-0.0"] * n_copies))
+    assert not caplog.text
+    read_table(source(["3.1", "3.10", "3.9"] * n_copies))
+    assert "'3.1' and '3.10' are read as one number" in caplog.text
+
+
+def test_only_a_plain_measurement_or_date_settles_another_column():
+    assert read("ip,x\n192.168.100.101,1.234\n172.217.160.110,2.345\n")["x"] == [1.234, 2.345]
+    assert read("picks\tx\n1,2\t1.234\n2,3\t2.345\n")["x"] == [1.234, 2.345]
+    assert read("size\tx\n39,1\t1.234\n0,5\t2.345\n")["x"] == [1234, 2345]
+    assert read("a,x\n13/01/2024,01/02/2024\n")["x"] == ["2024-02-01"]
+    with pytest.raises(DataError, match="--day-first"):
+        read("a,x\n13/01/2024,01/02/2024\nsee note,01/02/2024\n")

@@ -133,11 +133,13 @@ def _bare_numbers(texts: Any) -> Floats | None:
 def _floats(chunk: Any) -> Floats:
     """Raises ValueError for text, and for digits that start with a 0 and so may be a code."""
     _, offsets, characters = chunk.buffers()
-    if not characters:
+    if not characters or not len(chunk):
         return np.full(len(chunk), np.nan)
     edges = np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset)
     starts, lengths = edges[:-1], edges[1:] - edges[:-1]
     letters = np.frombuffer(characters, np.uint8)
+    if letters[min(starts[0], len(letters) - 1)] > ord("9"):
+        raise ValueError
     zeros = starts[(letters.take(starts, mode="clip") == ord("0")) & (lengths > 1)]
     if np.count_nonzero(letters.take(zeros + 1) != ord(".")):
         raise ValueError

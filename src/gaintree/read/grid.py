@@ -24,9 +24,12 @@ from gaintree.read.spelling import trimmed
 from gaintree.read.text import check_cell
 from gaintree.read.totals import LABEL, Totals
 
-NOTE = re.compile(r"\s*([(\[]?\d+ (rows?|records?)\b|(sources?|notes?|quelle) ?:)", re.IGNORECASE)
+NOTE = re.compile(
+    r"\s*([(\[]?\d+ (rows?|records?)\b|(sources?|notes?|quelle) ?:"
+    r"|(table|fig\.|figure|exercise|question|problem) \d+[.:])",
+    re.IGNORECASE,
+)
 SENTENCE = re.compile(r"(?:\S+ +){3,}\S*[\w)][.?!:]\s*")
-_COMMENT = re.compile(r"\s*#(?!\w)")  # #12 and #ff0000 are values
 _MEAN = re.compile(r"(average|avg|mean|median|mittelwert|moyenne):?", re.IGNORECASE)
 _PADDING = r"\s\pZ\x00\x{200b}\x{2060}\x{feff}"  # what `trimmed` takes off, in Arrow's syntax
 
@@ -148,7 +151,10 @@ class Grid:
         """Only comments, and notes under the last row, may have the wrong number of cells."""
         comments, notes, end = [], [], lines[-1] if len(lines) else self.header.first_line
         for row in misfits:
-            if _COMMENT.match(str(row.cells[0])) and len(self.names) > 1:
+            first = str(row.cells[0]).lstrip()
+            # With more cells after them, #12 and #ff0000 are values.
+            is_value = len(row.cells) > 1 and first[1:2].isalnum()
+            if first.startswith("#") and not is_value and len(self.names) > 1:
                 comments.append(row)
                 continue
             notes.append(row)
@@ -173,9 +179,9 @@ class Grid:
         """`last_line` is the file's, if no good row follows this one."""
         width, hint = extent(self.header.names), ""
         other = "the header has" if self.header.named else "the other rows have"
-        if self.delimiter == " ":
+        if self.delimiter == " " and len(row.cells) > 1:
             hint = " A name or cell of several words needs quotes, or wider gaps around it."
-        elif len(row.cells) > width and self.delimiter:
+        elif len(row.cells) > width and self.delimiter.strip(" "):
             hint = f" A cell that holds {self.delimiter!r} needs quotes around it."
         if row.line <= self.header.first_line:
             hint += " --skip-rows leaves out lines at the top."

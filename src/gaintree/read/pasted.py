@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from itertools import takewhile
 
 import numpy as np
 
@@ -19,8 +20,8 @@ _STROKE = re.compile(r"---|===|[─━═]{2}")
 _MARKDOWN_RULE = re.compile(r"\s*+\|?(?:\s*+:?-++:?\s*+\|)+(?:\s*+:?-++:?)?\s*+")
 _WIDE_GAP = re.compile(r"[ \xa0]{2,}|[ \xa0]*\t\s*")
 _WORD = re.compile(r'"[^"]*"(?!\S)|\S+')
-_CAPTION = re.compile(r"(table|fig\.|figure|exercise|question|problem) \d+[.:]", re.IGNORECASE)
 _HEAD_CHARACTERS = 20_000
+_MOST_PROSE = 100  # lines at each end that are looked at
 
 NumberedLine = tuple[int, str]
 
@@ -86,37 +87,55 @@ def spaced_rows(text: str) -> list[Row]:
     numbered = list(enumerate(text.split("\n"), 1))
     rule = next((line for _, line in numbered[:10] if _is_rule(line)), "")
     lines = [(number, line) for number, line in numbered if line.strip() and not _is_rule(line)]
-    # One word, right above cells of one or two, is the name of the only column.
+    start, stop = _between_prose(lines, {number for number, line in numbered if not line.strip()})
+    # One word, right above cells of a word or a few, is the name of the only column.
     n_words = [len(line.split()) for _, line in lines]
-    is_named = len(lines) > 1 and n_words[0] == 1 and lines[1][0] == lines[0][0] + 1
-    if (
-        is_named
-        and not _fit(_split(lines, _by_gaps))
-        and (max(n_words) < 3 or 2 * _fit(_split(lines, _by_words)) < len(lines))
-    ):
-        return [Row(number, [_unquoted(line)]) for number, line in numbered[: lines[-1][0]]]
-    start, stop = _n_prose(lines), len(lines) - _n_prose(lines[::-1])
-    if stop - start < 2:
-        start, stop = 0, len(lines)
+    if not start and n_words[:1] == [1] and not _fit(_split(lines, _by_gaps)):
+        is_uneven = max(n_words) < 3 or 2 * _fit(_split(lines, _by_words)) < len(lines)
+        if is_uneven and len(lines) > 1 and lines[1][0] == lines[0][0] + 1:
+            return [Row(number, [_unquoted(line)]) for number, line in numbered[: lines[-1][0]]]
     above, below = ([Row(n, [line]) for n, line in part] for part in (lines[:start], lines[stop:]))
     return above + _spaced(lines[start:stop], rule) + below
 
 
-def _n_prose(lines: list[NumberedLine]) -> int:
-    """How many of the first lines are sentences that share no word with the column they are in."""
-    words = [line.lower().rstrip(".?! ").split() for _, line in lines[:200]]
-    times = Counter(placed for line in words for placed in enumerate(line))
-    if 2 * sum(SENTENCE.fullmatch(line) is not None for _, line in lines[:200]) > len(words):
-        return 0
-    for count, (_, line) in enumerate(lines[:200]):
-        is_worded = SENTENCE.fullmatch(line) or NOTE.match(line) or _CAPTION.match(line)
-        is_alike = any(
-            times[placed] > 1 or is_number(placed[1]) for placed in enumerate(words[count])
+def _between_prose(lines: list[NumberedLine], empty: set[int]) -> tuple[int, int]:
+    """Where the table starts and stops, among sentences that share nothing with its columns."""
+    if len(lines) < 4:
+        return 0, len(lines)
+    edge = lines[:_MOST_PROSE] + lines[_MOST_PROSE:][-_MOST_PROSE:]
+    words = {number: line.lower().rstrip(".?! ").split() for number, line in edge}
+    width = Counter(map(len, words.values())).most_common(1)[0][0]
+    times = Counter(
+        placed for row in words.values() if len(row) == width for placed in enumerate(row)
+    )
+    figures = Counter(place for (place, word) in times.elements() if is_number(word))
+
+    def is_foreign(line: NumberedLine) -> bool:
+        row = words.get(line[0])
+        if row is not None and 2 * len(row) <= width:
+            return all(times[placed] < 2 or is_number(placed[1]) for placed in enumerate(row))
+        return row is not None and not any(
+            times[j, word] > 1 or (is_number(word) and word[-1] not in ".):" and figures[j] > 1)
+            for j, word in enumerate(row)
         )
-        is_row = is_alike and len(words[count]) == len(words[len(words) // 2])
-        if len(words[count]) > 1 and (is_row or not is_worded):
-            return count
-    return 0
+
+    def is_break(n: int, prose: int, other: int) -> bool:
+        """Whether the table can end between line n and the one above it, of which one is prose."""
+        (number, text), is_apart = lines[prose], lines[n][0] - 1 in empty
+        if NOTE.match(text) or SENTENCE.fullmatch(text):
+            return True
+        is_odd = len(words[number]) != len(lines[other][1].split()) and len(_by_gaps(text)) == 1
+        if prose > other:
+            return is_apart and is_odd
+        return is_apart or (is_odd and len(words[lines[other][0]]) == width and text[0] != " ")
+
+    n_above = len(list(takewhile(is_foreign, lines)))  # with the header
+    n_below = len(list(takewhile(is_foreign, reversed(lines))))
+    if n_above == len(lines):  # no column has anything to compare with
+        return 0, len(lines)
+    starts = (n for n in range(n_above - 1, 0, -1) if is_break(n, n - 1, n))
+    stops = (n for n in range(len(lines) - n_below, len(lines)) if is_break(n, n, n - 1))
+    return next(starts, 0), next(stops, len(lines))
 
 
 def _spaced(lines: list[NumberedLine], rule: str) -> list[Row]:
