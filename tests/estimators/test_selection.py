@@ -118,6 +118,6 @@ def test_the_discretizer_makes_weka_s_cuts(name):
 
 def test_the_discretizer_gives_polars_for_pandas_text_with_blanks():
     frame = pd.DataFrame({"a": [1.0, 2, 3, 4] * 5, "t": ["u", None, "v", "u"] * 5})
-    bins = MDLDiscretizer().set_output(transform="polars").fit_transform(frame, [0, 0, 1, 1] * 5)
+    bins = gt.MDLDiscretizer().set_output(transform="polars").fit_transform(frame, [0, 0, 1, 1] * 5)
     assert bins.head(3).rows() == [(0, "u"), (0, None), (1, "v")]
     assert bins["a"].dtype.is_float()

@@ -186,7 +186,7 @@ def test_a_dict_of_single_cells_is_one_row(cell):
 def test_large_whole_numbers_stay_apart(cell, memory):
     rows = duckdb.sql(f"SELECT {cell} x, ['a', 'b'][i + 1] y FROM range(2) t(i), range(20)")
     model = gt.train(rows, "y", memory=memory)
-    assert model.predict(rows).tolist() == rows.df().y.tolist()
+    assert model.predict(rows).tolist() == [y for (y,) in rows.project("y").fetchall()]
 
 
 def test_numbers_that_would_be_rounded_are_refused():

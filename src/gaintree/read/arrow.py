@@ -132,6 +132,7 @@ def _bare_numbers(texts: Any) -> Floats | None:
 
 def _floats(chunk: Any) -> Floats:
     """Raises ValueError for text, and for digits that start with a 0 and so may be a code."""
+    chunk = chunk.fill_null("") if chunk.null_count else chunk
     _, offsets, characters = chunk.buffers()
     if not characters or not len(chunk):
         return np.full(len(chunk), np.nan)

@@ -240,7 +240,8 @@ class _Head:
         if seen.numbers or seen.recurring or len(cells) < 2:
             return False
         if all(map(_TYPE.fullmatch, texts)) and len(texts) > 1:
-            return bool(seen.words or seen.lone) or texts[0][0] in "-<"
+            is_ruled = self.rows[position + 1].line - self.rows[position - 1].line > 2
+            return seen.words > 0 or is_ruled or texts[0][0] in "-<"
         return seen.words > 0 and all(_UNIT.fullmatch(text) or text == "-" for text in texts)
 
     def names(self, position: int) -> list[str]:

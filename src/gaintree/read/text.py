@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, TextIO
 
 from gaintree.errors import DataError, UsageError
@@ -13,6 +13,7 @@ from gaintree.notices import notice
 from gaintree.read.options import ReadOptions
 
 _SAMPLE_BYTES, _ASCII_BYTES = 1 << 20, 1 << 14
+_MOST_SAMPLES = 256
 # In cp1252, the sign of a currency beside a number.
 _PRICE = re.compile(rb"(?<![\w\x80-\xff])[\x80\xa3\xa5] ?\d|\d ?[\x80\xa3\xa5](?![\w\x80-\xff])")
 
@@ -35,7 +36,7 @@ def decoding(file: Any, encoding: str | None) -> Iterator[TextIO]:
 
 def _sample(file: Any) -> bytes:
     """The first stretch that has an accent, which may come late, or else the very first."""
-    parts = iter(lambda: file.read(_SAMPLE_BYTES), b"")
+    parts = islice(iter(lambda: file.read(_SAMPLE_BYTES), b""), _MOST_SAMPLES)
     first = next(parts, b"")
     sample: bytes = next((part for part in chain([first], parts) if not part.isascii()), b"")
     sample = sample + file.readline(_SAMPLE_BYTES) if sample else first[:_ASCII_BYTES]
