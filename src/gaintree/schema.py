@@ -83,4 +83,4 @@ class Schema(msgspec.Struct, frozen=True, omit_defaults=True):
     positive: int | None = None  # the code of the class of interest
     costs: tuple[float, ...] = ()  # of missing each class; empty where all cost the same
     # The training file's columns, where they were not just the attributes and then the target.
-    layout: tuple[str, ...] = ()
+    file_columns: tuple[str, ...] = ()

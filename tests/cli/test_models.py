@@ -240,3 +240,16 @@ def test_a_failure_is_one_line_and_changes_no_file(command, status, reason):
     assert reason in outcome.error
     assert not outcome.out
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_file_with_no_header_is_matched_to_the_training_files_columns(tmp_path):
+    rows = [f"{n % 2} {1 + n % 3} {2 - n % 2} r{n}" for n in range(20)]
+    (train := tmp_path / "train.txt").write_text("\n".join(["class a b ID", *rows]))
+    (test := tmp_path / "test.txt").write_text("\n".join(rows))
+    assert gaintree("evaluate", train, "--test", test).out.replace(str(test), str(train)) == (
+        gaintree("evaluate", train, "--test", train).out
+    )
+    gaintree("train", train, "-o", model := tmp_path / "model.json")
+    for text in (rows, [row[2:] for row in rows]):
+        answers = gaintree("predict", model, "-", stdin="\n".join(text)).out.splitlines()[1:]
+        assert [line[-1] for line in answers] == [row[0] for row in rows]

@@ -147,7 +147,8 @@ def test_costs_move_every_exports_answers(target, algorithm, engine):
         {"sex": {"male": 30}, "island": {"Torgersen": 7}}[target],
     )
     plain, model = (
-        gt.train(table, target, min_samples_leaf=25, cost=c, **small(algorithm)) for c in (None, cost)
+        gt.train(table, target, min_samples_leaf=25, cost=c, **small(algorithm))
+        for c in (None, cost)
     )
     assert (model.predict(table) != plain.predict(table)).any()
     check(engine, model, probes(model, table))

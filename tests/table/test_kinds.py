@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gaintree.errors import DataError, UsageError
-from tests.preparing import prepare
 from gaintree.table.read import read_table
+from tests.preparing import prepare
 from tests.support import TEXTBOOK
 from tests.table.reading import cells, column_file, file, read, read_column
 

@@ -61,12 +61,12 @@ class LocalSource(Source):
         with _explained("The query failed."):
             chosen = relation.project(", ".join(f"{cast} AS c{j}" for j, cast in enumerate(casts)))
             rows = chosen.arrow(batch_rows(len(names)))
-            batches = chain([pa.RecordBatch.from_pylist([], rows.schema)], rows)
+            batches = chain([rows.schema.empty_table()], rows)
             self._copy(
                 pa.table(
                     [
                         plain_arrow(c) if k == "interval" else c
-                        for k, c in zip(kinds, batch, strict=False)
+                        for k, c in zip(kinds, batch.columns, strict=True)
                     ],
                     names,
                 )

@@ -135,6 +135,7 @@ class StreamedExamples:
     reader: BatchReader
     positive: int | None = None
     costs: tuple[float, ...] = ()
+    file_columns: tuple[str, ...] = ()
 
     @property
     def source(self) -> Source:
@@ -143,7 +144,9 @@ class StreamedExamples:
     @property
     def schema(self) -> Schema:
         attributes = tuple(column.attribute for column in self.columns.values())
-        return Schema(attributes, self.reader.target.attribute, self.positive, self.costs)
+        return Schema(
+            attributes, self.reader.target.attribute, self.positive, self.costs, self.file_columns
+        )
 
     @property
     def budget(self) -> Budget:
@@ -195,6 +198,9 @@ class StreamedExamples:
 
     def judged_by(self, positive: int | None, costs: tuple[float, ...]) -> StreamedExamples:
         return replace(self, positive=positive, costs=costs)
+
+    def read_from(self, file_columns: tuple[str, ...]) -> StreamedExamples:
+        return replace(self, file_columns=file_columns)
 
     def layout(self, bagged: bool = False) -> Layout:
         columns = self.columns.values()

@@ -65,11 +65,15 @@ class ParquetFiles:
         with _explained():
             for number, file in enumerate(self.files):
                 with pq.ParquetFile(file, buffer_size=1 << 16, pre_buffer=False) as parquet:
+                    if not parquet.metadata.num_rows:
+                        continue
                     own = parquet.schema_arrow.names
                     place = dict(zip(unique_names(own), own, strict=True))
                     wanted = {place[self.names[j]] for j in columns if self.names[j] in place}
                     for batch in parquet.iter_batches(size, columns=sorted(wanted)):
-                        found = dict(zip(unique_names(batch.schema.names), batch, strict=False))
+                        found = dict(
+                            zip(unique_names(batch.schema.names), batch.columns, strict=True)
+                        )
                         yield [self._cells(j, found, number, len(batch)) for j in columns]
 
     def whole(self) -> RawTable:

@@ -107,7 +107,9 @@ def conform_labels(
     if labels is None or isinstance(labels, str):
         name = labels or schema.target.name
         index = _by_name(raw, [name])[0]
-        layout = schema.layout or [column.name for column in (*schema.attributes, schema.target)]
+        layout = schema.file_columns or [
+            column.name for column in (*schema.attributes, schema.target)
+        ]
         if index is None and not raw.named and len(raw.names) == len(layout) and name in layout:
             index = layout.index(name)
         column = raw.column(raw.index(name) if index is None else index)
@@ -128,7 +130,10 @@ def match_columns(raw: RawTable, schema: Schema) -> list[int | None]:
     names = [attribute.name for attribute in schema.attributes]
     if raw.named:
         return _by_name(raw, names)
-    layouts = [schema.layout, [name for name in schema.layout if name != schema.target.name]]
+    layouts = [
+        schema.file_columns,
+        [name for name in schema.file_columns if name != schema.target.name],
+    ]
     for layout in layouts if raw.hand_typed else ():
         if len(raw.names) == len(layout):
             places = {name: j for j, name in enumerate(layout)}

@@ -28,10 +28,13 @@ class Examples:
     positive: int | None = None  # as in Schema
     costs: tuple[float, ...] = ()
     source_rows: Ints | None = None  # (rows,) their places in the table; None if none is left out
+    file_columns: tuple[str, ...] = ()
 
     @property
     def schema(self) -> Schema:
-        return Schema(self.features.attributes, self.target, self.positive, self.costs)
+        return Schema(
+            self.features.attributes, self.target, self.positive, self.costs, self.file_columns
+        )
 
     @property
     def n_rows(self) -> int:
@@ -103,3 +106,6 @@ class Examples:
 
     def judged_by(self, positive: int | None, costs: tuple[float, ...]) -> Examples:
         return replace(self, positive=positive, costs=costs)
+
+    def read_from(self, file_columns: tuple[str, ...]) -> Examples:
+        return replace(self, file_columns=file_columns)

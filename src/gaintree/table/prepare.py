@@ -42,6 +42,8 @@ class Labelled(Protocol):
 
     def judged_by(self, positive: int | None, costs: tuple[float, ...]) -> Self: ...
 
+    def read_from(self, file_columns: tuple[str, ...]) -> Self: ...
+
 
 Rows = TypeVar("Rows", bound=Labelled, covariant=True)
 Prepared = TypeVar("Prepared", bound=Labelled)
@@ -75,7 +77,10 @@ def prepare(columns: Columns[Prepared], roles: Roles) -> Prepared:
         factors = class_factors(census, target, roles.class_weight)
         examples = examples.weighted(factors, keeps_weights=not census.is_even)
     examples = examples.judged_by(_positive(target, census, roles), costs_of(target, roles.cost))
-    return without_identifiers(examples, roles)
+    examples = without_identifiers(examples, roles)
+    names, learned = list(columns.heading.names), [a.name for a in examples.schema.attributes]
+    is_plain = not columns.heading.named or names in (learned, [*learned, target.name])
+    return examples if is_plain else examples.read_from(tuple(names))
 
 
 def cast_of(columns: Summaries, roles: Roles) -> Cast:
