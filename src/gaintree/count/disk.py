@@ -8,13 +8,11 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from gaintree.count.source import Parts, Result, Value
+from gaintree.count.source import Item, Parts, Result, Value
 from gaintree.notices import progress
 from gaintree.threads import checkpoint, in_background, thread_map
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)

@@ -152,28 +152,19 @@ def _files(data: Any) -> list[Path]:
     name = os.path.expanduser(data)  # noqa: PTH111
     if _is_file(name):
         return [Path(name)]
-    if os.path.isdir(name):  # noqa: PTH112
-        # As Arrow does, without the likes of Spark's _temporary and .crc files.
-        inside = glob.glob("**", root_dir=name, recursive=True)  # noqa: PTH207 (it skips dots)
-        paths = [Path(name, found) for found in sorted(inside) if not _is_private(Path(found))]
-        return [
-            path
-            for path in paths
-            if path.is_file() and (path.suffix == ".parquet" or _format(path) == "parquet")
-        ]
-    found = glob.glob(name, recursive=True)  # noqa: PTH207 (it may be absolute)
-    paths = [Path(name) for name in sorted(filter(_is_file, found))]
-    n_given = len(list(takewhile(lambda part: glob.escape(part) == part, Path(name).parts)))
-    return [
-        path
-        for path in paths
-        if not _is_private(Path(*path.parts[n_given:]))
-        or (_format(path) == "text" and path.stat().st_size)
-    ]
-
-
-def _is_private(path: Path) -> bool:
-    return any(part.startswith("_") for part in path.parts)
+    is_folder = os.path.isdir(name)  # noqa: PTH112
+    given = Path(name).parts
+    n_given = len(given if is_folder else list(takewhile(lambda p: glob.escape(p) == p, given)))
+    found = glob.glob(f"{glob.escape(name)}/**" if is_folder else name, recursive=True)  # noqa: PTH207 (it may be absolute)
+    paths = []
+    for path in map(Path, sorted(filter(_is_file, found))):
+        # As Arrow does, leave out the likes of Spark's _temporary and _SUCCESS.
+        is_private = any(part.startswith("_") for part in path.parts[n_given:])
+        if path.suffix == ".parquet" or _format(path) == "parquet":
+            paths += [] if is_private else [path]
+        elif not is_folder and (path.stat().st_size or not is_private):
+            paths.append(path)
+    return paths
 
 
 def _root(data: Any, paths: list[Path]) -> Path:

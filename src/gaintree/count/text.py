@@ -21,7 +21,7 @@ from gaintree.read.numbers import doubtful_numbers, is_blank_word, is_number, ta
 from gaintree.read.options import ReadOptions
 from gaintree.read.raw import RawTable
 from gaintree.read.text import decoding
-from gaintree.table.styles import Style, Styles
+from gaintree.table.styles import Convention, Styles
 
 _BLOCKS_AT_ONCE = 16
 
@@ -84,9 +84,9 @@ def _opened(
             head = first_block(text, options)
             if not (delimiter := plain_delimiter(head, options, expected)):
                 raise _NotDelimited
-            grid, blocks = read_delimited(head, text, delimiter, options, expected)
+            body, blocks = read_delimited(head, text, delimiter, options, expected)
             runs = iter(lambda: list(islice(blocks, _BLOCKS_AT_ONCE)), [])
-            yield (grid.table(joined(run)) for run in runs), file
+            yield (body.table(joined(run)) for run in runs), file
 
 
 def _column(table: RawTable, j: int) -> TextColumn:
@@ -99,7 +99,7 @@ def _differing_styles(
     paths: Sequence[Path], options: ReadOptions, expected: Collection[str]
 ) -> dict[tuple[Path, str], str]:
     """Each file's own style, for the columns of numbers or dates in which the files differ."""
-    styles: dict[str, dict[Path, Style]] = {}
+    styles: dict[str, dict[Path, Convention]] = {}
     delimiters = set()
     for path in paths:
         with hushed(), _naming(path, paths), _opened(path, options, expected) as (tables, _):

@@ -18,7 +18,7 @@ import pyarrow.csv
 from gaintree.errors import DataError
 from gaintree.limits import MAX_CELL_CHARACTERS
 from gaintree.read.arrow import arrow_rows, counted
-from gaintree.read.grid import Grid, TextRows, fitted, text_columns
+from gaintree.read.grid import Body, TextRows, fitted, text_columns
 from gaintree.read.header import HEAD_ROWS, Header, Row, find_header
 from gaintree.read.options import ReadOptions
 from gaintree.read.spelling import folded
@@ -62,7 +62,7 @@ def first_block(source: TextIO, options: ReadOptions) -> str:
 
 def read_delimited(
     head: str, rest: TextIO, delimiter: str, options: ReadOptions, expected: Collection[str]
-) -> tuple[Grid, Iterator[TextRows]]:
+) -> tuple[Body, Iterator[TextRows]]:
     """The rows, block by block, of the text that `first_block` began to read."""
     blocks = _blocks(head, rest, delimiter, options)
     first = next(blocks)
@@ -78,7 +78,7 @@ def read_delimited(
             n_above = 0
             yield rows
 
-    return Grid(header, "," if delimiter == _UNIT_SEPARATOR else delimiter), split()
+    return Body(header, "," if delimiter == _UNIT_SEPARATOR else delimiter), split()
 
 
 def _blocks(
@@ -96,7 +96,7 @@ def _blocks(
 
 
 def _ends_in_quotes(text: str, delimiter: str) -> bool:
-    if '"' not in text or text.count('"') % 2 == 0:
+    if '"' not in text or (text.count('"') % 2 == 0 and "\\" not in text):
         return False
     start = _open_quote(text := _requoted(text, delimiter), delimiter)
     return start is not None and len(text) - start < MAX_CELL_CHARACTERS
@@ -219,26 +219,22 @@ def _split(
         start = data.find(b"\n", start) + 1 or stop
     while last and stop > start and data[stop - 2 : stop] == b"\n\n":
         stop -= 1
-    if start >= stop or (last and stop == start + 1 and data[start:stop] == b"\n"):
-        return TextRows(
-            text_columns([], header.width), np.empty(0, np.int64), [], last
-        ), first + n_above
+    top = first + n_above
+    if start >= stop or (last and data[start : start + 2] == b"\n"):
+        return TextRows(text_columns([], header.width), np.empty(0, np.int64), [], last), top
     odd: dict[int, str] = {}
     columns = _arrow_columns(data, start, stop, mark, header.width, odd)
     n_rows = len(columns[0]) + len(odd)
-    lines = np.arange(first + n_above, first + n_above + n_rows)
-    after = first + n_above + n_rows
+    lines, after = np.arange(top, top + n_rows), top + n_rows
     even = np.delete(np.arange(n_rows), list(odd)) if odd else slice(None)
-    if b'"' in data:
-        spans = data.count(b"\n", start, stop - 1) >= n_rows
-        _check_quotes(text if spans else "", delimiter, first)
-        _check_quotes("" if spans else text[text.rstrip().rfind("\n") + 1 :], delimiter, lines[-1])
-        if spans:
-            breaks = np.zeros(n_rows, np.int64)
-            breaks[even] = sum(counted(pc.count_substring(cells, "\n")) for cells in columns)
-            breaks[list(odd)] = [row.count("\n") for row in odd.values()]
-            lines += np.cumsum(breaks) - breaks
-            after += breaks.sum()
+    if b'"' in data and data.count(b"\n", start, stop - 1) >= n_rows:  # a cell spans lines
+        _check_quotes(text, delimiter, first)
+        breaks = np.zeros(n_rows, np.int64)
+        breaks[even] = sum(counted(pc.count_substring(cells, "\n")) for cells in columns)
+        breaks[list(odd)] = [row.count("\n") for row in odd.values()]
+        lines, after = lines + np.cumsum(breaks) - breaks, after + breaks.sum()
+    elif b'"' in data:
+        _check_quotes(text[text.rstrip().rfind("\n") + 1 :], delimiter, lines[-1])
     _check_lengths(columns, lines[even])
     rows = (_rows(row, mark, int(lines[n])) for n, row in odd.items())
     fitting, misfits = fitted(chain.from_iterable(rows), header)

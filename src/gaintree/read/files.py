@@ -226,8 +226,8 @@ def _read_text(source: TextIO, options: ReadOptions, expected: Collection[str]) 
         options = replace(options, skip_footer=0)
     try:
         if delimiter:
-            grid, blocks = read_delimited(text, source, delimiter, options, expected)
-            return grid.table(joined(list(blocks)))
+            body, blocks = read_delimited(text, source, delimiter, options, expected)
+            return body.table(joined(list(blocks)))
         if is_arff(text):
             return read_arff(text)
         if is_json(text):

@@ -75,9 +75,7 @@ def plain_arrow(cells: Any) -> Any:
     if arrow.types.is_decimal(kind) and kind.scale > 0:  # through text, for the nearest float
         numbers = cells.cast(arrow.string()).cast(arrow.float64())
         if (np.abs(np.asarray(numbers)) >= EXACT_WHOLE).any():
-            raise DataError(
-                "Decimals past 2**53 would be rounded. Cast them to integers or floats."
-            )
+            raise DataError("Decimals past 2**53 would be rounded. Cast them to integers.")
         return numbers
     if arrow.types.is_decimal(kind) and kind.precision - kind.scale <= 18:
         return cells.cast(arrow.int64())
@@ -140,9 +138,7 @@ def _from_sparse(source: Any) -> RawTable:
         raise DataError("A sparse table must be a matrix of real numbers.")
     matrix = csc_array(source, dtype=np.float64)
     if source.dtype.kind in "iu" and np.abs(matrix.data).max(initial=0) >= EXACT_WHOLE:
-        raise DataError(
-            "A sparse matrix is read as floats, which round numbers past 2**53. Pass an array."
-        )
+        raise DataError("A sparse matrix would round numbers past 2**53. Pass an array.")
     if not (matrix.has_canonical_format and matrix.data.all()):
         matrix = matrix.copy()
         matrix.sum_duplicates()
@@ -236,10 +232,6 @@ def _object_column(cells: Sequence[Any]) -> RawColumn:
     return spell(cells)
 
 
-def _with_nulls(cells: Array, nulls: Array) -> RawColumn:
-    return _array_column(np.ma.array(cells, mask=nulls) if nulls.any() else cells)
-
-
 def _pandas_column(series: Any) -> RawColumn:
     dtype = series.dtype
     if isinstance(dtype, np.dtype):
@@ -248,14 +240,10 @@ def _pandas_column(series: Any) -> RawColumn:
         categories = dtype.categories.tolist()
         ordered = bool(dtype.ordered)
         return Spelled(series.array.codes, categories, True, ordered, ordered)
-    if hasattr(dtype, "pyarrow_dtype"):
-        return _arrow_column(sys.modules["pyarrow"].array(series))
-    if dtype.kind == "M":
-        return _array_column(series.dt.tz_convert(None).values)
-    if dtype.kind in "biuf" and hasattr(dtype, "numpy_dtype"):
-        filler = False if dtype.kind == "b" else 0
-        cells = series.to_numpy(dtype.numpy_dtype, na_value=filler)
-        return _with_nulls(cells, series.isna().to_numpy())
+    if hasattr(dtype, "numpy_dtype") or dtype.kind == "M":  # with nulls or a zone, or on Arrow
+        import pyarrow
+
+        return _arrow_column(pyarrow.array(series))
     if dtype.kind in "biuf":
         return _array_column(np.asarray(series))
     codes, spellings = series.factorize()
@@ -271,11 +259,9 @@ def _polars_column(series: Any) -> RawColumn:
         codes = series.to_physical().cast(polars.Int32).fill_null(-1).to_numpy()
         values = series.dtype.categories.to_list()
         return Spelled(codes, values, dtype != polars.String, declared, declared)
-    if (dtype.is_integer() and "128" not in str(dtype)) or dtype == polars.Boolean:
-        filled = series.fill_null(False if dtype == polars.Boolean else 0)
-        return _with_nulls(filled.to_numpy(), series.is_null().to_numpy())
-    if dtype.is_float() or dtype in (polars.Date, polars.Datetime, polars.Duration):
-        return _array_column(series.to_numpy())
+    is_plain = dtype.is_numeric() or dtype.is_temporal() or dtype == polars.Boolean
+    if is_plain and not str(dtype).endswith("Int128"):  # which Arrow lacks
+        return _arrow_column(series.to_arrow())
     return spell(series.to_list())
 
 
@@ -288,7 +274,7 @@ def _arrow_column(array: Any) -> RawColumn:
         if not array.null_count:
             return np.asarray(array)
         filled = array.fill_null(False if types.is_boolean(kind) else 0)
-        return _with_nulls(np.asarray(filled), np.asarray(array.is_null()))
+        return np.ma.array(np.asarray(filled), mask=np.asarray(array.is_null()))
     if types.is_floating(kind) or (types.is_temporal(kind) and not types.is_time(kind)):
         return _array_column(np.asarray(array))
     if types.is_string(kind) or types.is_large_string(kind):

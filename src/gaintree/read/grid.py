@@ -92,15 +92,15 @@ def read_rows(
     header = find_header(rows[start : start + HEAD_ROWS], options, expected)
     fitting, misfits = fitted((row for row in rows if row.line >= header.first_line), header)
     lines = np.array([row.line for row in fitting], np.int64)
-    grid = Grid(header, delimiter)
-    table = grid.table(TextRows(text_columns(fitting, header.width), lines, misfits))
+    body = Body(header, delimiter)
+    table = body.table(TextRows(text_columns(fitting, header.width), lines, misfits))
     if delimiter:
         return table
     kept = [fitting[n].cells for n in np.searchsorted(lines, table.lines).tolist()]  # type: ignore[arg-type]
-    return replace(table, column=lambda j: spell([cells[grid.used[j]] for cells in kept]))
+    return replace(table, column=lambda j: spell([cells[body.used[j]] for cells in kept]))
 
 
-class Grid:
+class Body:
     """Takes the rows under a header, all at once or in blocks."""
 
     def __init__(self, header: Header, delimiter: str) -> None:

@@ -296,13 +296,8 @@ def as_spelled(column: RawColumn) -> Spelled:
         return as_spelled(from_array("", column)) if column.dtype.kind in "Mm" else distinct(column)
     attribute, cells = column
     if attribute.is_nominal:
-        return Spelled(
-            np.maximum(cells, BLANK_CODE),
-            attribute.values,
-            True,
-            attribute.declared,
-            attribute.ordered,
-        )
+        codes = np.maximum(cells, BLANK_CODE)
+        return Spelled(codes, attribute.values, True, attribute.declared, attribute.ordered)
     known = distinct(np.ma.array(cells, mask=is_blank(attribute, cells)))
     if attribute.kind == "date":
         return Spelled(known.codes, [attribute.format(cell) for cell in known.spellings], True)
@@ -326,12 +321,8 @@ def _say_merged(name: str, column: Spelled, values: Any, what: str) -> None:
     said = set()
     for spelling, value in zip(column.spellings, values, strict=True):
         text = spelling.strip() if isinstance(spelling, str) else spelling
-        is_blank_cell = value is None and (text in BLANK_CELLS or not isinstance(text, str))
-        if (
-            is_blank_cell
-            or (value == 0 and str(text)[0] == "-")
-            or (value is None and not is_blank_word(text))
-        ):
+        is_word = isinstance(text, str) and text not in BLANK_CELLS and is_blank_word(text)
+        if (value is None and not is_word) or (value == 0 and str(text)[0] == "-"):
             continue
         other, kind = first.setdefault(value, text), "blanks" if value is None else f"one {what}"
         if other != text and str(other) != str(text) and kind not in said:

@@ -21,7 +21,7 @@ _PAIR = re.compile(r"\s*(?:1[0-2]|[1-9])[.,](?:1[0-2]|[1-9])\s*")
 _DOLLARS = re.compile(r"[-( ]*[$£]")
 
 
-class Style(NamedTuple):
+class Convention(NamedTuple):
     """A decimal mark, or "d" or "m" for what comes first in a date. It is "" if nothing says."""
 
     choice: str
@@ -47,15 +47,15 @@ class Styles:
             return given == "."
         return self.raw.delimiter != ";" and not self._witnesses(_measurement, ",")
 
-    def decimal(self, spellings: Sequence[Any], stored: Attribute | None = None) -> Style:
+    def decimal(self, spellings: Sequence[Any], stored: Attribute | None = None) -> Convention:
         if given := self.raw.options.decimal:
-            return Style(given)
+            return Convention(given)
         own: str = decimal_shown(spellings)
         if own and not stored and (own, self.raw.delimiter) != (".", ";"):
-            return Style(own)
+            return Convention(own)
         doubts, choices = doubtful_numbers(spellings), set()
         if not doubts:
-            return Style(own)
+            return Convention(own)
         others = self._witnesses(_measurement, ".") + self._witnesses(_measurement, ",")
         shown = {mark for mark, _ in others}
         for mark, spelling in doubts.items():
@@ -67,11 +67,11 @@ class Styles:
                 choices.add(own or usual)
             else:  # between commas, a decimal comma is too rare to be taken from another column
                 choices.add("" if self.raw.delimiter == "," and usual not in shown else min(shown))
-        return Style(choices.pop() if len(choices) == 1 else "", min(doubts.values()))
+        return Convention(choices.pop() if len(choices) == 1 else "", min(doubts.values()))
 
-    def order(self, spellings: Sequence[Any], stored: Attribute | None = None) -> Style:
+    def order(self, spellings: Sequence[Any], stored: Attribute | None = None) -> Convention:
         if (day_first := self.raw.options.day_first) is not None:
-            return Style("d" if day_first else "m")
+            return Convention("d" if day_first else "m")
         own, choices = order_shown(spellings)[1], set()
         doubts = doubtful_dates(spellings) if stored or not own else {}
         for mark in doubts:
@@ -85,8 +85,8 @@ class Styles:
             else:
                 choices.add(min(shown) if len(shown) == 1 else usual)
         if not doubts:
-            return Style(own)
-        return Style(choices.pop() if len(choices) == 1 else "", min(doubts.values()))
+            return Convention(own)
+        return Convention(choices.pop() if len(choices) == 1 else "", min(doubts.values()))
 
     def _usual_decimal(self, mark: str, spelling: str) -> str:
         if self.raw.delimiter == "," or (mark == "," and _DOLLARS.match(spelling)):
