@@ -40,6 +40,9 @@ _MODULES = {
     "C45Classifier": "estimators.classifiers",
     "CARTClassifier": "estimators.classifiers",
     "GainForestClassifier": "estimators.classifiers",
+    "GainForestRegressor": "estimators.regressors",
+    "CARTRegressor": "estimators.regressors",
+    "GainTreeRegressor": "estimators.regressors",
 }
 
 if TYPE_CHECKING:
@@ -71,6 +74,9 @@ if TYPE_CHECKING:
     from gaintree.estimators.classifiers import GainTreeClassifier as GainTreeClassifier
     from gaintree.estimators.classifiers import ID3Classifier as ID3Classifier
     from gaintree.estimators.discretizer import MDLDiscretizer as MDLDiscretizer
+    from gaintree.estimators.regressors import CARTRegressor as CARTRegressor
+    from gaintree.estimators.regressors import GainForestRegressor as GainForestRegressor
+    from gaintree.estimators.regressors import GainTreeRegressor as GainTreeRegressor
     from gaintree.estimators.selection import GainSelector as GainSelector
     from gaintree.estimators.selection import adjusted_gain_classif as adjusted_gain_classif
     from gaintree.estimators.selection import gain_classif as gain_classif

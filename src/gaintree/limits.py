@@ -3,6 +3,7 @@
 # The grower packs a value's rank, a class and a row into 26 + 11 + 26 bits.
 MAX_ROWS_IN_MEMORY = 60_000_000
 MAX_CLASSES = 2_000
+MAX_QUANTITY = 1e100  # so that sums of squares do not overflow
 
 # Nodes times classes, in one tree: 2 GB of class counts.
 MAX_TREE_COUNTS = 250_000_000

@@ -76,7 +76,7 @@ class Attribute(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Schema(msgspec.Struct, frozen=True, omit_defaults=True):
-    """The columns that a model learned from, and its class."""
+    """The columns that a model learned from, and its target: classes, or a numeric one."""
 
     attributes: tuple[Attribute, ...]
     target: Attribute
@@ -84,3 +84,7 @@ class Schema(msgspec.Struct, frozen=True, omit_defaults=True):
     costs: tuple[float, ...] = ()  # of missing each class; empty where all cost the same
     # The training file's columns, where they were not just the attributes and then the target.
     file_columns: tuple[str, ...] = ()
+
+    @property
+    def is_quantity(self) -> bool:
+        return not self.target.is_nominal

@@ -236,8 +236,8 @@ def test_the_target_is_settled_as_in_memory(saved, caplog):
     with caplog.at_level(logging.WARNING):
         assert gt.rank(saved(frame), memory=TINY).target == "Class"
     assert "by its name" in caplog.text
-    with pytest.raises(DataError, match="looks continuous"):
-        gt.train(saved(census(6000, exact=False)), "rate", memory=TINY)
+    model = gt.train(saved(census(6000, exact=False)), "rate", memory=TINY, max_depth=1)
+    assert model.fitted.schema.is_quantity
 
 
 def test_what_cannot_be_streamed_is_refused(saved):

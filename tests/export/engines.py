@@ -143,7 +143,8 @@ def by_rules(model, rows):
         shares += np.outer(weight := left * matched(rule), rule["probabilities"])
         left -= weight
     assert np.abs(left).max() < 1e-9
-    first = (shares >= shares.max(axis=1, keepdims=True) - model.fitted.tie).argmax(axis=1)
+    stakes = shares * (document["costs"] or 1)
+    first = (stakes >= stakes.max(axis=1, keepdims=True) - model.fitted.tie).argmax(axis=1)
     return [document["classes"][code] for code in first], shares
 
 

@@ -77,19 +77,18 @@ def test_rows_without_a_class_are_left_out_with_their_values(caplog):
     assert "Left out 2 rows" in caplog.text
 
 
-def test_a_continuous_target_is_refused():
+def test_a_continuous_target_is_a_quantity():
     decimals = np.random.default_rng(0).random(200)
     text = "x,y\n" + "".join(f"a,{number}\n" for number in decimals)
     for data, target in [(file(text), None), (np.zeros((200, 1)), decimals)]:
-        with pytest.raises(DataError, match=r"looks continuous.*Bin it, or pick another column"):
-            prepare(data, target)
+        assert prepare(data, target).quantities.tolist() == decimals.tolist()
     assert prepare(file(text), nominal=["y"]).n_classes == 200
     assert prepare({"x": [0] * 200, "stars": np.arange(200) % 10 / 2}).n_classes == 10
 
 
 def test_too_many_classes_are_refused():
     with pytest.raises(DataError, match=f"limit is {MAX_CLASSES:,}"):
-        prepare(np.zeros((MAX_CLASSES + 1, 1)), np.arange(MAX_CLASSES + 1))
+        prepare(np.zeros((MAX_CLASSES + 1, 1)), [f"c{code}" for code in range(MAX_CLASSES + 1)])
 
 
 @pytest.mark.parametrize(

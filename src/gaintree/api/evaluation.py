@@ -25,10 +25,11 @@ from gaintree.count.source import Source
 from gaintree.errors import DataError, UsageError
 from gaintree.evaluation import folds as folding
 from gaintree.evaluation.new_rows import labelled_rows
-from gaintree.evaluation.scores import HeldOutScores, Scorecard
+from gaintree.evaluation.scorecard import Scorecard
+from gaintree.evaluation.scores import HeldOutScores
 from gaintree.evaluation.validation import cross_validate
 from gaintree.learn.options import Algorithm, Criterion, MaxFeatures, Options
-from gaintree.learn.policy import settled
+from gaintree.learn.policy import checked
 from gaintree.model.predict import Predictor
 from gaintree.notices import notice, plural
 from gaintree.read.options import AS_FOUND, ReadOptions
@@ -186,17 +187,17 @@ def _learners(algorithms: Sequence[Algorithm], arguments: Arguments) -> list[Opt
         raise UsageError("Name at least one algorithm.")
     learners = {name: Options(name) for name in algorithms}
     for plain in learners.values():
-        settled(plain)
+        checked(plain)
     given = vars(Options.among(arguments)).items()
     for name, value in [(n, v) for n, v in given if v is not None and n != "algorithm"]:
         takers = []
         for algorithm, learner in learners.items():
             with suppress(UsageError):
-                settled(Options(algorithm, **{name: value}))
+                checked(Options(algorithm, **{name: value}))
                 learners[algorithm] = replace(learner, **{name: value})
                 takers.append(algorithm)
         if not takers:
-            settled(Options(algorithms[0], **{name: value}))
+            checked(Options(algorithms[0], **{name: value}))
         if len(takers) < len(learners):
             notice(f"{name}={value} applies to {' and '.join(takers)} only.")
     return list(learners.values())
@@ -263,7 +264,7 @@ def scores_on(
     if not isinstance(table, Source):
         rows = labelled_rows(open_rows(table, schema, reading), schema, roles)
         if not rows.n_rows:
-            raise DataError("It has no row with a class.")
+            raise DataError("No row of the table to test on has a target.")
     elif roles.target is not None:
         raise UsageError("A streamed test table has its classes in one of its columns.")
     else:

@@ -25,11 +25,11 @@ from gaintree.count.opening import in_memory, is_spark, may_be_streamed, opened
 from gaintree.count.source import Source
 from gaintree.files import PathLike, check_output, write_file
 from gaintree.learn.options import Algorithm, Criterion, MaxFeatures, Options
-from gaintree.learn.policy import settled
+from gaintree.learn.policy import checked
 from gaintree.model import file
 from gaintree.model.importance import importances
 from gaintree.model.predict import Predictor
-from gaintree.model.tree import Forest, Tree
+from gaintree.model.tree import Forest, Tree, needs_classes
 from gaintree.notices import Told
 from gaintree.read.options import AS_FOUND, ReadOptions
 from gaintree.render import predictions
@@ -72,7 +72,7 @@ class Model:
 
     @property
     def classes(self) -> list[Label]:
-        """In the order of the columns of `predict_proba`."""
+        """In the order of the columns of `predict_proba`. A quantity has none."""
         return list(self.fitted.schema.target.values)
 
     @property
@@ -91,7 +91,7 @@ class Model:
 
     @property
     def oob_accuracy(self) -> float | None:
-        """A forest's accuracy when each row is predicted by the trees that did not see it."""
+        """A forest's accuracy, or R², when each row is predicted by trees that did not see it."""
         return self.fitted.oob_accuracy if isinstance(self.fitted, Forest) else None
 
     @overload
@@ -100,10 +100,12 @@ class Model:
     def predict(self, rows: SparkFrame, *, n_jobs: int | None = ...) -> Any: ...
     @documented()
     def predict(self, rows: Data | SparkFrame, *, n_jobs: int | None = None) -> Array | SparkFrame:
-        """The class of each row: an array or, for a Spark DataFrame, a `prediction` column."""
+        """Each row's class or number: an array or, on Spark, a `prediction` column."""
         if is_spark(rows):
-            return self._with_answers(rows, ["prediction"], shares=False)
-        probabilities = self.predict_proba(rows, n_jobs=n_jobs)
+            return self._with_answers(rows, ["prediction"], self.fitted.schema.is_quantity)
+        probabilities = self.answers(rows, n_jobs=n_jobs)
+        if self.fitted.schema.is_quantity:
+            return probabilities[:, 0]
         labels: Array = self._labels[self.fitted.decide(probabilities)]
         return labels
 
@@ -116,20 +118,25 @@ class Model:
         self, rows: Data | SparkFrame, *, n_jobs: int | None = None
     ) -> Floats | SparkFrame:
         """(rows, classes): the probability of each of `classes`. On Spark, a column for each."""
+        needs_classes(self.fitted, "Probabilities")
+        if is_spark(rows):
+            return self._with_answers(rows, [f"probability_{c}" for c in self.classes], shares=True)
+        return self.answers(rows, n_jobs=n_jobs)
+
+    def answers(self, rows: object, *, n_jobs: int | None = None) -> Floats:
+        """What the model gives each row: (rows, classes) probabilities, or (rows, 1) numbers."""
         predictor = self._predictor
         if n_jobs is not None:
             predictor = copy(predictor)  # other threads may be using it
             predictor.n_threads = thread_count(n_jobs)
         if type(rows) is np.ndarray and (rows.dtype, rows.shape[1:]) == self._plain_rows:
             return predictor.probabilities_of_numbers(np.ascontiguousarray(rows))
-        if is_spark(rows):
-            return self._with_answers(rows, [f"probability_{c}" for c in self.classes], shares=True)
         if not may_be_streamed(rows):
             return self._probabilities(predictor, rows)
         with opened(rows, expected=self.columns, n_jobs=n_jobs) as table:
             if not isinstance(table, Source):
                 return self._probabilities(predictor, table)
-            parts = [np.empty((0, len(self.classes)))]
+            parts = [np.empty((0, len(self.classes) or 1))]
             each_batch(
                 table,
                 "Predicting",
@@ -306,7 +313,7 @@ def train(
     3
     """
     arguments = dict(locals())
-    options = settled(Options.among(arguments))
+    options = checked(Options.among(arguments))
     with table_from(arguments, needs_memory(options)) as table:
         return Model(learn(prepared(table, arguments), options), file_of(data))
 

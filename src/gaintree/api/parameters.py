@@ -69,7 +69,7 @@ DESCRIPTIONS = {
     "threshold": "Split numbers or dates in two, at `value <= threshold`.",
     "base": "Of the logarithm. 2 gives bits.",
     "X": "A frame, an array or a sparse matrix. It may hold text, dates and blanks.",
-    "y": "Each row's class.",
+    "y": "Each row's class or, for a regressor, its number.",
     "sample_weight": "Whole numbers are copies of a row, and any others say how much it matters.",
     "min_weight_fraction_leaf": "The least share of all weight in a branch.",
     "categorical_features": "Columns of numbers that are categories: names, positions or a mask.",

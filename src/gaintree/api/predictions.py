@@ -11,6 +11,7 @@ from gaintree.count.batches import arrow_labels, each_batch
 from gaintree.count.source import Batch, Source
 from gaintree.errors import UsageError
 from gaintree.files import expanded, replacing
+from gaintree.model.tree import needs_classes
 from gaintree.notices import hushed
 from gaintree.read.options import ReadOptions
 from gaintree.read.raw import RawTable
@@ -30,6 +31,10 @@ class PredictionWriter:
     format: RowFormat
     probabilities: bool = False
     why: bool = False
+
+    def __post_init__(self) -> None:
+        if self.probabilities:
+            needs_classes(self.model.fitted, "Probabilities")
 
     def to_file(self, table: Any, origin: str, reading: ReadOptions, path: str) -> None:
         with replacing(path) as draft:
@@ -67,7 +72,7 @@ class PredictionWriter:
         write(held)
 
     def _answers(self, rows: RawTable) -> Sheet:
-        shares = self.model.predict_proba(rows, n_jobs=-1)
+        shares = self.model.answers(rows, n_jobs=-1)
         added = predictions.answers(self.model.fitted, shares, self.probabilities)
         if self.why:
             added = added.beside(Sheet(["why"], [self.model.why(rows)]))
@@ -100,7 +105,7 @@ class PredictionWriter:
         import pyarrow as pa
         from pyarrow.parquet import ParquetWriter
 
-        kind, writer = arrow_labels(self.model.classes).type, None
+        kind, writer = arrow_labels(self.model.classes or [0.0]).type, None
         with ExitStack() as stack:
 
             def add(rows: RawTable, batch: Batch) -> None:

@@ -17,7 +17,7 @@ from gaintree.evaluation.validation import cross_validate
 from gaintree.files import PathLike, check_output, write_file
 from gaintree.learn.fit import Growth, fit, fit_with_working
 from gaintree.learn.options import Algorithm, Criterion, MaxFeatures, Options
-from gaintree.learn.policy import policy_of, settled
+from gaintree.learn.policy import checked, policy_of
 from gaintree.model.tree import Forest
 from gaintree.ranking.order import rank_examples
 from gaintree.read.options import AS_FOUND, ReadOptions
@@ -90,7 +90,7 @@ def report(
     arguments = dict(locals()) | {"class_weight": None}
     if not (folds is None or isinstance(folds, Integral)):
         raise UsageError(f"folds is a whole number, not {folds!r}.")
-    options = settled(Options.among(arguments))
+    options = checked(Options.among(arguments))
     table = discreet(examples_in_memory("A report", arguments))
     examples, source, scores = table.examples, file_of(data), None
     if examples.n_rows > 1:

@@ -31,7 +31,7 @@ def with_answers(frame: Any, predictor: Predictor, names: Sequence[str], shares:
     from gaintree.count.spark import with_columns
 
     model, heading = predictor.model, heading_of(unique_names(frame.columns))
-    classes = arrow_labels(model.schema.target.values)
+    classes = arrow_labels(model.schema.target.values or [0.0])
     conform(heading, model.schema, predictor.used)  # a missing column shows now, not in a task
 
     def answers(batch: Batch) -> list[Any]:

@@ -24,6 +24,7 @@ class Block:
     weights: Floats | None = None  # already scaled
     keys: Array | None = None  # uint64, for a forest's draws
     first_row: int | None = None  # of its batch, where the source's rows have an order
+    quantities: Floats | None = None  # a numeric target
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -31,16 +32,22 @@ class Block:
     def __reduce__(self) -> tuple[Any, ...]:
         """Blocks are stored and sent as pickles, in which a column of small codes takes a byte."""
         wide = self.codes.max(axis=1, initial=0) > np.iinfo(np.int8).max
-        others = self.labels, self.weights, self.keys, self.first_row
+        others = self.labels, self.weights, self.keys, self.first_row, self.quantities
         return _unpickled, (wide, self.codes[wide], self.codes[~wide].astype(np.int8), *others)
 
     def take(self, rows: Ints) -> Block:
-        weights, keys = (None if a is None else a[rows] for a in (self.weights, self.keys))
-        return Block(self.codes.take(rows, axis=1), self.labels[rows], weights, keys)
+        others = self.weights, self.keys, self.quantities
+        weights, keys, quantities = (None if a is None else a[rows] for a in others)
+        return Block(
+            self.codes.take(rows, axis=1), self.labels[rows], weights, keys, None, quantities
+        )
 
     @staticmethod
     def joined(blocks: Sequence[Block]) -> Block:
-        fields = zip(*((b.codes, b.labels, b.weights, b.keys) for b in blocks), strict=True)
+        fields = zip(
+            *((b.codes, b.labels, b.weights, b.keys, None, b.quantities) for b in blocks),
+            strict=True,
+        )
         arrays: list[Any] = [None if f[0] is None else np.concatenate(f, axis=-1) for f in fields]
         return Block(*arrays)
 
@@ -70,13 +77,13 @@ class Layout:
     nominal: tuple[bool, ...]
     ordered: tuple[bool, ...]
     n_codes: tuple[int, ...]
-    n_classes: int
+    n_classes: int  # 0 for a quantity, whose sums are of w, w·d and w·d² for d = value - centre
     # Rows are counted beside the classes, where their weights do not tell their number.
     weighted: bool
 
     @property
     def width(self) -> int:
-        return self.n_classes + self.weighted
+        return (self.n_classes or 3) + self.weighted
 
     @cached_property
     def starts(self) -> Ints:
@@ -98,7 +105,10 @@ class Layout:
             categories(n, ordered) if nominal else Attribute("", "numeric")
             for nominal, ordered, n in zip(self.nominal, self.ordered, self.n_codes, strict=True)
         )
-        return Schema(tuple(attributes), categories(self.n_classes))
+        return Schema(
+            tuple(attributes),
+            categories(self.n_classes) if self.n_classes else Attribute("", "numeric"),
+        )
 
     def values(self, column: int) -> Floats:
         return np.arange(self.n_codes[column], dtype=np.float64)
@@ -112,7 +122,10 @@ class Layout:
         return Table(self.schema.attributes, columns, codes.shape[1])
 
     def count(
-        self, n_slots: int, placed: Iterable[tuple[Block, Ints, Ints]]
+        self,
+        n_slots: int,
+        placed: Iterable[tuple[Block, Ints, Ints]],
+        centres: Floats | None = None,
     ) -> Iterator[tuple[int, Histogram]]:
         """Each slot's counts, from blocks with some of their rows and those rows' slots."""
         sums = np.zeros(n_slots * self.node_size)
@@ -121,8 +134,12 @@ class Layout:
             weights = ones if block.weights is None else block.weights[rows]
             shape = self.starts, self.width, sums
             add_rows(block.codes, rows, places + block.labels[rows], weights, *shape)
+            if block.quantities is not None and centres is not None:
+                excess = block.quantities[rows] - centres[slots]
+                add_rows(block.codes, rows, places + 1, weights * excess, *shape)
+                add_rows(block.codes, rows, places + 2, weights * excess**2, *shape)
             if self.weighted:
-                add_rows(block.codes, rows, places + self.n_classes, ones, *shape)
+                add_rows(block.codes, rows, places + self.width - 1, ones, *shape)
         for slot, own in enumerate(sums.reshape(n_slots, -1)):
             if len(places := np.flatnonzero(own)):
                 yield slot, Histogram(_narrow(places), _narrow(own[places]))
@@ -136,8 +153,8 @@ class Layout:
 
 
 def _narrow(numbers: Array) -> Array:
-    """In as few bytes as hold them exactly, since counts are what travels. None is negative."""
-    if (most := numbers.max()) >= 2**32:
+    """In as few bytes as hold them exactly, since counts are what travels."""
+    if (most := numbers.max()) >= 2**32 or numbers.min() < 0:
         return numbers
     whole = numbers.astype(np.min_scalar_type(int(most)))
     return whole if (whole == numbers).all() else numbers

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import NamedTuple
@@ -18,11 +19,11 @@ from gaintree.count.survey import scrambled, survey
 from gaintree.errors import DataError, UsageError
 from gaintree.notices import hushed, listing
 from gaintree.read.raw import Column, RawTable
-from gaintree.schema import Schema
+from gaintree.schema import Attribute, Schema
 from gaintree.table.ordinal import in_order
 from gaintree.table.prepare import Cast, prepare
 from gaintree.table.roles import ClassWeight, Roles
-from gaintree.table.target import check_classes
+from gaintree.table.target import as_quantities, check_classes, is_quantity, quarters
 from gaintree.table.weights import Census, as_weights, class_factors, product
 
 
@@ -33,6 +34,7 @@ class Usable(NamedTuple):
     copies: Floats | None
     weights: Floats | None  # of one copy
     features: Batch
+    quantities: Floats | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,14 @@ class BatchReader:
     keeps_weights: bool = True  # or else each that is above 0 counts as 1
     # The target as all rows have it, with those of no weight, and its codes in `target`.
     every_class: tuple[StreamedColumn, Ints] | None = None
+    quarters: tuple[Attribute, Floats] | None = None  # what a quantity is cut into, if it is
+
+    @property
+    def attribute(self) -> Attribute:
+        """The target's."""
+        if self.quarters or self.target.attribute.is_nominal:
+            return self.quarters[0] if self.quarters else self.target.attribute
+        return Attribute(self.target.attribute.name, "numeric")
 
     @property
     def is_weighted(self) -> bool:
@@ -56,10 +66,7 @@ class BatchReader:
     def usable(self, batch: Batch) -> Usable:
         columns = iter(batch.columns)
         alone = (replace(batch, columns=[cells]) for cells in columns)
-        if self.every_class is None:
-            labels = self.target.codes(self.heading, next(alone))
-        else:
-            labels = self.every_class[1][self.every_class[0].codes(self.heading, next(alone))]
+        labels, quantities = self._target(next(alone))
         copies, weights = (
             None if c is None else self._numbers(c, next(alone))
             for c in (self.copies, self.weights)
@@ -71,20 +78,35 @@ class BatchReader:
         total, batch = product(copies, weights), replace(batch, columns=list(columns))
         kept = labels >= 0 if total is None else (labels >= 0) & (total > 0)
         if kept.all():
-            return Usable(labels, copies, weights, batch)
+            return Usable(labels, copies, weights, batch, quantities)
         keys = None if batch.keys is None else batch.keys[kept]
         batch = Batch([cells.filter(kept) for cells in batch.columns], None, keys)
-        copies, weights = (None if each is None else each[kept] for each in (copies, weights))
-        return Usable(labels[kept], copies, weights, batch)
+        others = copies, weights, quantities
+        copies, weights, quantities = (None if each is None else each[kept] for each in others)
+        return Usable(labels[kept], copies, weights, batch, quantities)
+
+    def _target(self, batch: Batch) -> tuple[Ints, Floats | None]:
+        if self.every_class is not None:
+            return self.every_class[1][self.every_class[0].codes(self.heading, batch)], None
+        if self.target.attribute.is_nominal:
+            return self.target.codes(self.heading, batch), None
+        with hushed():
+            quantities = as_quantities(
+                Column(self.target.attribute, self.target.read(self.heading, batch))
+            )
+        labels = np.searchsorted(self.quarters[1] if self.quarters else [], quantities)
+        return np.where(np.isnan(quantities), -1, labels), None if self.quarters else quantities
 
     def coded(self, rows: Usable) -> Block:
-        labels, copies, weights, batch = rows
+        labels, copies, weights, batch, quantities = rows
         kind = code_type(column.n_codes for column in self.features)
         codes = np.empty((len(self.features), len(labels)), kind)
         for j, column in enumerate(self.features if len(labels) else ()):
             codes[j] = column.codes(self.heading, replace(batch, columns=[batch.columns[j]]))
         keys = None if batch.keys is None else scrambled(batch.keys.astype(np.uint64))
-        return Block(codes, labels.astype(np.int16), product(copies, weights), keys)
+        return Block(
+            codes, labels.astype(np.int16), product(copies, weights), keys, None, quantities
+        )
 
     def block(self, batch: Batch) -> Block:
         return replace(self.coded(self.usable(batch)), first_row=batch.first_row)
@@ -95,13 +117,13 @@ class BatchReader:
             yield 0, reduce(_Headcount.merged, parts, first)
 
     def _headcount(self, batch: Batch) -> _Headcount:
-        labels, copies, weights, batch = self.usable(batch)
+        labels, copies, weights, batch, _ = self.usable(batch)
         rows = [
             np.bincount(column.positions(cells) + 1, minlength=len(column.cells) + 1)[1:]
             for column, cells in zip(self.features, batch.columns, strict=True)
         ]
         return _Headcount(
-            len(labels), Census.of(labels, self.target.n_codes, copies, weights), rows
+            len(labels), Census.of(labels, len(self.attribute.values) or 1, copies, weights), rows
         )
 
     def _numbers(self, column: StreamedColumn, batch: Batch) -> Floats:
@@ -145,7 +167,7 @@ class StreamedExamples:
     def schema(self) -> Schema:
         attributes = tuple(column.attribute for column in self.columns.values())
         return Schema(
-            attributes, self.reader.target.attribute, self.positive, self.costs, self.file_columns
+            attributes, self.reader.attribute, self.positive, self.costs, self.file_columns
         )
 
     @property
@@ -184,6 +206,16 @@ class StreamedExamples:
         counts, target = self.class_counts(), self.schema.target
         return self.weighted(class_factors(Census(0, counts, counts), target, class_weight))
 
+    def in_quarters(self) -> StreamedExamples:
+        """With a quantity cut into four classes, for counting alone."""
+        if not self.schema.is_quantity:
+            return self
+        cut = quarters(self.schema.target.name, *self.reader.target.distinct)
+        factors = (
+            None if self.reader.factors is None else self.reader.factors.repeat(len(cut[0].values))
+        )
+        return replace(self, reader=replace(self.reader, quarters=cut, factors=factors))
+
     def identifiers_among(self, kept: Collection[str]) -> list[int]:
         return [
             place
@@ -208,12 +240,12 @@ class StreamedExamples:
             tuple(column.attribute.is_nominal for column in columns),
             tuple(column.attribute.ordered for column in columns),
             tuple(column.n_codes for column in columns),
-            self.reader.target.n_codes,
-            bagged or self.reader.is_weighted,
+            len(self.reader.attribute.values),
+            bagged or self.reader.is_weighted or self.schema.is_quantity,
         )
         if (needed := 2 * 8 * layout.node_size * self.budget.n_sharing) > self.budget.room:
             raise DataError(
-                f"Counting these columns' values for {layout.n_classes:,} classes takes "
+                f"Counting these columns' values for {layout.n_classes or 1:,} classes takes "
                 f"{size_text(needed)}. Raise --memory, or leave columns out with --ignore."
             )
         return layout
@@ -254,31 +286,46 @@ class _StreamedColumns:
     def labelled(self, cast: Cast) -> tuple[StreamedExamples, Census]:
         typist = self.typist
         assert cast.target is not None
-        target = self._in_order(typist.column(cast.target, wish="nominal"))
-        insisted = typist.typist.wishes.get(cast.target) == "nominal"
-        check_classes(Column(target.attribute, target.cells), typist.n_rows, insisted)
+        target = self._target(cast.target)
+        n_classes = len(target.attribute.values)
         weighing = cast.copies, cast.weights
         copies, weights = (
             None if j is None else typist.column(j, wish="numeric") for j in weighing
         )
         n_large = sum(map(typist.has_many_categories, cast.features))
-        most = typist.source.budget.categories(target.n_codes) // max(n_large, 1)
-        census = Census.of(
-            target.distinct.cells, target.n_codes, target.distinct.rows.astype(float), None
-        )
-        n_blank = typist.n_rows - int(census.class_copies.sum())
+        most = typist.source.budget.categories(n_classes or 3) // max(n_large, 1)
+        rows = target.distinct.rows.astype(float)
+        census = Census.of(target.distinct.cells, n_classes, rows, None) if n_classes else None
+        n_blank = typist.n_rows - int(rows.sum())
         examples = StreamedExamples(
             typist,
             {j: self._in_order(typist.column(j, most)) for j in cast.features},
             {},
             typist.n_rows,
-            census,
+            census or Census(0, np.ones(1), np.ones(1)),
             [j for j in (cast.target, *weighing) if j is not None],
             BatchReader(self.heading, target, copies, weights),
         )
-        if n_blank or examples.reader.is_weighted:
+        if n_blank or examples.reader.is_weighted or not n_classes:
             examples = _usable_rows(examples)
+        if target.extent == "sample":  # then rows of no weight are counted with the blank ones
+            n_blank = typist.n_rows - examples.n_rows if not target.known.all() else 0
         return examples, examples.census._replace(n_blank=n_blank)
+
+    def _target(self, column: int) -> StreamedColumn:
+        typist, wish = self.typist, self.typist.typist.wishes.get(column)
+        if wish is None:
+            with hushed(), suppress(DataError):
+                typed = typist.column(column)
+                wish = "numeric" if typed.attribute.kind in ("numeric", "integer") else None
+            wish = wish if wish and is_quantity(typed.attribute.name, *typed.distinct) else None
+            if wish:
+                return typist.column(column)
+        if wish == "numeric":
+            return typist.column(column, wish=wish)
+        target = self._in_order(typist.column(column, wish="nominal"))
+        check_classes(Column(target.attribute, target.cells), typist.n_rows, wish is not None)
+        return target
 
     def _in_order(self, column: StreamedColumn) -> StreamedColumn:
         attribute, cells = in_order(Column(column.attribute, column.cells), self.ordinal)
@@ -296,16 +343,21 @@ def _usable_rows(examples: StreamedExamples) -> StreamedExamples:
         )
         .values()
     )
-    target = reader.target
+    columns = examples.columns | {
+        j: listed[j].among(own) for j, own in zip(listed, rows, strict=True)
+    }
+    examples, target = (
+        replace(examples, columns=columns, n_rows=n_rows, census=census),
+        reader.target,
+    )
+    if not target.attribute.is_nominal:
+        return examples
     present = (census.class_copies > 0) | target.attribute.declared
     recoded = np.append(np.where(present, np.cumsum(present) - 1, -1), -1)
     kept = target.among(target.spellings.rows * (recoded[target.cells] >= 0))
     copies, weights = census.class_copies[present], census.class_weights[present]
     return replace(
         examples,
-        columns=examples.columns
-        | {j: listed[j].among(own) for j, own in zip(listed, rows, strict=True)},
-        n_rows=n_rows,
         census=census._replace(class_copies=copies, class_weights=weights),
         reader=replace(examples.reader, target=kept, every_class=(target, recoded)),
     )

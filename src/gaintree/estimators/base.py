@@ -1,12 +1,12 @@
-"""What the five classifiers share: scikit-learn's conventions around a `Model`."""
+"""What the estimators share: scikit-learn's conventions around a `Model`."""
 
 from collections.abc import Sized
 from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from msgspec import structs
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 
 from gaintree.api.model import Model, label_array
@@ -26,8 +26,9 @@ from gaintree.table.memory import examples_of
 from gaintree.table.roles import Roles
 
 
-class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class Estimator(BaseEstimator):  # type: ignore[misc]
     _algorithm: ClassVar[Algorithm]
+    _target_is: ClassVar[Literal["nominal", "numeric"]]
 
     def _store(self, parameters: dict[str, Any]) -> None:
         """Keep a constructor's arguments as they are, under their own names."""
@@ -40,7 +41,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise UsageError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
-        raw, labels = open_features(X), plain_labels(y)
+        raw, labels = open_features(X), plain_labels(y, self._target_is == "nominal")
         if not raw.names:
             raise DataError(
                 f"X has 0 feature(s) (shape=({raw.n_rows}, 0)) while a minimum of 1 is required."
@@ -52,9 +53,10 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             keep=column_names(self.keep, raw),
             nominal=column_names(self.categorical_features, raw),
             weights=sample_weight,
-            class_weight=self.class_weight,
-            cost=self.cost,
+            class_weight=getattr(self, "class_weight", None),
+            cost=getattr(self, "cost", None),
             as_estimator=True,
+            target_is=self._target_is,
         )
         examples = examples_of(raw, roles)
         if isinstance(name := getattr(y, "name", None), str) and name and name not in raw.names:
@@ -63,30 +65,6 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self._keep_columns(raw)
         self._keep_classes(labels, weighted=sample_weight is not None)
         return self
-
-    def predict(self, X: Sized) -> Array:
-        """The class of each row."""
-        model = self._fitted_model()
-        codes = model.fitted.decide(model.predict_proba(self._rows(X), n_jobs=self.n_jobs))
-        classes: Array = self.classes_[
-            codes if self._learned is None else np.take(self._learned, codes)
-        ]
-        return classes
-
-    def predict_proba(self, X: Sized) -> Floats:
-        """(rows, classes): the probability of each of `classes_`."""
-        model = self._fitted_model()
-        probabilities: Floats = model.predict_proba(self._rows(X), n_jobs=self.n_jobs)
-        if self._learned is None:
-            return probabilities
-        of_all = np.zeros((len(probabilities), len(self.classes_)))
-        of_all[:, self._learned] = probabilities
-        return of_all
-
-    def predict_log_proba(self, X: Sized) -> Floats:
-        with np.errstate(divide="ignore"):
-            logs: Floats = np.log(self.predict_proba(X))
-        return logs
 
     @property
     def feature_importances_(self) -> Floats:
@@ -127,14 +105,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self.feature_names_in_ = np.array(self._columns, object)
 
     def _keep_classes(self, labels: Array, weighted: bool) -> None:
-        """`classes_` also has any class whose rows all have no weight, which the model lacks."""
-        learned = self.model_.classes
-        known = _known_classes(labels) if weighted else learned
-        self._learned = None if len(known) == len(learned) else [known.index(c) for c in learned]
-        self.classes_ = (
-            label_array(known) if labels.dtype == object else np.array(known, labels.dtype)
-        )
-        self.n_classes_ = len(known)
+        """A regressor has none."""
 
     def _rows(self, X: Any) -> Any:
         """Frames are matched by name, if the training rows had names, and all else by position."""
@@ -149,6 +120,68 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 f"{self.n_features_in_} features as input."
             )
         return replace(raw, names=self._columns, named=True)
+
+
+class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
+    _target_is = "nominal"
+
+    def predict(self, X: Sized) -> Array:
+        """The class of each row."""
+        model = self._fitted_model()
+        codes = model.fitted.decide(model.predict_proba(self._rows(X), n_jobs=self.n_jobs))
+        classes: Array = self.classes_[
+            codes if self._learned is None else np.take(self._learned, codes)
+        ]
+        return classes
+
+    def predict_proba(self, X: Sized) -> Floats:
+        """(rows, classes): the probability of each of `classes_`."""
+        model = self._fitted_model()
+        probabilities: Floats = model.predict_proba(self._rows(X), n_jobs=self.n_jobs)
+        if self._learned is None:
+            return probabilities
+        of_all = np.zeros((len(probabilities), len(self.classes_)))
+        of_all[:, self._learned] = probabilities
+        return of_all
+
+    def predict_log_proba(self, X: Sized) -> Floats:
+        with np.errstate(divide="ignore"):
+            logs: Floats = np.log(self.predict_proba(X))
+        return logs
+
+    def _keep_classes(self, labels: Array, weighted: bool) -> None:
+        """`classes_` also has any class whose rows all have no weight, which the model lacks."""
+        learned = self.model_.classes
+        known = _known_classes(labels) if weighted else learned
+        self._learned = None if len(known) == len(learned) else [known.index(c) for c in learned]
+        self.classes_ = (
+            label_array(known) if labels.dtype == object else np.array(known, labels.dtype)
+        )
+        self.n_classes_ = len(known)
+
+
+class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
+    _target_is = "numeric"
+
+    def predict(self, X: Sized) -> Floats:
+        """The number for each row."""
+        return self._fitted_model().answers(self._rows(X), n_jobs=self.n_jobs)[:, 0]
+
+
+class OneTree(Estimator):
+    def get_depth(self) -> int:
+        return self._fitted_model().fitted.members[0].depth
+
+    def get_n_leaves(self) -> int:
+        return self._fitted_model().n_leaves
+
+
+class ManyTrees(Estimator):
+    @property
+    def oob_score_(self) -> float:
+        """Accuracy or R², when each row is predicted by trees that did not see it; NaN if none."""
+        score = self._fitted_model().oob_accuracy
+        return np.nan if score is None else score
 
 
 def _known_classes(labels: Array) -> list[Label]:

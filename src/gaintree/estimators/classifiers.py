@@ -1,33 +1,18 @@
 """The learners as scikit-learn classifiers."""
 
-from typing import cast
-
-import numpy as np
-
 from gaintree.api.parameters import documented
-from gaintree.estimators.base import Classifier
-from gaintree.estimators.inputs import ColumnChoice
+from gaintree.estimators.base import Classifier, ManyTrees, OneTree
+from gaintree.estimators.inputs import ColumnChoice, Seed
 from gaintree.learn.options import Criterion, Options
 from gaintree.learn.policy import settled
-from gaintree.model.tree import Tree
 from gaintree.table.roles import ClassWeight, Cost
-
-Seed = int | np.random.RandomState | None
 
 _GAINTREE, _ID3, _C45 = map(settled, (Options("gaintree"), Options("id3"), Options("c45")))
 _CART, _FOREST = map(settled, (Options("cart"), Options("forest")))
 
 
-class _TreeClassifier(Classifier):
-    def get_depth(self) -> int:
-        return cast(Tree, self._fitted_model().fitted).depth
-
-    def get_n_leaves(self) -> int:
-        return self._fitted_model().n_leaves
-
-
 @documented()
-class GainTreeClassifier(_TreeClassifier):
+class GainTreeClassifier(Classifier, OneTree):
     """A small, accurate binary tree, whose splits must pay for the bits that name them.
 
     Examples
@@ -59,7 +44,7 @@ class GainTreeClassifier(_TreeClassifier):
 
 
 @documented()
-class ID3Classifier(_TreeClassifier):
+class ID3Classifier(Classifier, OneTree):
     """The textbook's ID3: a branch for each value, by the highest gain, with no pruning.
 
     Examples
@@ -88,7 +73,7 @@ class ID3Classifier(_TreeClassifier):
 
 
 @documented()
-class C45Classifier(_TreeClassifier):
+class C45Classifier(Classifier, OneTree):
     """C4.5 as Weka's J48 grows it: `confidence` is its -C, and `min_samples_leaf` its -M.
 
     Examples
@@ -118,7 +103,7 @@ class C45Classifier(_TreeClassifier):
 
 
 @documented()
-class CARTClassifier(_TreeClassifier):
+class CARTClassifier(Classifier, OneTree):
     """CART: binary splits on thresholds and on subsets of categories, by Gini or entropy.
 
     Examples
@@ -150,7 +135,7 @@ class CARTClassifier(_TreeClassifier):
 
 
 @documented()
-class GainForestClassifier(Classifier):
+class GainForestClassifier(Classifier, ManyTrees):
     """A random forest, by "entropy", "gain_ratio" or "gini".
 
     `feature_importances_` are the rise in out-of-bag log loss when a column is shuffled. They
@@ -182,9 +167,3 @@ class GainForestClassifier(Classifier):
         n_jobs: int | None = None,
     ) -> None:
         self._store(locals())
-
-    @property
-    def oob_score_(self) -> float:
-        """Accuracy when each row is predicted by the trees that did not see it; NaN if none."""
-        accuracy = self._fitted_model().oob_accuracy
-        return np.nan if accuracy is None else accuracy

@@ -13,6 +13,8 @@ from gaintree.read.raw import RawTable
 from gaintree.table.read import open_table
 from gaintree.table.table import Table
 
+Seed = int | np.random.RandomState | None
+_FEW_DECIMALS = 7
 ColumnChoice = Iterable[str] | Iterable[int] | None  # names, positions or a mask
 
 
@@ -23,7 +25,7 @@ def open_features(X: Any) -> RawTable:
     return open_table(X) if isinstance(X, Table) else from_memory(X)
 
 
-def plain_labels(y: Any) -> Array:
+def plain_labels(y: Any, are_classes: bool = True) -> Array:
     """A plain array, so that the classes are sorted whatever order y declares."""
     labels = np.asarray(y)
     if labels.dtype.kind == "U" and not isinstance(y, np.ndarray):
@@ -31,7 +33,13 @@ def plain_labels(y: Any) -> Array:
     if labels.ndim != 1:
         labels = column_or_1d(labels, warn=True)
     if labels.dtype.kind == "f" and np.isinf(labels).any():
-        raise DataError("y holds infinity, which is not a class.")
+        raise DataError("y holds infinity, which cannot be predicted.")
+    if (
+        are_classes
+        and labels.dtype.kind == "f"
+        and len(np.unique(labels[labels % 1 > 0])) > _FEW_DECIMALS
+    ):
+        raise DataError("y is continuous, and this estimator takes classes. Use a regressor.")
     return labels
 
 

@@ -11,6 +11,7 @@ from gaintree.read.raw import Column, RawTable
 from gaintree.schema import BLANK_CODE, UNSEEN_CODE, Attribute, Schema
 from gaintree.table.conform import conform, conform_labels
 from gaintree.table.examples import Examples
+from gaintree.table.memory import ColumnsInMemory
 from gaintree.table.roles import Roles
 from gaintree.table.weights import are_whole, as_weights, product
 
@@ -19,7 +20,11 @@ _UNSEEN_CLASS = "(not in training)"
 
 def labelled_rows(raw: RawTable, schema: Schema, roles: Roles) -> Examples:
     """`roles.target` is the labels, or None for the target's column. Weights stay as given."""
-    codes = conform_labels(raw, schema, roles.target)
+    quantities = _quantities(raw, schema, roles.target) if schema.is_quantity else None
+    if quantities is None:
+        codes = conform_labels(raw, schema, roles.target)
+    else:
+        codes = np.where(np.isnan(quantities), BLANK_CODE, 0)
     if n_blank := int(np.count_nonzero(codes == BLANK_CODE)):
         name = schema.target.name
         notice("Left out ", Count(n_blank, "test row"), f" with no value for {name!r}.")
@@ -31,8 +36,21 @@ def labelled_rows(raw: RawTable, schema: Schema, roles: Roles) -> Examples:
         codes[codes == UNSEEN_CODE] = len(target.values)
         target = structs.replace(target, values=(*target.values, _UNSEEN_CLASS))
     usable = codes >= 0 if weights is None else (codes >= 0) & (weights > 0)
-    rows = Examples(conform(raw, schema), target, codes, weights, None, copies)
+    rows = Examples(
+        conform(raw, schema), target, codes, weights, None, copies, quantities=quantities
+    )
     return rows.take(np.flatnonzero(usable))
+
+
+def _quantities(raw: RawTable, schema: Schema, given: object) -> Floats:
+    name = schema.target.name
+    if given is None and not raw.named and len(raw.names) == len(schema.attributes) + 1:
+        name = raw.names[-1]
+    roles = Roles(name if given is None else given, target_is="numeric")
+    cells: Floats = (
+        ColumnsInMemory(raw, roles).labels(raw.index(name) if given is None else None).cells
+    )
+    return cells
 
 
 def _numbers(raw: RawTable, schema: Schema, name: object) -> Floats | None:

@@ -8,7 +8,8 @@ import numpy as np
 
 from gaintree.arrays import Floats
 from gaintree.evaluation.folds import Folds
-from gaintree.evaluation.scores import HeldOutScores, Scorecard
+from gaintree.evaluation.scorecard import Scorecard
+from gaintree.evaluation.scores import HeldOutScores
 from gaintree.learn.fit import fit
 from gaintree.learn.options import Options
 from gaintree.model.importance import importances

@@ -9,10 +9,11 @@ from dataclasses import replace
 import numpy as np
 
 from gaintree.arrays import Floats, Ints, Record
-from gaintree.learn.draft import Draft
-from gaintree.learn.kernels.criterion import ENTROPY
+from gaintree.learn.draft import Draft, as_classes
 from gaintree.learn.kernels.offers import PURE, TOO_DEEP, TOO_LIGHT, reason_to_stop
-from gaintree.learn.prune import Pruning, impurities_of, keep_cheapest, prune_by
+from gaintree.learn.kernels.prune import add_to_ancestors
+from gaintree.learn.kernels.quantities import MEAN, SPREAD, WEIGHT
+from gaintree.learn.prune import Pruning, impurities_of, keep_cheapest, prune_by, weights_of
 from gaintree.measures.ties import TIE
 
 RATE = 0.8  # of the bits that name a test and its column: tests overlap, so they need not pay all
@@ -22,6 +23,7 @@ CONFIDENCE = 0.1  # the default. Each halving adds a bit to the cost of a split.
 # so much on one test in twenty-five.
 PROOF_BITS = 3.0
 DETAIL_BITS = 200
+FINEST = 0.01  # of a quantity's variance: a difference far below this is not worth a leaf
 _LEAST_ROWS = 2.0
 _BY_CHANCE = 0.55  # the part of a split's cost that noise would save
 _MOST_DOUBT = 0.8
@@ -30,10 +32,9 @@ _MOST_DOUBT = 0.8
 def prune_by_bits(pruning: Pruning) -> None:
     """A subtree must save more bits, in telling the classes, than it takes to name its splits."""
     draft, options = pruning.draft, pruning.options
-    bits, root = impurities_of(draft, ENTROPY), draft.nodes[0].copy()
-    as_subtree = None
+    bits, root, as_subtree = bits_of(pruning), draft.nodes[0].copy(), None
     if options.prune:
-        test, classes, column = draft.nodes["bits"], _class_bits(draft), pruning.rules.column_bits
+        test, classes, column = draft.nodes["bits"], _class_bits(pruning), pruning.rules.column_bits
         asked = math.log2(CONFIDENCE / (options.confidence or CONFIDENCE))
         rate, common = 1.0, column + asked + PROOF_BITS
         if len(_leaves(draft, bits, test + classes + common)) > 1:
@@ -41,18 +42,50 @@ def prune_by_bits(pruning: Pruning) -> None:
             left = bits[_leaves(draft, bits, rate * test + classes + common)].sum()
             # Where a tree explains much and leaves much to chance, a small split adds a leaf to
             # read and next to nothing to the answers.
-            common += math.log2(1 + max(bits[0] - left, 0) * left / bits[0] / DETAIL_BITS)
+            if not pruning.rules.of_quantity:
+                common += math.log2(1 + max(bits[0] - left, 0) * left / bits[0] / DETAIL_BITS)
         as_subtree = prune_by(
             draft, bits, TIE, "bits", pruning.log, rate * test + classes + common
         )[0]
         if pruning.log:
             pruning.log[:] = [replace(verdict, rate=rate, common=common) for verdict in pruning.log]
     if options.max_leaf_nodes:
-        keep_cheapest(draft, options.max_leaf_nodes, bits, pruning.log)
+        losses = impurities_of(pruning)
+        scale = weights_of(pruning)[0] / (losses[0] or 1) if pruning.rules.of_quantity else 1
+        keep_cheapest(draft, options.max_leaf_nodes, losses * scale, pruning.log)
     if not draft.nodes["n_children"][0]:
         draft.notes = (
             f"The tree is one leaf: {_why_one_leaf(pruning, root, bits[0], as_subtree)}",
         )
+
+
+def bits_of(pruning: Pruning) -> Floats:
+    """(nodes,) what it takes to tell the target in each node's rows, if that is a leaf.
+
+    For a quantity only differences count: it is what the splits below a node would save.
+    """
+    if not pruning.rules.of_quantity:
+        return impurities_of(pruning)
+    draft = pruning.draft
+    at, left, right = _splits(draft)
+    bits = np.zeros(len(draft.nodes))
+    bits[at] = saved_bits(draft.counts[left], draft.counts[right], draft.counts[0, SPREAD])
+    add_to_ancestors(draft.nodes, bits)
+    return bits
+
+
+def saved_bits(left: Floats, right: Floats, spread: float) -> Floats:
+    """By splits with these moments on each side: n/2 · log₂(1 + t²/n).
+
+    With the pooled t that is n/2 · log₂(squared error before / after). Welch's t stands in if it is
+    lower, so that one wild value does not pass for a group. `spread` is the whole table's.
+    """
+    (a, b), scale = (left[:, WEIGHT], right[:, WEIGHT]), spread or 1.0
+    low, high = ((side[:, SPREAD] / scale) ** 2 + FINEST for side in (left, right))
+    error = np.maximum(low / b + high / a, low / a + high / b)
+    t_squared = ((left[:, MEAN] - right[:, MEAN]) / scale) ** 2 / error
+    bits: Floats = (a + b) / 2 * np.log2(1 + t_squared / (a + b))
+    return bits
 
 
 def _leaves(draft: Draft, bits: Floats, per_split: Floats) -> Ints:
@@ -66,14 +99,15 @@ def _leaves(draft: Draft, bits: Floats, per_split: Floats) -> Ints:
 
 def _why_one_leaf(pruning: Pruning, root: Record, as_leaf: float, as_subtree: float | None) -> str:
     reasons = {
-        PURE: "every row has the same class.",
+        PURE: "every row has the same target.",
         TOO_LIGHT: "there are too few rows for two branches.",
         TOO_DEEP: "the limit on its size allows no more.",
     }
-    if reason := reasons.get(reason_to_stop(pruning.draft.counts[0], 0, pruning.rules)):
+    counts = as_classes(pruning.draft.counts[0], pruning.rules)
+    if reason := reasons.get(reason_to_stop(counts, 0, pruning.rules)):
         return reason
     if not root["n_children"] or as_subtree is None:
-        return "no test tells more about the class than chance would, with so many to choose from."
+        return "no test tells more about the target than chance would, with so many to choose from."
     return (
         f"the best test, on {pruning.schema.attributes[root['column']].name}, saves "
         f"{as_subtree - as_leaf:.1f} bits too few to rule out chance. --no-prune shows it."
@@ -88,9 +122,9 @@ def shrink(pruning: Pruning) -> None:
     """
     draft = pruning.draft
     at, left, right = _splits(draft)
-    bits, weight = impurities_of(draft, ENTROPY), np.einsum("nc->n", draft.counts)
+    bits, weight = bits_of(pruning), weights_of(pruning)
     saved = np.maximum(bits[at] - bits[left] - bits[right], TIE)
-    freedom = np.count_nonzero(draft.counts[at], axis=1) - 1
+    freedom = 1 if pruning.rules.of_quantity else np.count_nonzero(draft.counts[at], axis=1) - 1
     by_chance = _BY_CHANCE * (draft.nodes["bits"][at] + pruning.rules.column_bits + freedom)
     doubt = np.minimum(by_chance / saved, _MOST_DOUBT)
     rows = _LEAST_ROWS + weight[left] * weight[right] / weight[at] * doubt / (1 - doubt)
@@ -105,12 +139,15 @@ def _splits(draft: Draft) -> tuple[Ints, Ints, Ints]:
     return at, draft.nodes["first_child"][at], draft.nodes["first_child"][at] + 1
 
 
-def _class_bits(draft: Draft) -> Floats:
+def _class_bits(pruning: Pruning) -> Floats:
     """For each split of over two classes, what it takes to say how it sorts them.
 
     With many classes, chance alone gives a small branch few of them, which would look like gain.
     """
+    draft = pruning.draft
     present, bits = draft.counts > 0, np.zeros(len(draft.nodes))
+    if pruning.rules.of_quantity:
+        return bits
     at = np.flatnonzero((draft.nodes["n_children"] > 0) & (present.sum(axis=1) > 2))
     left, right = (present[draft.nodes["first_child"][at] + side] for side in (0, 1))
     sizes = [way.sum(axis=1) for way in (left & right, left & ~right, right & ~left)]

@@ -10,6 +10,8 @@ from msgspec import structs
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.learn.kernels.prune import breadth_first
+from gaintree.learn.kernels.quantities import MEAN, SPREAD, WEIGHT
+from gaintree.learn.kernels.records import Rules
 from gaintree.model.family import Family
 from gaintree.model.tree import LEAF, STOPS, THRESHOLD, Tree, node_values
 from gaintree.schema import Schema
@@ -22,7 +24,7 @@ Values = Callable[[int], Array]
 @dataclass
 class Draft:
     nodes: Array  # NODE; the root is 0, and a child stands after its parent
-    counts: Floats  # (nodes, classes)
+    counts: Floats  # (nodes, classes) or, for a quantity, each node's WEIGHT, MEAN and SPREAD
     subsets: Ints  # 2 * code + branch
     shrinkage: Floats | None = None  # (nodes,) as in Tree
     notes: tuple[str, ...] = ()
@@ -72,6 +74,11 @@ class Draft:
         subsets = self.subsets[shift + np.arange(len(shift))]
         counts = self.counts[order]
         shrinkage = np.zeros(len(order)) if self.shrinkage is None else self.shrinkage[order]
+        counts, moments = (
+            (counts[:, :MEAN].copy(), counts[:, MEAN:].copy())
+            if schema.is_quantity
+            else (counts, None)
+        )
         weight = np.einsum("nc->n", counts)
         return Tree(
             schema,
@@ -89,9 +96,18 @@ class Draft:
             weight=weight,
             counts=counts,
             shrinkage=shrinkage,
-            value=node_values(nodes["n_children"], weight, counts, shrinkage),
+            value=node_values(nodes["n_children"], weight, counts, shrinkage, moments),
+            moments=moments,
             notes=self.notes,
         )
+
+
+def as_classes(counts: Floats, rules: Rules) -> Floats:
+    """A node's row of `Draft.counts`, as `reason_to_stop` takes it."""
+    if not rules.of_quantity:
+        return counts
+    divided: Floats = counts[WEIGHT] * np.array([0.5, 0.5] if counts[SPREAD] else [1.0, 0.0])
+    return divided
 
 
 def _thresholds_by_column(nodes: Array) -> list[tuple[int, Ints]]:

@@ -1,14 +1,14 @@
 """From a table's values to ranks, sorted once for the whole fit."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gaintree.arrays import Array, Ints
+from gaintree.arrays import Array, Floats, Ints
 from gaintree.errors import DataError
 from gaintree.learn.kernels.records import COLUMN, Encoded
-from gaintree.learn.kernels.tallies import MAX_RANK, pack, rank_of, row_of
+from gaintree.learn.kernels.tallies import CLASS_SHIFT, DIVIDED, MAX_RANK, pack, rank_of, row_of
 from gaintree.learn.ranks import few_ranks, list_tallies, sort_keys
 from gaintree.limits import MAX_TREE_COUNTS
 from gaintree.schema import Attribute
@@ -30,6 +30,7 @@ class Encoding:
     rows: Ints  # (rows,) tallies without a rank
     listed: Ints  # the listed columns' sorted tallies, one column after the other
     has_blanks: bool
+    quantities: Floats | None = None  # (rows,) a numeric target
 
 
 def describe_columns(
@@ -78,15 +79,20 @@ def row_tallies(examples: Examples) -> Ints:
 def encode(examples: Examples, weight: float, n_threads: int) -> Encoding:
     rows = row_tallies(examples)
     if isinstance(examples.features.columns, SparseColumns):
-        return _encode_sparse(examples, rows, weight)
-    return _encode_dense(examples, rows, weight, n_threads)
+        encoding = _encode_sparse(examples, rows, weight)
+    else:
+        encoding = _encode_dense(examples, rows, weight, n_threads)
+    if examples.quantities is not None:
+        for tallies in (encoding.rows, encoding.listed):
+            tallies |= DIVIDED << CLASS_SHIFT
+    return replace(encoding, quantities=examples.quantities)
 
 
 def _encode_dense(examples: Examples, rows: Ints, weight: float, n_threads: int) -> Encoding:
-    table, n_rows = examples.features, examples.n_rows
+    table, n_rows, n_classes = examples.features, examples.n_rows, max(examples.n_classes, 2)
     n_values = [len(attribute.values) for attribute in table.attributes]
-    most_counted = min(_MOST_BINS // examples.n_classes, 256) - 1
-    most_numbers = min(most_counted, n_rows // (_ROWS_A_BIN * examples.n_classes) - 1)
+    most_counted = min(_MOST_BINS // n_classes, 256) - 1
+    most_numbers = min(most_counted, n_rows // (_ROWS_A_BIN * n_classes) - 1)
 
     def count_column(j: int) -> Array | None:
         """Each row's rank, if the column has few enough values."""

@@ -32,7 +32,7 @@ class Growth:
 
 
 def fit(examples: Examples, options: Options) -> Tree | Forest:
-    options = settled(options)
+    options = settled(options, examples.schema.is_quantity)
     _check_size(examples)
 
     def job() -> Tree | Forest:
@@ -46,7 +46,7 @@ def fit(examples: Examples, options: Options) -> Tree | Forest:
 
 def fit_with_working(examples: Examples, options: Options) -> Growth:
     """For any algorithm but the forest."""
-    options = settled(options)
+    options = settled(options, examples.schema.is_quantity)
     verdicts: list[prune.Verdict] = []
     _check_size(examples)
     grown, tree = in_background(lambda: _fit_tree(examples, options, verdicts))

@@ -57,7 +57,14 @@ def grow_forest(bags: Bags, options: Options) -> Forest:
 
     bags.grow(randoms, keep)
     in_order = tuple(trees[index] for index in range(n_trees))
-    return Forest(schema, FOREST, in_order, out_of_bag.accuracy(), out_of_bag.importances())
+    return Forest(
+        schema,
+        FOREST,
+        in_order,
+        out_of_bag.accuracy(),
+        out_of_bag.importances(),
+        importance_by="variance" if schema.is_quantity else "log loss",
+    )
 
 
 class BagsInMemory:

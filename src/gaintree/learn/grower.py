@@ -16,6 +16,7 @@ from gaintree.learn.kernels.count import new_counter
 from gaintree.learn.kernels.grow import NODES, SPILL, STACK, SUBSETS, Subtree, grow_nodes, make_leaf
 from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
 from gaintree.learn.kernels.partition import new_router
+from gaintree.learn.kernels.quantities import N_MOMENTS, UNIT, Quantities, divide_root
 from gaintree.learn.kernels.records import NODE, OPEN, Rules, new_search
 from gaintree.limits import MAX_TREE_COUNTS, MAX_TREE_NODES
 from gaintree.model.family import SPREAD
@@ -45,10 +46,16 @@ def grow(
     rows, shared = encoding.rows, np.empty(0)
     if rules.blanks == SPREAD and encoding.has_blanks:
         shared = np.ones(len(rows)) if weights is None else np.maximum(weights, _LIGHTEST)
-    root = _new_subtree(rows, shared, encoding.listed, counts, depth, key)
+    given = np.empty(0) if weights is None else np.require(weights, float, ["C", "W"])
+    target, moments = Quantities(np.empty(0), np.empty(0)), np.empty(0)
+    if encoding.quantities is not None:
+        target = Quantities(np.ascontiguousarray(encoding.quantities), given)
+        given, counts, moments = np.empty(2 * len(target.values)), np.empty(2), np.empty(N_MOMENTS)
+        divide_root(rows, target, given, counts, moments)
+    root = _new_subtree(rows, shared, encoding.listed, counts, moments, depth, key)
     if reason_to_stop(counts, depth, rules) != SPLITS:
         return _draft(root)
-    growth = _Growth(encoding, weights, rules, root, report)
+    growth = _Growth(encoding, target, given, rules, root, report)
     if n_threads > 1 and growth.n_tallies > 2 * _WORTH_A_THREAD:
         in_threads(growth.work, n_threads)
     else:
@@ -62,14 +69,15 @@ class _Growth:
     def __init__(
         self,
         encoding: Encoding,
-        weights: Floats | None,
+        target: Quantities,
+        weights: Floats,
         rules: Rules,
         root: Subtree,
         report: Callable[[float], None],
     ) -> None:
         self.data, self.weights, self.rules, self.report = encoding.data, weights, rules, report
         self.n_tallies = len(root.listed) + len(root.rows) * (self.data.codes.shape[1] + 1)
-        self.subtrees = [root]
+        self.target, self.subtrees = target, [root]
         self.places: list[tuple[int, int]] = []
         self.waiting = [0]
         self.open_weight: dict[int, float] = {0: float(root.counts[0].sum())}
@@ -81,13 +89,9 @@ class _Growth:
         data, root = self.data, self.subtrees[0]
         n_rows, n_classes = len(data.codes), root.counts.shape[1]
         counter = new_counter(data, n_classes)
-        search = new_search(data.columns, n_classes, n_rows + n_classes)
+        search = new_search(data.columns, n_classes, 2 * n_rows + n_classes)
         router = new_router(data)
-        weights = (
-            np.empty(0) if self.weights is None else np.require(self.weights, float, ["C", "W"])
-        )
-        if len(root.shared_weights):
-            weights = np.empty(n_rows)
+        weights = np.empty(n_rows) if len(root.shared_weights) else self.weights
 
         while (index := self._next_subtree()) is not None:
             subtree = self.subtrees[index]
@@ -97,7 +101,7 @@ class _Growth:
             while subtree.used[STACK]:
                 checkpoint()
                 if not grow_nodes(
-                    data, weights, self.rules, subtree, counter, search, router, _TURN
+                    data, self.target, weights, self.rules, subtree, counter, search, router, _TURN
                 ):
                     subtree = self.subtrees[index] = _with_room(subtree)
                     if len(router.spill) < subtree.needed[SPILL]:
@@ -140,18 +144,33 @@ class _Growth:
         self.open_weight[len(self.subtrees)] = float(subtree.counts[node].sum())
         self.places.append((index, node))
         self.subtrees.append(
-            _new_subtree(rows, shared, subtree.listed[lo:hi], subtree.counts[node], depth, key)
+            _new_subtree(
+                rows,
+                shared,
+                subtree.listed[lo:hi],
+                subtree.counts[node],
+                subtree.moments[node],
+                depth,
+                key,
+            )
         )
         return True
 
 
 def _new_subtree(
-    rows: Ints, shared_weights: Floats, listed: Ints, counts: Floats, depth: int, key: int
+    rows: Ints,
+    shared_weights: Floats,
+    listed: Ints,
+    counts: Floats,
+    moments: Floats,
+    depth: int,
+    key: int,
 ) -> Subtree:
     size = min(2 * len(rows), 65_536 // len(counts)) + 8
     subtree = Subtree(
         np.zeros(size, NODE),
         np.empty((size, len(counts))),
+        np.empty((size, len(moments))),
         np.empty(size, np.int32),
         np.empty(64, OPEN),
         rows,
@@ -161,7 +180,7 @@ def _new_subtree(
         needed=np.zeros(SPILL + 1, np.int64),
     )
     make_leaf(subtree.nodes[0])
-    subtree.counts[0] = counts
+    subtree.counts[0], subtree.moments[0] = counts, moments
     subtree.stack[0] = (0, 0, len(rows), 0, len(listed), depth, key, 0)
     return subtree
 
@@ -175,8 +194,8 @@ def _with_room(subtree: Subtree) -> Subtree:
             "Limit its depth, or leave out columns with very many values."
         )
     # Nothing else points into these, so they can grow in place, with no second copy.
-    own = subtree.nodes, subtree.counts, subtree.subsets, subtree.stack
-    for array, needed in zip(own, (n_nodes, n_nodes, n_subsets, n_open), strict=True):
+    own = subtree.nodes, subtree.counts, subtree.moments, subtree.subsets, subtree.stack
+    for array, needed in zip(own, (n_nodes, n_nodes, n_nodes, n_subsets, n_open), strict=True):
         if needed > len(array):
             array.resize((needed * 5 // 4, *array.shape[1:]), refcheck=False)
     shared = subtree.shared_weights
@@ -198,4 +217,9 @@ def _enlarged(array: Array, needed: int) -> Array:
 
 def _draft(subtree: Subtree) -> Draft:
     n_nodes, n_subsets = subtree.used[NODES], subtree.used[SUBSETS]
-    return Draft(subtree.nodes[:n_nodes], subtree.counts[:n_nodes], subtree.subsets[:n_subsets])
+    counts, moments = subtree.counts[:n_nodes], subtree.moments[:n_nodes]
+    return Draft(
+        subtree.nodes[:n_nodes],
+        moments[:, :UNIT] if moments.size else counts,
+        subtree.subsets[:n_subsets],
+    )

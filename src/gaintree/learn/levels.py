@@ -14,6 +14,7 @@ from gaintree.count.source import Parts
 from gaintree.errors import DataError
 from gaintree.learn.draft import Draft, graft
 from gaintree.learn.kernels.draws import mix
+from gaintree.learn.kernels.quantities import MEAN
 from gaintree.learn.options import Options
 from gaintree.learn.passes import SLOT, Pass, Plan, Route, Stump, leaves
 from gaintree.learn.policy import policy_of
@@ -45,8 +46,14 @@ class LevelGrower:
 
     def _grow(self, bags: Sequence[Bag | None], name: str) -> list[Draft]:
         # Until the last pass, each draft is in breadth-first order.
-        drafts = [leaves(self.examples.class_counts()[None].copy()) for _ in bags]
-        roots = [(t, 0, self.examples.n_rows, 0, b.key if b else 0) for t, b in enumerate(bags)]
+        counts, centre = self.examples.class_counts(), 0.0
+        if self.plan.scorer.rules.of_quantity:
+            centre = float(np.median(self.examples.reader.target.values))
+            counts = np.array([counts[0], centre, 0])
+        drafts = [leaves(counts[None].copy()) for _ in bags]
+        roots = [
+            (t, 0, self.examples.n_rows, 0, b.key if b else 0, centre) for t, b in enumerate(bags)
+        ]
         level = np.array(roots, SLOT)
         waiting: list[Array] = []
         while len(level):
@@ -86,15 +93,15 @@ class LevelGrower:
         """Add a level's children to the drafts, and return those that may split."""
         stumps: list[list[tuple[Ints, Draft]]] = [[] for _ in drafts]
         sizes, children = [len(draft.nodes) for draft in drafts], []
-        for (tree, node, _, depth, key), split in zip(level.tolist(), splits, strict=True):
+        for (tree, node, _, depth, key, _), split in zip(level.tolist(), splits, strict=True):
             if split is None:  # a bag with no rows
                 continue
             stumps[tree].append((np.array([node]), split.draft))
             for b in np.flatnonzero(split.n_rows > 1).tolist():
-                if not self.plan.scorer.reason_to_stop(split.draft.counts[1 + b], depth + 1):
-                    children.append(
-                        (tree, sizes[tree] + b, split.n_rows[b], depth + 1, mix(key, b))
-                    )
+                counts, scorer = split.draft.counts[1 + b], self.plan.scorer
+                if not scorer.reason_to_stop(counts, depth + 1):
+                    place = tree, sizes[tree] + b, split.n_rows[b], depth + 1, mix(key, b)
+                    children.append((*place, counts[MEAN] if scorer.rules.of_quantity else 0))
             sizes[tree] += len(split.n_rows)
         drafts[:] = [_attached(*pair).ordered() for pair in zip(drafts, stumps, strict=True)]
         return np.array(children, SLOT)

@@ -7,10 +7,16 @@ from numbers import Integral, Real
 from typing import Any, Literal
 
 Algorithm = Literal["gaintree", "id3", "c45", "cart", "forest"]
-Criterion = Literal["gini", "entropy", "gain_ratio"]
+Criterion = Literal["gini", "entropy", "gain_ratio", "squared_error"]
 MaxFeatures = int | float | Literal["sqrt", "log2"] | None
 
-COMMON = ("algorithm", "max_depth", "random_state", "n_jobs")  # every algorithm has these
+COMMON = (
+    "algorithm",
+    "max_depth",
+    "random_state",
+    "n_jobs",
+    "of_quantity",
+)  # every algorithm has these
 _LEAST_WHOLE = {"max_depth": 0, "max_leaf_nodes": 1, "n_estimators": 1, "random_state": 0}
 
 
@@ -32,6 +38,7 @@ class Options:
     max_features: MaxFeatures = None  # the forest
     random_state: int | None = None  # the forest; None is 0, so that runs repeat
     n_jobs: int | None = None  # None is 1, and -1 every core
+    of_quantity: bool | None = None  # not the user's: `settled` sets it
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> "Options":

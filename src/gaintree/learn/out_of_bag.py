@@ -30,21 +30,29 @@ class OutOfBag:
         # For each tree: the columns that it tests, and the loss added when each is shuffled.
         self.losses: list[tuple[Ints, Floats] | None] = [None] * n_trees
         self.lock = threading.Lock()
+        # A quantity is scaled to lie from 0 to 1, and votes as a probability does.
+        self.quantities, self.least, self.span = np.empty(0), 0.0, 1.0
+        if examples.quantities is not None:
+            self.least, self.span = examples.quantities.min(), np.ptp(examples.quantities) or 1.0
+            self.quantities = (examples.quantities - self.least) / self.span
+        self.n_votes = np.zeros(examples.n_rows, np.int64)
 
     def add(self, index: int, tree: Tree, rows: Ints, random: np.random.Generator) -> None:
         if len(rows) == 0:
             return
         predictor = Predictor(tree)
         ends = predictor.ends(self.examples.features, rows)
-        votes = np.rint(tree.value.T * _VOTE).astype(np.int64).take(ends, axis=1)
+        value = (tree.value - self.least) / self.span
+        votes = np.rint(value.T * _VOTE).astype(np.int64).take(ends, axis=1)
         with self.lock:
+            self.n_votes[rows] += 1
             for total, own in zip(self.votes, votes, strict=True):
                 total[rows] += own
         size = min(len(rows), max(_MOST_SHUFFLED // len(self.losses), _LEAST_PART))
         drawn = random.choice(len(rows), size, replace=False)
-        value = node_values(
-            tree.n_children, tree.weight, tree.counts, np.full(tree.n_nodes, _SHRINKAGE)
-        )
+        if tree.moments is None:
+            shrinkage = np.full(tree.n_nodes, _SHRINKAGE)
+            value = node_values(tree.n_children, tree.weight, tree.counts, shrinkage)
         lost = self._loss_added(predictor.walker, value, rows[drawn], ends[drawn])
         self.losses[index] = predictor.used, lost
 
@@ -58,6 +66,7 @@ class OutOfBag:
                 value,
                 walker.cells(self.examples.features, rows[part]),
                 self.examples.labels[rows[part]].astype(np.int64),
+                self.quantities[rows[part]] if len(self.quantities) else self.quantities,
                 self.weights[rows[part]],
                 ends[part],
                 np.full(len(lost), -1),
@@ -66,12 +75,15 @@ class OutOfBag:
         return lost / float(self.weights[rows].sum())
 
     def accuracy(self) -> float | None:
-        n_votes = self.votes.sum(axis=0)
-        voted = n_votes > 0
+        """Or for a quantity, R²."""
+        voted = self.n_votes > 0
         if not voted.any():
             return None
-        costs = self.examples.costs or 1
-        predicted = most_probable((self.votes[:, voted] / n_votes[voted]).T * costs, TIE)
+        answers = (self.votes[:, voted] / self.n_votes[voted] / _VOTE).T
+        if len(self.quantities):
+            squares = (answers[:, 0] - self.quantities[voted]) ** 2
+            return 1 - float(np.average(squares, weights=self.weights[voted])) / self._variance()
+        predicted = most_probable(answers * (self.examples.costs or 1), TIE)
         right = predicted == self.examples.labels[voted]
         return float(np.average(right, weights=self.weights[voted]))
 
@@ -82,4 +94,8 @@ class OutOfBag:
         total = np.zeros(len(self.examples.features.attributes))
         for columns, lost in measured:
             total[columns] += lost
-        return total / len(measured)
+        return total / len(measured) / (self._variance() if len(self.quantities) else 1)
+
+    def _variance(self) -> float:
+        mean = np.average(self.quantities, weights=self.weights)
+        return float(np.average((self.quantities - mean) ** 2, weights=self.weights)) or 1.0

@@ -18,16 +18,22 @@ from gaintree.learn.draft import Draft, graft
 from gaintree.learn.encode import encode
 from gaintree.learn.grower import grow
 from gaintree.learn.kernels.draws import draw
+from gaintree.learn.kernels.quantities import SPREAD, WEIGHT, unit_of
 from gaintree.learn.kernels.records import NODE
 from gaintree.learn.scorer import Decision, Scorer
+from gaintree.measures.impurity import ratio
 from gaintree.model.family import Family
 from gaintree.model.kernels import Routes
 from gaintree.model.predict import Walker
 from gaintree.model.tree import THRESHOLD
 from gaintree.table.examples import Examples
 
-# An open node: its tree among those that grow together, its rows, and its path's hash.
-SLOT = np.dtype([(name, "i8") for name in ("tree", "node", "n_rows", "depth", "key")])
+# An open node: its tree among those that grow together, its rows, its path's hash, and for a
+# quantity about its mean, from which sums are taken so that an offset costs no precision.
+SLOT = np.dtype(
+    [*((name, "i8") for name in ("tree", "node", "n_rows", "depth", "key")), ("centre", "f8")]
+)
+_DUST = 1e-13
 
 
 class Route(NamedTuple):
@@ -76,12 +82,12 @@ class Pass:
     slots: Array  # SLOT
 
     def count(self, blocks: Iterator[Block]) -> Iterator[tuple[int, Histogram]]:
-        return self.plan.layout.count(len(self.slots), self._placed(blocks))
+        return self.plan.layout.count(len(self.slots), self._placed(blocks), self.slots["centre"])
 
     def split(self, slot: int, parts: Iterator[Histogram]) -> Stump:
         layout, scorer = self.plan.layout, self.plan.scorer
         histograms = layout.histograms(parts)
-        stump = leaves(histograms[0].sum(axis=0)[None, : layout.n_classes])
+        stump = leaves(self._summary(slot, histograms[0].sum(axis=0)[None]))
         decision = None
         if scorer.reason_to_stop(stump.counts[0], self.slots["depth"][slot]) is None:
             decision = self._decide(histograms, stump.counts[0], int(self.slots["key"][slot]))
@@ -102,7 +108,7 @@ class Pass:
         _descend(self.plan.walker(stump).routes, np.zeros(1, np.int64), codes, ends)
         sums = np.zeros((len(stump.nodes), layout.width))
         np.add.at(sums, ends, lines)
-        stump.counts[1:] = sums[1:, : layout.n_classes]
+        stump.counts[1:] = self._summary(slot, sums[1:])
         n_rows = sums[1:, -1] if layout.weighted else sums[1:].sum(axis=1)
         return Stump(stump, n_rows.astype(np.int64))
 
@@ -139,9 +145,22 @@ class Pass:
                 rows = np.flatnonzero(slots >= 0)
                 yield own, rows, slots[rows]
 
+    def _summary(self, slot: int, sums: Floats) -> Floats:
+        """Rows of `Draft.counts`, from those of a histogram."""
+        if n_classes := self.plan.layout.n_classes:
+            return sums[:, :n_classes]
+        weight = sums[:, 0]
+        excess = sums[:, 1] / weight
+        variance = sums[:, 2] / weight - excess**2
+        variance[variance <= _DUST * excess**2] = 0
+        return np.column_stack([weight, self.slots["centre"][slot] + excess, np.sqrt(variance)])
+
     def _decide(self, histograms: Sequence[Floats], total: Floats, key: int) -> Decision:
         """A forest draws more columns for as long as those that it drew offer nothing."""
-        scorer, columns = self.plan.scorer, np.arange(len(histograms))
+        scorer, columns, unit = self.plan.scorer, np.arange(len(histograms)), 1.0
+        if scorer.rules.of_quantity:
+            histograms, unit = _divided(histograms, total)
+            total = histograms[0].sum(axis=0)
         step, attributes = (
             scorer.rules.n_drawn or len(columns),
             self.plan.layout.schema.attributes,
@@ -154,15 +173,19 @@ class Pass:
             for j in columns[start:stop].tolist():
                 lines = histograms[j][:, : len(total)]
                 counts[j] = ColumnCounts.of_table(attributes[j], lines[1:], lines[0])
-            decision = scorer.decide(counts, total)
+            decision = scorer.decide(counts, total, unit)
             if decision.winner is not None:
                 break
         return decision
 
     def _grown(self, slot: int, block: Block) -> Draft:
-        layout, (*_, depth, key) = self.plan.layout, self.slots[slot].item()
+        layout, (*_, depth, key, _) = self.plan.layout, self.slots[slot].item()
         examples = Examples(
-            layout.table(block.codes), layout.schema.target, block.labels, block.weights
+            layout.table(block.codes),
+            layout.schema.target,
+            block.labels,
+            block.weights,
+            quantities=block.quantities,
         )
         counts, encoding = examples.class_counts(), encode(examples, self.plan.total_weight, 1)
         del examples
@@ -172,6 +195,21 @@ class Pass:
         for j, at in _grouped(nodes["column"][cuts]):
             _rank_in_table(nodes, cuts[at], np.bincount(block.codes[j] + 1)[1:])
         return Draft(nodes, draft.counts.copy(), draft.subsets.copy())
+
+
+def _divided(histograms: Sequence[Floats], moments: Floats) -> tuple[list[Floats], float]:
+    """A quantity's sums as weights of low and high, with their unit; see kernels/quantities.py."""
+    means = [ratio(lines[:, 1], lines[:, 0]) for lines in histograms]
+    held = np.concatenate(
+        [mean[lines[:, 0] > 0] for mean, lines in zip(means, histograms, strict=True)]
+    )
+    span = max(float(np.ptp(held)), moments[SPREAD])
+    shares = (np.clip((mean - held.min()) / span, 0, 1) for mean in means)
+    divided = [
+        lines[:, :1] * np.column_stack([1 - s, s])
+        for lines, s in zip(histograms, shares, strict=True)
+    ]
+    return divided, unit_of(moments[WEIGHT], moments[WEIGHT] * (moments[SPREAD] / span) ** 2)
 
 
 def leaves(counts: Floats) -> Draft:

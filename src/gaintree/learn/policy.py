@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from numbers import Integral
 from typing import Any
@@ -47,6 +47,7 @@ class Policy:
     place_thresholds: Callable[[Draft, Values], None] | None = None  # or else, at midpoints
     plain_tests: bool = False  # round thresholds, and `= 1` on a column of 0 and 1
     pruning: tuple[Callable[[prune.Pruning], None], ...] = ()
+    for_quantities: Mapping[str, Any] | None = None  # what differs for a numeric target, if it can
     streams: bool = True  # its pruning reads counts alone
     cautious: bool = False  # a table the size of a textbook's is too small for it
 
@@ -70,6 +71,7 @@ GAINTREE = Policy(
     shrink=bits.shrink,
     plain_tests=True,
     cautious=True,
+    for_quantities={"defaults": {"min_samples_leaf": 4}},
     pruning=(bits.prune_by_bits,),
 )
 ID3 = Policy(family.ID3, {"min_samples_leaf": 1})
@@ -89,6 +91,7 @@ CART = Policy(
     {"min_samples_leaf": 1, "criterion": "gini", "ccp_alpha": 0.0, "max_leaf_nodes": None},
     criteria=("gini", "entropy"),
     pruning=(prune.keep_best_first, prune.prune_by_complexity),
+    for_quantities={"defaults": {"criterion": "squared_error"}, "criteria": ("squared_error",)},
 )
 FOREST = Policy(
     family.FOREST,
@@ -96,23 +99,40 @@ FOREST = Policy(
     criteria=("gini", "entropy", "gain_ratio"),
     subset_charge=2.0,  # the copies in a bootstrap sample double what chance can gain
     spares_few_values=True,
+    for_quantities={
+        "defaults": {"criterion": "squared_error", "max_features": 0.5, "min_samples_leaf": 2},
+        "criteria": ("squared_error",),
+    },
 )
 
 POLICIES = {policy.family.name: policy for policy in (GAINTREE, ID3, C45, CART, FOREST)}
 
 
-def policy_of(algorithm: str) -> Policy:
+def policy_of(algorithm: str, of_quantity: bool | None = False) -> Policy:
     if not (isinstance(algorithm, str) and algorithm in POLICIES):
         raise UsageError(
             f"There is no algorithm {algorithm!r}: choose {', '.join(POLICIES)}."
             + suggest(str(algorithm), POLICIES)
         )
-    return POLICIES[algorithm]
+    policy = POLICIES[algorithm]
+    if not of_quantity:
+        return policy
+    if policy.for_quantities is None:
+        able = ", ".join(name for name, other in POLICIES.items() if other.for_quantities)
+        raise UsageError(
+            f"{policy.family.title} predicts classes, and the target is a quantity. Choose one of "
+            f"{able}; or, if its values are classes, name it in --nominal."
+        )
+    defaults = {**policy.defaults, **policy.for_quantities["defaults"]}
+    return replace(policy, **{**policy.for_quantities, "defaults": defaults})
 
 
 def rules_for(options: Options, n_columns: int, total_weight: float) -> Rules:
     """`options` are settled."""
-    policy, min_leaf = policy_of(options.algorithm), float(options.min_samples_leaf or 1)
+    policy, min_leaf = (
+        policy_of(options.algorithm, options.of_quantity),
+        float(options.min_samples_leaf or 1),
+    )
     if min_leaf < 1:  # as in scikit-learn, a share of the rows
         min_leaf = float(math.ceil(min_leaf * total_weight))
     elif min_leaf == 1 and policy.light_leaves:
@@ -121,7 +141,8 @@ def rules_for(options: Options, n_columns: int, total_weight: float) -> Rules:
     choice = Choice.ABOVE_AVERAGE if options.criterion == "gain_ratio" else policy.choice
     few_values = max(_FEW_VALUES, round(total_weight ** (1 / 3)))
     return Rules(
-        criterion=GINI if options.criterion == "gini" else ENTROPY,
+        criterion=GINI if options.criterion == "gini" or options.of_quantity else ENTROPY,
+        of_quantity=bool(options.of_quantity),
         multiway=policy.family.multiway,
         blanks=policy.family.blanks,
         min_leaf=min_leaf,
@@ -151,9 +172,18 @@ def _n_drawn(max_features: float | str | None, n_columns: int) -> int:
     return max(int(count), 1)
 
 
-def settled(options: Options) -> Options:
+def checked(options: Options) -> Options:
+    """As they are, if they suit some target."""
+    settled(options, of_quantity=options.criterion == "squared_error")
+    return options
+
+
+def settled(options: Options, of_quantity: bool = False) -> Options:
     """Checked, and with the algorithm's defaults filled in."""
-    policy = policy_of(options.algorithm)
+    policy, options = (
+        policy_of(options.algorithm, of_quantity),
+        replace(options, of_quantity=of_quantity),
+    )
     given = {name: value for name, value in vars(options).items() if value is not None}
     for name, value in given.items():
         if name not in policy.defaults and name not in COMMON:

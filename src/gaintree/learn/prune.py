@@ -11,6 +11,7 @@ from gaintree.arrays import Floats, Ints
 from gaintree.learn.draft import Draft
 from gaintree.learn.encode import RowRanks
 from gaintree.learn.kernels.prune import measure_impurity, prune_by_cost
+from gaintree.learn.kernels.quantities import SPREAD, WEIGHT
 from gaintree.learn.kernels.records import Rules
 from gaintree.learn.options import Options
 from gaintree.measures.ties import TIE
@@ -75,13 +76,24 @@ def prune_by_complexity(pruning: Pruning) -> None:
     """The subtree with the least impurity + alpha * leaves (Breiman et al., 1984)."""
     if alpha := float(pruning.options.ccp_alpha or 0):
         draft = pruning.draft
-        costs = impurities_of(draft, pruning.rules.criterion) / draft.counts[0].sum() + alpha
+        costs = impurities_of(pruning) / weights_of(pruning)[0] + alpha
         prune_by(draft, costs, TIE * alpha, "cost-complexity", pruning.log)
 
 
-def impurities_of(draft: Draft, criterion: int) -> Floats:
-    impurities = np.empty(len(draft.nodes))
-    measure_impurity(draft.counts, criterion, impurities)
+def weights_of(pruning: Pruning) -> Floats:
+    counts = pruning.draft.counts
+    weights: Floats = counts[:, WEIGHT] if pruning.rules.of_quantity else np.einsum("nc->n", counts)
+    return weights
+
+
+def impurities_of(pruning: Pruning) -> Floats:
+    """Each node's, times its weight: for a quantity, its squared error."""
+    counts = pruning.draft.counts
+    if pruning.rules.of_quantity:
+        squares: Floats = counts[:, WEIGHT] * counts[:, SPREAD] ** 2
+        return squares
+    impurities = np.empty(len(counts))
+    measure_impurity(counts, pruning.rules.criterion, impurities)
     return impurities
 
 
@@ -139,7 +151,9 @@ def keep_best_first(pruning: Pruning) -> None:
     draft, n_leaves, log = pruning.draft, pruning.options.max_leaf_nodes, pruning.log
     if not n_leaves:
         return
-    impurities = impurities_of(draft, pruning.rules.criterion)
+    impurities = impurities_of(pruning)
+    if pruning.rules.of_quantity:  # so that ties do not depend on its unit
+        impurities *= weights_of(pruning)[0] / (impurities[0] or 1)
     frontier = [0]
     open_nodes: list[tuple[float, int, int]] = []
     for step in range(n_leaves - 1):

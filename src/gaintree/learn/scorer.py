@@ -8,6 +8,7 @@ import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.count.counts import ColumnCounts
+from gaintree.learn.draft import as_classes
 from gaintree.learn.encode import describe_columns
 from gaintree.learn.kernels.criterion import ENTROPY
 from gaintree.learn.kernels.cuts import find_cut, list_remainders
@@ -37,17 +38,19 @@ class Scorer:
         self, schema: Schema, options: Options, total_weight: float, *, thorough: bool = True
     ) -> None:
         """Unless `thorough`, an offer that cannot win may be left unfinished."""
-        attributes, self.n_classes = schema.attributes, len(schema.target.values)
-        rules = rules_for(settled(options), len(attributes), total_weight)
+        attributes, self.n_classes = schema.attributes, len(schema.target.values) or 2
+        rules = rules_for(settled(options, schema.is_quantity), len(attributes), total_weight)
         self.rules = rules._replace(thorough=thorough)
         n_values = [len(attribute.values) for attribute in attributes]
         self.columns = describe_columns(attributes, n_values, self.n_classes, total_weight)
 
     def reason_to_stop(self, class_counts: Floats, depth: int) -> Stop | None:
-        return _STOPS[reason_to_stop(class_counts, depth, self.rules)]
+        return _STOPS[reason_to_stop(as_classes(class_counts, self.rules), depth, self.rules)]
 
-    def decide(self, counts: Mapping[int, ColumnCounts], class_counts: Floats) -> Decision:
-        """`counts` are by column, and the first of them wins ties."""
+    def decide(
+        self, counts: Mapping[int, ColumnCounts], class_counts: Floats, unit: float = 1.0
+    ) -> Decision:
+        """`counts` are by column, and the first of them wins ties. `unit` is a quantity's."""
         ranks, labels, weights, sizes = [], [], [], []
         for column in counts.values():
             blank = np.flatnonzero(column.blank)
@@ -57,6 +60,7 @@ class Scorer:
             sizes.append(len(blank) + len(column.value))
         bounds, scored = np.cumsum([0, *sizes]), np.array(list(counts), np.int64)
         search = new_search(self.columns, self.n_classes, max(sizes, default=0))
+        search.unit[0] = unit
         winner = score_counts(
             pack(np.concatenate(ranks), np.concatenate(labels), np.arange(bounds[-1])),
             np.concatenate(weights),

@@ -30,7 +30,7 @@ _OUT_OF_BAG_ROWS, _OUT_OF_BAG_CELLS = 100_000, 1 << 22
 
 def fit_streamed(examples: StreamedExamples, options: Options) -> Tree | Forest:
     """For a policy that streams."""
-    options, notes = settled(options), examples.notes
+    options, notes = settled(options, examples.schema.is_quantity), examples.notes
     bagged = policy_of(options.algorithm).family.bagged
     grower = LevelGrower(examples, examples.blocks(keyed=bagged), options)
     columns = list(examples.columns.values())
@@ -64,7 +64,12 @@ class _StreamedBags:
         ]
         features = Table(schema.attributes, columns, len(self.sample))
         self.tested = Examples(
-            features, schema.target, self.sample.labels, self.sample.weights, costs=schema.costs
+            features,
+            schema.target,
+            self.sample.labels,
+            self.sample.weights,
+            costs=schema.costs,
+            quantities=self.sample.quantities,
         )
         self.schema = schema
 

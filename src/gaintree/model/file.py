@@ -41,6 +41,7 @@ FORMAT = "gaintree model"
 VERSION = 2
 
 _Rows = Annotated[float, msgspec.Meta(ge=0, le=HEAVIEST)]
+_Mean = Annotated[float, msgspec.Meta(ge=-HEAVIEST, le=HEAVIEST)]
 
 
 class _Header(msgspec.Struct):
@@ -52,7 +53,7 @@ class _File(_Header, forbid_unknown_fields=True, omit_defaults=True):
     algorithm: str
     schema: Schema
     trees: list[msgspec.Raw]
-    oob_accuracy: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
+    oob_accuracy: Annotated[float, msgspec.Meta(le=1)] | None = None
     importances: list[float] | None = None
     importance_by: ImportanceBy = "accuracy"
     notes: tuple[str, ...] = ()
@@ -74,6 +75,8 @@ class _Tree(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     subset_size: list[int] = []
     subset_code: list[int] = []
     subset_branch: list[int] = []
+    # For a quantity, whose `counts` are its weights, each node's mean and standard deviation:
+    moments: list[tuple[_Mean, _Rows]] = []
     shrinkage: _Rows | list[_Rows] = 0.0  # of every node, or of each
     notes: tuple[str, ...] = ()
 
@@ -134,11 +137,14 @@ def decode(content: bytes | bytearray, name: str = "The file") -> Tree | Forest:
 def _model(file: _File, name: str) -> Tree | Forest:
     check_schema(file.schema)
     require(file.algorithm in FAMILIES, "it names no algorithm")
+    require(
+        not (file.schema.is_quantity and FAMILIES[file.algorithm].multiway), "it has no classes"
+    )
     numeric, trees, n_counts = _numeric_columns(file.schema), [], 0
     n_values = np.array([len(a.values) if a.is_nominal else -1 for a in file.schema.attributes])
     for raw in file.trees:
         packed = msgspec.json.decode(raw, type=_Tree)
-        size = len(packed.test) * len(file.schema.target.values)
+        size = len(packed.test) * (len(file.schema.target.values) or 1)
         n_counts += size
         if size > limits.MAX_TREE_COUNTS or n_counts > limits.MAX_MODEL_COUNTS:
             raise _too_many_counts(name)
@@ -180,6 +186,7 @@ def _pack(tree: Tree, numeric: Bools) -> _Tree:
         subset_code=tree.subset_code.tolist(),
         subset_branch=tree.subset_branch.tolist(),
         shrinkage=tree.shrinkage.tolist() if np.ptp(tree.shrinkage) else float(tree.shrinkage[0]),
+        moments=[] if tree.moments is None else tree.moments.tolist(),
         notes=tree.notes,
     )
 
@@ -196,11 +203,17 @@ def _unpack(packed: _Tree, file: _File, numeric: Bools) -> Tree:
     require(fitting, "a subset has a wrong size")
     n_children = _spread(packed.n_children, splits, 0)
     check_shape(test, n_children)
-    counts = _unpack_counts(packed.counts, len(test), len(file.schema.target.values))
+    counts = _unpack_counts(packed.counts, len(test), (len(file.schema.target.values) or 1))
     require(counts <= HEAVIEST, "a class count is too large")
     weight, given = np.einsum("nc->n", counts), packed.shrinkage
     require(np.shape(given) in ((), test.shape), "the shrinkage does not fit the nodes")
-    shrinkage = np.full(len(test), given)
+    require(
+        len(packed.moments) == len(test) * file.schema.is_quantity, "the means do not fit the nodes"
+    )
+    shrinkage, moments = (
+        np.full(len(test), given),
+        np.array(packed.moments) if packed.moments else None,
+    )
     return Tree(
         schema=file.schema,
         family=FAMILIES[file.algorithm],
@@ -217,7 +230,8 @@ def _unpack(packed: _Tree, file: _File, numeric: Bools) -> Tree:
         weight=weight,
         counts=counts,
         shrinkage=shrinkage,
-        value=node_values(n_children, weight, counts, shrinkage),
+        value=node_values(n_children, weight, counts, shrinkage, moments),
+        moments=moments,
         notes=packed.notes,
     )
 

@@ -8,14 +8,17 @@ from gaintree.model.tree import Forest, Tree
 
 
 def importances(model: Tree | Forest) -> Floats:
-    """A tree's: each column's share of the entropy that its splits remove.
+    """A tree's: each column's share of the entropy, or of the variance, that its splits remove.
 
     A forest's: what a tree loses out of bag, on average, when the column is shuffled.
     """
     n_columns = len(model.schema.attributes)
     if isinstance(model, Forest):
         return np.zeros(n_columns) if model.importances is None else model.importances
-    spread = entropy(model.counts) * model.weight
+    impurity = entropy(model.counts)
+    if model.moments is not None:
+        impurity = (model.moments[:, 1] / (model.moments[0, 1] or 1)) ** 2
+    spread = impurity * model.weight
     removed = spread - np.bincount(model.parent[1:], spread[1:], model.n_nodes)
     splits = model.column >= 0
     by_column = np.bincount(model.column[splits], np.maximum(removed[splits], 0), n_columns)

@@ -15,11 +15,11 @@ class Rule:
     node: int
     conditions: tuple[Condition, ...]  # one for each column that it tests
     clauses: tuple[Clause, ...]  # the same in words, which leave out blanks that never occurred
-    label: Label
+    label: Label  # or for a quantity, its number
     probabilities: tuple[float, ...]
     rows: float  # the training weight that it covers
     coverage: float  # the same, as a share of all
-    precision: float | None  # the share of those rows that has its class; None without rows
+    precision: float | None  # the share of those rows that has its class; None without either
     rate: float | None  # the share that has the positive class, if there is one
 
     @property
@@ -58,14 +58,15 @@ def _rule(tree: Tree, node: int, premise: Premise, had_blanks: set[int]) -> Rule
         attribute = tree.schema.attributes[column]
         worded = replace(condition, blank=condition.blank and column in had_blanks)
         clauses.append(clause_of(attribute, worded.plainer(len(attribute.values))))
+    is_quantity = tree.schema.is_quantity
     return Rule(
         node,
         tuple(premise.values()),
         tuple(clauses),
-        tree.schema.target.values[code],
+        float(tree.value[node, 0]) if is_quantity else tree.schema.target.values[code],
         tuple(tree.value[node].tolist()),
         rows,
         rows / float(tree.weight[0]),
-        float(tree.counts[node, code]) / rows if rows else None,
+        float(tree.counts[node, code]) / rows if rows and not is_quantity else None,
         tree.rate(node),
     )

@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 
 from gaintree.arrays import Bools, Floats, Ints
+from gaintree.errors import UsageError
 from gaintree.model.family import OWN_BRANCH, Family
 from gaintree.schema import Attribute, Schema
 
@@ -24,7 +25,7 @@ MISSING = 4  # 0; only blanks take branch 1
 SHARED = -1  # it takes every branch, each in proportion to that child's weight (C4.5)
 STOPS = -2  # it gets this node's probabilities (ID3)
 
-ImportanceBy = Literal["log loss", "accuracy"]  # files of format 1 hold the second
+ImportanceBy = Literal["log loss", "variance", "accuracy"]  # files of format 1 hold the last
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,10 +97,11 @@ class Tree(_Fitted):
     subset_code: Ints  # the values that reached a SUBSET node in training, ascending
     subset_branch: Ints  # the branch of each
     weight: Floats  # (nodes,) of the training rows; 0 in an empty leaf
-    counts: Floats  # (nodes, classes) that weight by class
+    counts: Floats  # (nodes, classes) that weight by class; a quantity counts as one class
     # (nodes,) how many rows' worth of the parent's value is mixed into the node's own.
     shrinkage: Floats
-    value: Floats  # (nodes, classes) the answer for rows that end there: probabilities
+    value: Floats  # (nodes, classes) the answer for rows that end there: probabilities, or a number
+    moments: Floats | None = None  # (nodes, 2) of a quantity: the rows' mean and standard deviation
     # What a reader of the model should know about how it was grown, as sentences.
     notes: tuple[str, ...] = ()
 
@@ -189,7 +191,7 @@ class Forest(_Fitted):
 
     trees: tuple[Tree, ...]
     # Both are None where no row was left out of any tree, or they were not measured.
-    oob_accuracy: float | None = None
+    oob_accuracy: float | None = None  # or for a quantity, R²
     importances: Floats | None = None  # (columns,) what is lost when one is shuffled, out of bag
     notes: tuple[str, ...] = ()
     importance_by: ImportanceBy = "log loss"
@@ -199,8 +201,21 @@ class Forest(_Fitted):
         return self.trees
 
 
-def node_values(n_children: Ints, weight: Floats, sums: Floats, shrinkage: Floats) -> Floats:
-    """Each node's `sums` for a row, shrunk towards its parent's. An empty leaf has its parent's."""
+def needs_classes(model: Tree | Forest, what: str) -> None:
+    if model.schema.is_quantity:
+        raise UsageError(f"{what} are for classes, and {model.schema.target.name!r} is a quantity.")
+
+
+def node_values(
+    n_children: Ints, weight: Floats, sums: Floats, shrinkage: Floats, moments: Floats | None = None
+) -> Floats:
+    """Each node's class shares or mean, shrunk towards its parent's, which an empty leaf has."""
+    if moments is not None:
+        means, above = moments[:, :1].copy(), _parents(n_children)
+        pull = (shrinkage / np.where(shrinkage > 0, weight + shrinkage, 1))[:, None]
+        for level in _levels(n_children)[1:] if shrinkage.any() else ():
+            means[level] += pull[level] * (means[above[level]] - means[level])
+        return means
     value, parent = sums / np.where(weight > 0, weight, 1)[:, None], _parents(n_children)
     if shrinkage.any():
         rows, mixed = shrinkage[:, None], (weight + shrinkage)[:, None]

@@ -22,7 +22,10 @@ def require(holds: object, otherwise: str) -> None:
 
 def check_schema(schema: Schema) -> None:
     target = schema.target
-    require(target.is_nominal and target.values, "it has no classes")
+    require(
+        target.values if target.is_nominal else target.kind == "numeric" and not target.values,
+        "it has no classes",
+    )
     require(len(target.values) <= limits.MAX_CLASSES, "it has too many classes")
     require(schema.positive in (None, *range(len(target.values))), "no class is the positive one")
     require(len(schema.costs) in (0, len(target.values)), "the costs do not fit the classes")

@@ -11,7 +11,7 @@ from gaintree.evaluation.curves import Tenth
 from gaintree.evaluation.scores import HeldOutScores, LeafScore
 from gaintree.model.family import FAMILIES
 from gaintree.render.spreadsheet import workbook
-from gaintree.render.terminal import plural, printable, table
+from gaintree.render.terminal import figure, plural, printable, table
 
 # A matrix of more classes than this is wider than a terminal.
 _WIDEST_MATRIX = 12
@@ -23,6 +23,7 @@ _RANKS_WELL = 0.55
 _FIGURES = (
     *("algorithm", "accuracy", "balanced_accuracy", "log_loss", "brier", "auc"),
     *("average_precision", "cost", "baseline_cost", "n_leaves"),
+    *("r2", "rmse", "mae", "baseline_rmse", "baseline_mae"),
 )
 
 
@@ -51,7 +52,10 @@ def has_rare_class(result: HeldOutScores) -> bool:
 
 
 def remarks(result: HeldOutScores) -> Iterator[str]:
-    if result.interval[0] <= result.baseline and not result.costs:
+    if not result.classes:
+        if result.rmse >= result.baseline_rmse:
+            yield "The model does no better than always answering the mean."
+    elif result.interval[0] <= result.baseline and not result.costs:
         yield "This does not show that the model is more accurate than the baseline."
         if shows_tenths(result) and has_rare_class(result) and result.auc > _RANKS_WELL:
             yield (
@@ -71,9 +75,10 @@ def shows_tenths(result: HeldOutScores) -> bool:
 
 def text(result: HeldOutScores) -> str:
     heading = f"{FAMILIES[result.algorithm].title} for {result.target}: {method(result)}"
-    parts = [printable(heading), table(_scores(result), "<><")]
+    parts = [printable(heading), table(scores_of(result), "<><")]
     parts.append("\n".join(map(printable, remarks(result))))
-    parts.append(_by_class(result) if len(result.classes) > _WIDEST_MATRIX else _matrix(result))
+    if result.classes:
+        parts.append(_by_class(result) if len(result.classes) > _WIDEST_MATRIX else _matrix(result))
     if shows_tenths(result):
         parts.append(_tenths(result))
     if result.leaves:
@@ -81,7 +86,18 @@ def text(result: HeldOutScores) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _scores(result: HeldOutScores) -> list[tuple[str, str, str]]:
+def scores_of(result: HeldOutScores) -> list[tuple[str, str, str]]:
+    """Each figure's name, value and meaning, with the most telling first."""
+    leaves = "Leaves", _number(result.n_leaves), "the mean over the folds" if result.folds else ""
+    if not result.classes:
+        errors = result.rmse, result.mae, result.baseline_rmse, result.baseline_mae
+        rmse, mae, *plain = (figure(error, result.baseline_rmse) for error in errors)
+        return [
+            ("R²", _figure(result.r2), "the share of the variance that it explains"),
+            ("RMSE", rmse, f"always answering the mean gives {plain[0]}"),
+            ("MAE", mae, f"always answering the mean gives {plain[1]}"),
+            leaves,
+        ]
     low, high = result.interval
     deciding = [
         ("Accuracy", f"{result.accuracy:.1%}", f"95% interval {low:.1%} to {high:.1%}"),
@@ -105,7 +121,7 @@ def _scores(result: HeldOutScores) -> list[tuple[str, str, str]]:
         *scores,
         ("Log loss", _figure(result.log_loss), "lower is better"),
         ("Brier score", _figure(result.brier), "lower is better"),
-        ("Leaves", _number(result.n_leaves), "the mean over the folds" if result.folds else ""),
+        leaves,
     ]
 
 
@@ -127,13 +143,20 @@ def _tenths(result: HeldOutScores) -> str:
 
 def _leaves(result: HeldOutScores) -> str:
     heaviest = sorted(result.leaves, key=lambda leaf: -leaf.old_rows)[:_MOST_LEAVES]
-    rows = [("Old rows", "Old rate", "New rows", "New rate", "Rule")]
+    what, shown = "rate", _percent
+    if not result.classes:
+        what, shown = (
+            "mean",
+            lambda share: "-" if math.isnan(share) else figure(share, result.baseline_rmse),
+        )
+    rows = [("Old rows", f"Old {what}", "New rows", f"New {what}", "Rule")]
     for leaf in sorted(heaviest, key=lambda leaf: -(leaf.old_rate or 0)):
-        old, new = (_percent(math.nan if r is None else r) for r in (leaf.old_rate, leaf.new_rate))
-        rule = f"{leaf.rule}: {leaf.label}"
+        old, new = (shown(math.nan if r is None else r) for r in (leaf.old_rate, leaf.new_rate))
+        rule = f"{leaf.rule}: {leaf.label}" if result.classes else leaf.rule
         rows.append((_number(leaf.old_rows), old, _number(leaf.new_rows), new, rule))
     whose = "its own class" if result.positive is None else result.positive
-    parts = [printable(f"Each leaf's rate of {whose}, in training and now:"), table(rows, ">>>><")]
+    what = f"rate of {whose}" if result.classes else what
+    parts = [printable(f"Each leaf's {what}, in training and now:"), table(rows, ">>>><")]
     if more := len(result.leaves) - len(heaviest):
         parts.append(
             f"And {plural(more, 'smaller leaf', 'smaller leaves')}, which JSON and xlsx list."
@@ -144,29 +167,35 @@ def _leaves(result: HeldOutScores) -> str:
 def comparison(results: Sequence[HeldOutScores]) -> str:
     """Several learners, measured on the same rows."""
     first = results[0]
-    rows = [("Algorithm", "Accuracy", "95% interval", "Balanced", "AUC", "Log loss", "Leaves")]
-    rows += [
-        (
-            FAMILIES[result.algorithm].title,
-            f"{result.accuracy:.1%}",
-            "{:.1%} to {:.1%}".format(*result.interval),
-            f"{result.balanced_accuracy:.1%}",
-            _figure(result.auc),
-            _figure(result.log_loss),
-            _number(result.n_leaves),
+    lines = [list(_compared(first)), *(list(_compared(result).values()) for result in results)]
+    if not first.classes:
+        rmse, mae = (
+            figure(e, first.baseline_rmse) for e in (first.baseline_rmse, first.baseline_mae)
         )
-        for result in results
-    ]
-    lines = [list(row) for row in rows]
-    said = [f"Baseline: {first.baseline:.1%}, by always answering {first.majority}."]
+        said = [f"Baseline: RMSE {rmse} and MAE {mae}, by always answering the mean."]
+    else:
+        said = [f"Baseline: {first.baseline:.1%}, by always answering {first.majority}."]
     if first.costs:
-        for line, cost in zip(lines, ["Cost", *(_figure(r.cost) for r in results)], strict=True):
-            line.append(cost)
         said.append(f"That costs {first.baseline_cost:.3f} a row.")
     said += [list(remarks(r))[-1] for r in results if r.date_leaned_on][:1]
     same = ", the same folds for each" if first.folds else ""
     heading = f"Predicting {first.target}: {method(first)}{same}"
     return "\n\n".join([printable(heading), table(lines, "<>"), "\n".join(map(printable, said))])
+
+
+def _compared(result: HeldOutScores) -> dict[str, str]:
+    name = {"Algorithm": FAMILIES[result.algorithm].title}
+    if not result.classes:
+        return name | {heading: value for heading, value, _ in scores_of(result)}
+    figures = {
+        "Accuracy": f"{result.accuracy:.1%}",
+        "95% interval": "{:.1%} to {:.1%}".format(*result.interval),
+        "Balanced": f"{result.balanced_accuracy:.1%}",
+        "AUC": _figure(result.auc),
+        "Log loss": _figure(result.log_loss),
+        "Leaves": _number(result.n_leaves),
+    }
+    return name | figures | ({"Cost": _figure(result.cost)} if result.costs else {})
 
 
 def json(results: Sequence[HeldOutScores]) -> str:

@@ -55,6 +55,8 @@ def with_numbers(sheet: Sheet, rows: RawTable) -> Sheet:
 
 
 def answers(model: Tree | Forest, probabilities: Floats, with_probabilities: bool) -> Sheet:
+    if model.schema.is_quantity:
+        return Sheet(["prediction"], [probabilities[:, 0].tolist()])
     classes = model.schema.target.values
     predicted = [classes[code] for code in model.decide(probabilities).tolist()]
     cells = Sheet(["prediction"], [predicted])

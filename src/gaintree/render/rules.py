@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Sequence
 from typing import Literal
 
 from gaintree.errors import UsageError
@@ -13,7 +14,8 @@ from gaintree.notices import notice
 from gaintree.render import document
 from gaintree.render.document.blocks import Block, Grid, Paragraph, Prose, say
 from gaintree.render.spreadsheet import csv_text
-from gaintree.render.terminal import percent, plural, printable, rate_of
+from gaintree.render.terminal import figure, percent, plural, printable, rate_of
+from gaintree.render.tree_text import answer_of, support
 from gaintree.schema import Attribute
 
 RuleStyle = Literal["text", "markdown", "csv", "json"]
@@ -49,8 +51,8 @@ def where_blanks_go(tree: Tree) -> list[str]:
 def _text(found: RuleSet) -> str:
     tree = found.tree
     lines = [
-        f"{number}. if {rule.premise or 'true'} then {tree.schema.target.name} = {rule.label}  "
-        f"[{_support(tree, rule)}]"
+        f"{number}. if {rule.premise or 'true'} then {tree.schema.target.name} = "
+        f"{answer_of(tree, rule.node)}  [{_support(tree, rule)}]"
         for number, rule in enumerate(found.rules, 1)
     ]
     if found.fallbacks:
@@ -70,11 +72,18 @@ def _markdown(found: RuleSet) -> str:
     columns: list[tuple[str, str, list[str]]] = [
         ("Rule", ">", [str(number) for number in range(1, len(listed) + 1)]),
         ("If", "<", [rule.premise or "true" for rule in listed]),
-        (then, "<", [str(rule.label) for rule in listed]),
+        (then, "<", [answer_of(tree, rule.node) for rule in listed]),
         ("Rows", ">", [Prose(f"{round(rule.rows, 2):.15g}") for rule in listed]),
         ("Coverage", ">", shares([rule.coverage for rule in listed])),
-        ("Precision", ">", shares([rule.precision for rule in listed])),
     ]
+    if tree.moments is None:
+        columns.append(("Precision", ">", shares([rule.precision for rule in listed])))
+    for heading, moments in zip(
+        ("Mean", "SD"), () if tree.moments is None else tree.moments.T, strict=False
+    ):
+        columns.append(
+            (heading, ">", [Prose(figure(moments[r.node], _spread(tree))) for r in listed])
+        )
     if tree.positive is not None:
         label = tree.schema.target.values[tree.positive]
         columns.append((f"Rate of {label}", ">", shares([rule.rate for rule in listed])))
@@ -91,14 +100,27 @@ def _markdown(found: RuleSet) -> str:
 def _csv(found: RuleSet) -> str:
     if found.fallbacks or where_blanks_go(found.tree):
         notice("These rules do not say where every blank goes. Rules as text or JSON do.")
-    rows = [
-        (number, r.premise or "true", r.label, r.rows, r.coverage, r.precision, r.rate)
-        for number, r in enumerate(found.rules, 1)
-    ]
-    names = ["rule", "conditions", "class", "rows", "coverage", "precision"]
-    if found.tree.positive is not None:
-        names.append("rate")
-    return csv_text(names, list(zip(*rows, strict=True))[: len(names)])
+    tree, listed = found.tree, found.rules
+    columns: dict[str, Sequence[object]] = {
+        "rule": range(1, len(listed) + 1),
+        "conditions": [rule.premise or "true" for rule in listed],
+    }
+    figures = [_figures(tree, rule) for rule in listed]
+    columns |= {name: [own[name] for own in figures] for name in figures[0]}
+    return csv_text(list(columns), list(columns.values()))
+
+
+def _figures(tree: Tree, rule: Rule) -> dict[str, object]:
+    support = {"rows": rule.rows, "coverage": rule.coverage}
+    if tree.moments is not None:
+        mean, spread = tree.moments[rule.node].tolist()
+        return {"prediction": rule.label, **support, "mean": mean, "sd": spread}
+    rate = {} if tree.positive is None else {"rate": rule.rate}
+    return {"class": rule.label, **support, "precision": rule.precision, **rate}
+
+
+def _spread(tree: Tree) -> float:
+    return 0.0 if tree.moments is None else float(tree.moments[0, 1])
 
 
 def _json(found: RuleSet) -> str:
@@ -112,18 +134,15 @@ def _json(found: RuleSet) -> str:
                 | _condition_fields(schema.attributes[condition.column], condition)
                 for condition, clause in worded
             ],
-            "class": rule.label,
-            "probabilities": rule.probabilities,
-            "rows": rule.rows,
-            "coverage": rule.coverage,
-            "precision": rule.precision,
-            "rate": rule.rate,
+            **_figures(found.tree, rule),
+            **({} if schema.is_quantity else {"probabilities": rule.probabilities}),
         }
 
     content = {
         "target": schema.target.name,
         "classes": schema.target.values,
         "positive": None if positive is None else schema.target.values[positive],
+        "costs": schema.costs or None,
         "rules": list(map(fields, found.rules)),
         "fallbacks": list(map(fields, found.fallbacks)),
     }
@@ -135,6 +154,9 @@ def _any_row(rule: Rule) -> str:
 
 
 def _support(tree: Tree, rule: Rule) -> str:
+    if tree.moments is not None:
+        rows, _, moments = support(tree, rule.node).partition(", ")
+        return f"{rows}, coverage {percent(rule.coverage)}, {moments}"
     if rule.precision is None:
         return "no training rows"
     share = f"precision {percent(rule.precision)}"

@@ -1,5 +1,6 @@
 """Plain text that is safe to show in a terminal, and lines up there."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -55,3 +56,13 @@ def percent(share: float) -> str:
 def rate_of(label: object, share: float) -> str:
     """`32% Yes`. Before a label such as 1, that could not be read."""
     return f"{percent(share)} {'' if str(label)[:1].isalpha() else 'of class '}{label}"
+
+
+def figure(value: float, spread: float) -> str:
+    """A quantity, to a thousandth of its `spread` or of its own size, whichever is finer."""
+    scale = min(filter(None, (abs(value), spread)), default=1.0)
+    if not (math.isfinite(value) and 1e-9 < max(abs(value), spread) < 1e18):
+        return f"{value:.6g}"
+    places = min(max(3 - math.floor(math.log10(max(scale, spread / 1000))), 0), 12)
+    text = f"{value:z,.{places}f}"
+    return text.rstrip("0").rstrip(".") if places else text

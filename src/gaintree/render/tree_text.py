@@ -10,10 +10,11 @@ import numpy as np
 from gaintree.measures.ties import C45_TIE
 from gaintree.model.clauses import branch_clause
 from gaintree.model.tree import LEAF, THRESHOLD, Forest, Tree
-from gaintree.render.terminal import percent, plural, printable, rate_of, table
+from gaintree.render.terminal import figure, percent, plural, printable, rate_of, table
 
 IMPORTANCE = {
     "log loss": "Importance is the rise in out-of-bag log loss when the column is shuffled.",
+    "variance": "Importance is the out-of-bag R² that a tree loses when the column is shuffled.",
     "accuracy": "Importance is the points of out-of-bag accuracy lost when the column is shuffled.",
 }
 
@@ -70,10 +71,7 @@ def remarks(model: Tree | Forest) -> list[str]:
 
 def _forest_summary(forest: Forest) -> Iterator[str]:
     if forest.oob_accuracy is not None:
-        yield (
-            f"Out-of-bag accuracy: {forest.oob_accuracy:.1%} "
-            "(each row predicted by the trees that did not see it)"
-        )
+        yield f"{out_of_bag(forest)} (each row predicted by the trees that did not see it)"
     if forest.importances is not None and len(forest.importances):
         order = np.argsort(-forest.importances, kind="stable")
         rows = [
@@ -85,6 +83,12 @@ def _forest_summary(forest: Forest) -> Iterator[str]:
             f"\nand {plural(more, 'more column')}" if more else ""
         )
         yield IMPORTANCE[forest.importance_by]
+
+
+def out_of_bag(forest: Forest) -> str:
+    if forest.schema.is_quantity:
+        return f"Out-of-bag R²: {forest.oob_accuracy:.3f}"
+    return f"Out-of-bag accuracy: {forest.oob_accuracy:.1%}"
 
 
 def importance(forest: Forest, column: int) -> str:
@@ -116,10 +120,21 @@ def _answer(tree: Tree, node: int) -> str:
     return f"{_leaf(tree, node)[0]} ({support(tree, node)})"
 
 
+def answer_of(tree: Tree, node: int) -> str:
+    """A node's class, or its number."""
+    if tree.moments is None:
+        return tree.schema.target.format(tree.prediction[node])
+    return figure(tree.value[node, 0], tree.moments[0, 1])
+
+
 def support(tree: Tree, node: int) -> str:
     """A node's training rows: `200 rows, 40% bad`, or with no positive class `50 rows, 1 wrong`."""
     _, weight, errors = _leaf(tree, node)
     rows = plural(weight, "row") if weight else "no rows"
+    if tree.moments is not None:
+        mean, spread = (figure(moment, tree.moments[0, 1]) for moment in tree.moments[node])
+        is_answer = tree.test[node] == LEAF and mean == answer_of(tree, node)
+        return f"{rows}, sd {spread}" if is_answer else f"{rows}, mean {mean}, sd {spread}"
     if tree.positive is not None and (rate := tree.rate(node)) is not None:
         rows += f", {rate_of(tree.schema.target.values[tree.positive], rate)}"
         # Or else the answer would seem to be at odds with the rows.
@@ -135,7 +150,7 @@ def support(tree: Tree, node: int) -> str:
 def _leaf(tree: Tree, node: int) -> tuple[str, float, float]:
     """A node's class, its weight, and the weight of its other classes."""
     predicted, weight = tree.prediction[node], float(tree.weight[node])
-    return tree.schema.target.format(predicted), weight, weight - tree.counts[node, predicted]
+    return answer_of(tree, node), weight, weight - tree.counts[node, predicted]
 
 
 def j48(tree: Tree) -> str:

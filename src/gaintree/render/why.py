@@ -9,7 +9,8 @@ from gaintree.model.clauses import branch_clause
 from gaintree.model.predict import Predictor
 from gaintree.model.tree import LEAF, SHARED, Forest, Tree
 from gaintree.render.document.blocks import plain
-from gaintree.render.terminal import rate_of
+from gaintree.render.terminal import figure, rate_of
+from gaintree.render.tree_text import answer_of, support
 from gaintree.render.working.phrases import count, mix
 from gaintree.schema import UNSEEN_CODE
 from gaintree.table.table import Table, is_blank
@@ -92,6 +93,9 @@ class _Paths:
 
     def _answer(self, node: int) -> str:
         tree = self.tree
+        if tree.schema.is_quantity:
+            behind = support(tree, node).replace(" row", " training row", 1)
+            return f"{answer_of(tree, node)} ({behind})."
         label, source = tree.prediction[node], node if tree.weight[node] else self.parent[node]
         counts, classes = tree.counts[source], tree.schema.target.values
         rows = f"{count(counts.sum(), 'training row')}: {plain(mix(classes, counts.tolist()))}"
@@ -134,6 +138,17 @@ def _listed(parts: list[str], last: str) -> str:
 
 
 def _votes(forest: Forest, probabilities: Floats, rows: Table) -> list[str]:
+    if (moments := forest.trees[0].moments) is not None:
+        squares = sum(
+            (Predictor(tree).probabilities(rows) - probabilities) ** 2 for tree in forest.trees
+        )
+        return [
+            f"A forest has no one path. It predicts {figure(mean, moments[0, 1])}, the mean of its "
+            f"trees' answers, whose sd is {figure(spread, moments[0, 1])}."
+            for mean, spread in np.hstack(
+                [probabilities, np.sqrt(squares / len(forest.trees))]
+            ).tolist()
+        ]
     labels = forest.decide(probabilities)
     votes: Ints = np.zeros(len(labels), np.int64)
     for tree in forest.trees:

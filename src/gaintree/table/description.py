@@ -61,7 +61,7 @@ def describe(data: Any, roles: Roles, reading: ReadOptions = AS_FOUND) -> Descri
         try:
             if j == cast.target:
                 columns[j] = source.typist.nominal(raw.names[j], source.typist.source(j))
-                source.labels(j)
+                columns[j] = source.labels(j)
             else:
                 columns[j] = in_order(source.typist.column(j), roles.ordinal)
         except DataError as error:

@@ -12,6 +12,7 @@ from gaintree.schema import Attribute, Schema
 from gaintree.table.identifiers import is_identifier, may_be_identifier
 from gaintree.table.roles import ClassWeight
 from gaintree.table.table import SparseColumns, Table
+from gaintree.table.target import quarters
 from gaintree.table.weights import Census, class_factors
 
 
@@ -21,7 +22,7 @@ class Examples:
 
     features: Table
     target: Attribute
-    labels: Ints  # (rows,) codes into target.values
+    labels: Ints  # (rows,) codes into target.values; a quantity counts as one class
     weights: Floats | None = None  # (rows,) copies times how much each matters; None if all are 1
     identifiers: Table | None = None  # the same rows' columns that were set aside
     copies: Floats | None = None  # (rows,) the observations that each stands for; None if 1
@@ -29,6 +30,7 @@ class Examples:
     costs: tuple[float, ...] = ()
     source_rows: Ints | None = None  # (rows,) their places in the table; None if none is left out
     file_columns: tuple[str, ...] = ()
+    quantities: Floats | None = None  # (rows,) a numeric target
 
     @property
     def schema(self) -> Schema:
@@ -42,7 +44,7 @@ class Examples:
 
     @property
     def n_classes(self) -> int:
-        return len(self.target.values)
+        return len(self.target.values) or 1
 
     @property
     def row_weights(self) -> Floats:
@@ -73,6 +75,7 @@ class Examples:
             weights=taken(self.weights),
             identifiers=self.identifiers and self.identifiers.take(rows),
             copies=taken(self.copies),
+            quantities=taken(self.quantities),
             source_rows=rows if self.source_rows is None else self.source_rows[rows],
         )
 
@@ -86,6 +89,16 @@ class Examples:
             return self
         counts = self.class_counts()
         return self.weighted(class_factors(Census(0, counts, counts), self.target, class_weight))
+
+    def in_quarters(self) -> Examples:
+        """With a quantity cut into four classes, for what works on classes."""
+        if self.quantities is None:
+            return self
+        values, value = np.unique(self.quantities, return_inverse=True)
+        target, edges = quarters(self.target.name, values, np.bincount(value, self.copies))
+        return replace(
+            self, target=target, labels=np.searchsorted(edges, self.quantities), quantities=None
+        )
 
     def identifiers_among(self, kept: Collection[str]) -> list[int]:
         table = self.features

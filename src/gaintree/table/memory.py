@@ -1,5 +1,6 @@
 """A table in memory, as `prepare` asks about it."""
 
+from collections.abc import Sized
 from dataclasses import replace
 from typing import Any
 
@@ -11,18 +12,20 @@ from gaintree.notices import hushed, listing, notice, plural
 from gaintree.read.frames import is_reordered, length, raw_column
 from gaintree.read.options import AS_FOUND, ReadOptions
 from gaintree.read.raw import Column, RawColumn
+from gaintree.schema import Attribute
 from gaintree.table.categories import without_unused
 from gaintree.table.examples import Examples
 from gaintree.table.identifiers import is_identifier
-from gaintree.table.kinds import Typist
+from gaintree.table.kinds import Typist, Wish, as_spelled
 from gaintree.table.ordinal import in_order
 from gaintree.table.prepare import Cast, prepare
 from gaintree.table.read import open_table, typed_table
 from gaintree.table.roles import NO_ROLES, Roles
-from gaintree.table.table import SparseColumns, Table
-from gaintree.table.target import check_classes
+from gaintree.table.table import SparseColumns, Table, is_blank
+from gaintree.table.target import as_quantities, check_classes, is_quantity
 from gaintree.table.weights import Census, are_whole, as_weights, check_weights, product
 
+_MANY_VALUES = 30
 _GLANCE = 8  # rows that show most columns to be unlike the labels
 
 
@@ -37,7 +40,14 @@ class ColumnsInMemory:
         self.heading, self.roles = open_table(data, reading, roles.expected), roles
         if not self.heading.n_rows:
             raise DataError("The table has no rows.")
-        self.typist = Typist(self.heading, roles.categories, roles.numeric)
+        # Labels that come beside the table may be named in `nominal` and `numeric` too.
+        name = getattr(roles.target, "name", None)
+        self._name = name if name and isinstance(name, str) else "class"
+        own = {self._name} - set(self.heading.names) if isinstance(roles.target, Sized) else set()
+        nominal, numeric = (
+            [n for n in names if n not in own] for names in (roles.categories, roles.numeric)
+        )
+        self.typist = Typist(self.heading, nominal, numeric)
 
     def names_rows(self, column: int) -> bool:
         with hushed():
@@ -49,12 +59,15 @@ class ColumnsInMemory:
         return bool(2 * np.count_nonzero(codes < 0) > len(codes))
 
     def labelled(self, cast: Cast) -> tuple[Examples, Census]:
-        target, labels = self.labels(cast.target)
+        target, labels = given = self.labels(cast.target)
         features = self.features(list(cast.features))
         if cast.target is None:
-            features = self._without_labels(features, Column(target, labels))
+            features = self._without_labels(features, given)
         copies, weights = self._copies_and_weights(cast)
         examples = Examples(features, target, labels, product(copies, weights), None, copies)
+        if not target.is_nominal:
+            quantities, labels = labels, -np.isnan(labels).astype(np.int8)
+            examples = replace(examples, labels=labels, quantities=quantities)
         usable = labels >= 0
         n_blank = len(labels) - int(np.count_nonzero(usable))
         if examples.weights is not None:
@@ -73,20 +86,24 @@ class ColumnsInMemory:
         return table if table.weights is None else replace(table, weights=None)
 
     def labels(self, column: int | None) -> Column:
-        raw, typist = self.heading, self.typist
-        if column is not None:
-            labels = typist.nominal(raw.names[column], typist.source(column))
-            check_classes(labels, raw.n_rows, insisted=typist.wishes.get(column) == "nominal")
-            return in_order(labels, self.roles.ordinal)
-        given = self.roles.target
-        name = getattr(given, "name", None)
-        name = name if name and isinstance(name, str) else "class"
-        # Labels that come from Python are taken as they are, even beside a text file.
-        exact = Typist(replace(raw, hand_typed=False)) if raw.hand_typed else typist
-        labels = exact.nominal(name, self._beside(given, "label"))
-        whole = not any(isinstance(value, float) and value % 1 for value in labels.attribute.values)
-        check_classes(labels, raw.n_rows, insisted=whole)
-        return labels
+        """Classes, or a quantity as float64."""
+        raw, roles, typist = self.heading, self.roles, self.typist
+        if column is None:
+            name, source = self._name, self._beside(roles.target, "label")
+            # Labels that come from Python are taken as they are, even beside a text file.
+            typist = Typist(replace(raw, hand_typed=False)) if raw.hand_typed else typist
+        else:
+            name, source = raw.names[column], typist.source(column)
+        said: Wish = (
+            "nominal" if name in roles.categories else "numeric" if name in roles.numeric else None
+        )
+        wish = roles.target_is or said
+        if wish == "numeric" or (wish is None and _holds_quantity(typist, name, source)):
+            quantities = as_quantities(typist.typed(name, source, wish))
+            return Column(Attribute(name, "numeric"), quantities)
+        labels = typist.nominal(name, source)
+        check_classes(labels, raw.n_rows, insisted=wish is not None)
+        return in_order(labels, roles.ordinal)
 
     def _without_labels(self, features: Table, labels: Column) -> Table:
         """In train(frame, frame.y), the frame still holds the answers."""
@@ -155,6 +172,19 @@ class ColumnsInMemory:
                 "position; to match by index, pass series.loc[frame.index]."
             )
         return column
+
+
+def _holds_quantity(typist: Typist, name: str, source: RawColumn) -> bool:
+    try:
+        with hushed():
+            attribute, cells = typist.typed(name, source)
+    except DataError:  # a slip among measurements, or else classes of which some are numbers
+        if len(as_spelled(source).spellings) > _MANY_VALUES:
+            raise
+        return False
+    if attribute.kind not in ("numeric", "integer"):
+        return False
+    return is_quantity(name, *np.unique(cells[~is_blank(attribute, cells)], return_counts=True))
 
 
 def _values(column: Column, n_rows: int | None = None) -> list[Any]:

@@ -64,8 +64,17 @@ def prepare(columns: Columns[Prepared], roles: Roles) -> Prepared:
         raise DataError(f"The only column is {quoted(heading.names[0])}: {need}{hint}")
     examples, census = columns.labelled(cast)
     target = examples.schema.target
+    asked = [
+        name for name in ("class_weight", "positive", "cost") if getattr(roles, name) is not None
+    ]
+    if asked and not target.is_nominal:
+        raise UsageError(
+            f"{asked[0]} is for classes, and the target {target.name!r} is a quantity."
+        )
     if census.n_blank:
         notice(f"Left out {plural(census.n_blank, 'row')} with no value for {target.name!r}.")
+    if not census.class_copies.any() and census.n_blank and not target.is_nominal:
+        raise DataError(f"The target {target.name!r} is blank in every row.")
     if not examples.n_rows:
         raise DataError("Every row that has a class has a weight of zero.")
     if census.looks_like_copies:

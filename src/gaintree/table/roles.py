@@ -29,6 +29,7 @@ class Roles:
     group: str | None = None  # a column that only sorts the rows into folds
     # scikit-learn's conventions: whole weights are copies, and no column is taken for the labels.
     as_estimator: bool = False
+    target_is: Literal["nominal", "numeric"] | None = None  # whatever its values look like
 
     def __post_init__(self) -> None:
         for name in ("ignore", "keep", "nominal", "numeric"):

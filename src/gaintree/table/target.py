@@ -1,18 +1,26 @@
-"""Which column is the class, and whether it can be one."""
+"""Which column is the target, and whether it holds classes or a quantity."""
 
 import re
 from collections.abc import Sequence
 from typing import Protocol
 
+import numpy as np
+
+from gaintree.arrays import Array, Floats
 from gaintree.errors import DataError, UsageError
-from gaintree.limits import MAX_CLASSES
+from gaintree.limits import MAX_CLASSES, MAX_QUANTITY
 from gaintree.notices import listing, notice
-from gaintree.read.numbers import is_number
 from gaintree.read.raw import Column, RawTable
+from gaintree.schema import Attribute
 from gaintree.table.identifiers import MIN_ROWS
+from gaintree.table.table import is_blank
 
 _CLASS_NAMES = ("class", "classification", "label", "target")
-_FEW_CLASSES = 20
+_FEW, _SOME = 10, 20  # different numbers
+_COMMON_ROWS, _COMMON_SHARE = (
+    3,
+    0.2,
+)  # a code is common with so many rows, and this part of the mean
 
 
 class Summaries(Protocol):
@@ -59,12 +67,6 @@ def check_classes(labels: Column, n_rows: int, insisted: bool) -> None:
     name, values = labels.attribute.name, labels.attribute.values
     if not values or labels.cells.max() < 0:
         raise DataError(f"The target {name!r} is blank in every row.")
-    if not insisted and not labels.attribute.declared and looks_continuous(values, n_rows):
-        raise DataError(
-            f"The target {name!r} looks continuous: it has {len(values):,} different numbers. "
-            "Bin it, or pick another column with --target. If they are classes, name it in "
-            "--nominal."
-        )
     if len(values) > MAX_CLASSES:
         raise DataError(
             f"The target {name!r} has {len(values):,} classes, and the limit is {MAX_CLASSES:,}. "
@@ -74,10 +76,49 @@ def check_classes(labels: Column, n_rows: int, insisted: bool) -> None:
         notice(f"Each row has its own {name!r}, as with an identifier. Is it the right --target?")
 
 
-def looks_continuous(values: Sequence[object], n_rows: int) -> bool:
-    """Many decimals, or numbers that mostly stand in one row each."""
-    if len(values) < 8 or not all(map(is_number, values[:1000])):
+def is_quantity(name: str, values: Array, rows: Array) -> bool:
+    """From a target's different numbers in order, and the rows of each. A notice says which."""
+    n_values, n_rows = len(values), rows.sum()
+    if n_values <= 2:
         return False
-    many, sparse = len(values) > _FEW_CLASSES, 2 * len(values) > n_rows
-    decimals = any(not str(value).removesuffix(".0").lstrip("-").isdigit() for value in values)
-    return (many or sparse) if decimals else (many and sparse)
+    span = float(values[-1]) - float(values[0]) + 1
+    mostly_alone = 2 * n_values > n_rows
+    each_common = rows.min() >= max(_COMMON_ROWS, _COMMON_SHARE * n_rows / n_values)
+    if (values != np.floor(values)).any():
+        found = n_values > _FEW or mostly_alone
+    elif n_values <= _FEW:
+        found = mostly_alone and n_values > 3 and span > 2 * n_values
+    else:
+        are_codes = n_values <= _SOME or (values[0] in (0, 1) and span < 1.1 * n_values)
+        found = not (are_codes and each_common)
+    taken = "a quantity" if found else f"{n_values} classes"
+    otherwise = "classes, name it in --nominal" if found else "a quantity, name it in --numeric"
+    notice(f"The target {name!r} is taken as {taken}. If it is {otherwise}.")
+    return bool(found)
+
+
+def as_quantities(column: Column) -> Floats:
+    """With NaN for a blank."""
+    name, cells = column.attribute.name, np.where(is_blank(*column), np.nan, column.cells)
+    if column.attribute.kind == "date":
+        raise DataError(f"The target {name!r} holds dates. Give it as a number, such as days.")
+    if (np.abs(cells) > MAX_QUANTITY).any():
+        raise DataError(
+            f"The target {name!r} has a value that is infinite, or past {MAX_QUANTITY:g}."
+        )
+    if column.attribute.kind == "integer":
+        notice(f"The target {name!r} has whole numbers past 2^53, which are rounded to 16 digits.")
+    return cells
+
+
+def quarters(name: str, values: Array, rows: Array) -> tuple[Attribute, Floats]:
+    """Four classes of about equal rows, and the highest value of each but the last.
+
+    Two would miss an effect on the spread, and eight would lose power.
+    """
+    below = np.cumsum(rows)[:-1]
+    nearest = [np.abs(below - rows.sum() * q / 4).argmin() for q in (1, 2, 3) if len(below)]
+    edges, number = np.unique(values[nearest]).astype(np.float64), Attribute(name, "numeric")
+    labels = [f"up to {number.format(edge)}" for edge in edges]
+    labels.append(f"above {number.format(edges[-1])}" if len(edges) else number.format(values[0]))
+    return Attribute(name, "nominal", tuple(labels), declared=True, ordered=True), edges

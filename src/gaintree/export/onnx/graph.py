@@ -66,22 +66,7 @@ def graph_of(model: Tree | Forest) -> ModelProto:
     attributes = model.schema.attributes
     inputs = [_input(attribute) for attribute in attributes]
     graph = _Graph(attribute.name for attribute in attributes)
-    probabilities = _probabilities(graph, model)
-
-    stakes = probabilities
-    if model.schema.costs:
-        stakes = graph.add("Mul", probabilities, graph.constant(model.schema.costs))
-    highest = graph.add("ReduceMax", stakes, graph.constant([1]))
-    least_best = graph.add("Sub", highest, graph.constant(model.tie))
-    tied = graph.add("Cast", graph.add("GreaterOrEqual", stakes, least_best), to=_DOUBLE)
-    first = graph.add("ArgMax", tied, axis=1, keepdims=0)
-    labels = _labels(model.schema.target)
-    label = graph.add("Gather", graph.constant(labels), first, output="label")
-
-    outputs = [
-        helper.make_tensor_value_info(label, helper.np_dtype_to_tensor_dtype(labels.dtype), ["n"]),
-        helper.make_tensor_value_info(probabilities, _DOUBLE, ["n", len(labels)]),
-    ]
+    outputs = (_number if model.schema.is_quantity else _class)(graph, model)
     proto = helper.make_model(
         helper.make_graph(graph.nodes, model.algorithm, inputs, outputs, graph.constants),
         opset_imports=[helper.make_opsetid(*opset) for opset in _OPSETS],
@@ -91,6 +76,29 @@ def graph_of(model: Tree | Forest) -> ModelProto:
     )
     helper.set_model_props(proto, {"classes": json.dumps(model.schema.target.values)})
     return proto
+
+
+def _number(graph: _Graph, model: Tree | Forest) -> list[ValueInfoProto]:
+    number = graph.add(
+        "Squeeze", _answers(graph, model, ""), graph.constant([1]), output="prediction"
+    )
+    return [helper.make_tensor_value_info(number, _DOUBLE, ["n"])]
+
+
+def _class(graph: _Graph, model: Tree | Forest) -> list[ValueInfoProto]:
+    stakes = probabilities = _answers(graph, model, "probabilities")
+    if model.schema.costs:
+        stakes = graph.add("Mul", probabilities, graph.constant(model.schema.costs))
+    highest = graph.add("ReduceMax", stakes, graph.constant([1]))
+    least_best = graph.add("Sub", highest, graph.constant(model.tie))
+    tied = graph.add("Cast", graph.add("GreaterOrEqual", stakes, least_best), to=_DOUBLE)
+    first = graph.add("ArgMax", tied, axis=1, keepdims=0)
+    labels = _labels(model.schema.target)
+    label = graph.add("Gather", graph.constant(labels), first, output="label")
+    return [
+        helper.make_tensor_value_info(label, helper.np_dtype_to_tensor_dtype(labels.dtype), ["n"]),
+        helper.make_tensor_value_info(probabilities, _DOUBLE, ["n", len(labels)]),
+    ]
 
 
 def _input(attribute: Attribute) -> ValueInfoProto:
@@ -120,8 +128,8 @@ def _labels(target: Attribute) -> Array:
     return np.array([str(label) for label in target.values], dtype=object)
 
 
-def _probabilities(graph: _Graph, model: Tree | Forest) -> str:
-    """(n, classes)"""
+def _answers(graph: _Graph, model: Tree | Forest, name: str) -> str:
+    """(n, classes), or (n, 1) for a quantity."""
     attributes, trees = model.schema.attributes, model.members
     # A tree that is one leaf still needs a column, to know how many rows there are.
     columns = model.tested_columns or [0]
@@ -141,7 +149,7 @@ def _probabilities(graph: _Graph, model: Tree | Forest) -> str:
         node = graph.add("Cast", graph.add("Squeeze", end, second_axis), to=_INT64)
         answer = graph.add("Gather", graph.constant(tree.value), node)
         total = graph.add("Add", total, answer) if total else answer
-    return graph.add("Div", total, graph.constant(float(len(trees))), output="probabilities")
+    return graph.add("Div", total, graph.constant(float(len(trees))), output=name)
 
 
 def _whole_cuts(model: Tree | Forest, column: int) -> Ints:

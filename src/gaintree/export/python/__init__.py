@@ -16,10 +16,10 @@ from gaintree.schema import Attribute
 
 _WIDTH = 100
 _HEAD = '''\
-"""A classifier exported by gaintree. It needs only the standard library.
+"""A model exported by gaintree. It needs only the standard library.
 
-predict(row) gives a class, and predict_proba(row) the probability of each. A row maps the
-names in COLUMNS to values. None and NaN are blanks.
+predict(row) gives {}.
+A row maps the names in COLUMNS to values. None and NaN are blanks.
 """
 
 '''
@@ -27,7 +27,7 @@ names in COLUMNS to values. None and NaN are blanks.
 
 # What each function of the runtime needs.
 _IMPORTS = {
-    "predict": "collections.abc.Mapping typing.Any",
+    "read_row": "collections.abc.Mapping typing.Any",
     "category": "collections.abc.Callable",
     "number": "datetime.timedelta math.isnan math.nan numbers.Integral",
     "moment": "datetime.UTC datetime.date datetime.datetime datetime.time datetime.timedelta "
@@ -43,18 +43,30 @@ def python(model: Tree | Forest) -> str:
     names = [f"tree_{i}" for i in range(1, len(trees) + 1)] if trees[1:] else ["tree"]
     write = _sharing_tree if model.shares_blanks else _plain_tree
     readers = sorted({name for attribute in columns for name in _readers(attribute)})
-    functions = ["predict", "predict_proba", "is_null", *readers]
+    answering, gives = (
+        ["predict", "predict_proba"],
+        "a class, and predict_proba(row) the probability of each",
+    )
     settings = [
         _listing("CLASSES = [", map(repr, schema.target.values), "]"),
         _listing("COSTS = [", map(repr, schema.costs or [1.0] * len(schema.target.values)), "]"),
         f"TIE = {model.tie!r}  # the first class this close to the best one wins",
+    ]
+    if schema.is_quantity:
+        answering, gives, settings = (
+            ["predict_quantity"],
+            "a number",
+            ["predict = predict_quantity"],
+        )
+    functions = [*answering, "read_row", "is_null", *readers]
+    settings += [
         _listing("TREES = [", names, "]"),
         "\n".join(["COLUMNS = {", *map(_column, columns), "}"]),
     ]
     if not all(attribute.is_nominal for attribute in columns):
         settings.append(_listing("BLANK_WORDS = {", map(repr, sorted(BLANK_WORDS)), "}"))
     parts = [
-        _HEAD + _imports(functions),
+        _HEAD.format(gives) + _imports(functions),
         *map(write, trees, names),
         *(inspect.getsource(getattr(runtime, name)).rstrip() for name in functions),
         "\n".join(settings),
@@ -130,7 +142,9 @@ def _statements(tree: Tree, chain: Chain, indent: str) -> Iterator[str]:
         if condition is not None:
             yield indent + _if(tree, condition)
             inner += "    "
-        if isinstance(then, End):
+        if isinstance(then, End) and tree.schema.is_quantity:
+            yield f"{inner}return {float(tree.value[then.node, 0])!r}"
+        elif isinstance(then, End):
             yield _listing(f"{inner}return {{", _probabilities(tree, then.node), "}")
         else:
             yield from _statements(tree, then, inner)

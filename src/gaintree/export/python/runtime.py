@@ -26,13 +26,7 @@ def predict(row: Mapping[str, Any]) -> Any:
 
 def predict_proba(row: Mapping[str, Any]) -> dict[Any, float]:
     """The probability of each class for one row."""
-    cells = {}
-    for name, read in COLUMNS.items():
-        try:
-            cells[name] = read(row[name])
-        except (TypeError, ValueError):
-            wanted = "Write numbers as 1234.5, and dates as 2024-12-31."
-            raise ValueError(f"Column {name!r} cannot hold {row[name]!r}. {wanted}") from None
+    cells = read_row(row)
     total = dict.fromkeys(CLASSES, 0.0)
     # A step is a function to ask, a leaf's probabilities, or a list of steps with their shares.
     steps: list[tuple[float, Any]] = [(1.0, tree) for tree in TREES]
@@ -46,6 +40,23 @@ def predict_proba(row: Mapping[str, Any]) -> dict[Any, float]:
             for label, probability in step.items():
                 total[label] += weight * probability
     return {label: weight / len(TREES) for label, weight in total.items()}
+
+
+def predict_quantity(row: Mapping[str, Any]) -> float:
+    """The number for one row."""
+    cells = read_row(row)
+    return float(sum(tree(cells) for tree in TREES) / len(TREES))
+
+
+def read_row(row: Mapping[str, Any]) -> dict[str, Any]:
+    cells = {}
+    for name, read in COLUMNS.items():
+        try:
+            cells[name] = read(row[name])
+        except (TypeError, ValueError):
+            wanted = "Write numbers as 1234.5, and dates as 2024-12-31."
+            raise ValueError(f"Column {name!r} cannot hold {row[name]!r}. {wanted}") from None
+    return cells
 
 
 def is_null(cell: Any) -> bool:

@@ -8,7 +8,7 @@ from gaintree.export.sql.dialects import TESTED, Dialect, dialect_named, grouped
 from gaintree.export.sql.predicates import Predicates, too_long
 from gaintree.export.sql.trees import TreeWriter
 from gaintree.limits import MAX_SQL_CHARACTERS, MAX_SQL_LEAVES, MAX_SQL_SUMS
-from gaintree.model.tree import Forest, Tree
+from gaintree.model.tree import Forest, Tree, needs_classes
 from gaintree.notices import listing, notice
 
 
@@ -28,6 +28,7 @@ def sql(
     writer = _Writer(model, dialect_named(dialect))
     outputs = {"prediction": writer.prediction()}
     if probabilities:
+        needs_classes(model, "Probabilities")
         for code, label in enumerate(model.schema.target.values):
             outputs[f"probability_{label}"] = writer.probability(code)
     text = writer.select(outputs, table) if probabilities or table else outputs["prediction"]
@@ -52,6 +53,8 @@ class _Writer:
         self.labels = [dialect.label(label if as_they_are else str(label)) for label in labels]
 
     def prediction(self) -> str:
+        if self.model.schema.is_quantity:
+            return self.probability(0)
         if len(self.labels) == 1:
             return self.labels[0]
         if isinstance(self.model, Forest):

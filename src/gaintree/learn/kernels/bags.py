@@ -25,18 +25,19 @@ def shuffle_columns(
     value: Matrix[Float64s],
     cells: Matrix[Float64s],
     labels: Int64s,
+    quantities: Float64s,
     weights: Float64s,
     ends: Int64s,
     last_seen: Writable[Int64s],
     lost: Writable[Float64s],
 ) -> None:
-    """Add to `lost` the rise in weighted log loss when a column's value is another row's.
+    """Add to `lost` the rise in weighted loss when a column's value is another row's.
 
     A walk can only change from the first node at which the borrowed value turns another way.
     """
     nodes, n_rows = routes.nodes, len(labels)
     for row in range(n_rows):
-        at, donor, given = 0, (row + 1) % n_rows, value[ends[row], labels[row]] + _FLOOR
+        at, donor = 0, (row + 1) % n_rows
         while nodes[at]["test"] != LEAF:
             column = nodes[at]["column"]
             onward = step(routes, at, cells[column, row])
@@ -49,7 +50,10 @@ def shuffle_columns(
                         other = step(
                             routes, other, cells[tested, donor if tested == column else row]
                         )
-                    lost[column] += weights[row] * math.log(
-                        given / (value[other, labels[row]] + _FLOOR)
-                    )
+                    before, after = value[ends[row], labels[row]], value[other, labels[row]]
+                    if len(quantities):
+                        rise = (after - quantities[row]) ** 2 - (before - quantities[row]) ** 2
+                    else:
+                        rise = math.log((before + _FLOOR) / (after + _FLOOR))
+                    lost[column] += weights[row] * rise
             at = onward

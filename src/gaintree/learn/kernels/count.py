@@ -17,6 +17,7 @@ from gaintree.engine.types import (
 from gaintree.learn.kernels.records import SPENT_BITS, Encoded
 from gaintree.learn.kernels.tallies import (
     AHEAD,
+    DIVIDED,
     add_up,
     class_of,
     clear,
@@ -48,7 +49,7 @@ class CountRoom(NamedTuple):
 def new_counter(data: Encoded, n_classes: int) -> CountRoom:
     columns = data.columns
     n_bins = int((columns["n_values"][columns["counted"]] + 1).sum()) * n_classes
-    n_tallies = n_bins + (len(data.n_stored) + n_classes + 1 if len(data.column_of_rank) else 0)
+    n_tallies = n_bins + (2 * len(data.n_stored) + n_classes + 1 if len(data.column_of_rank) else 0)
     live, list_start, list_stop = np.empty((3, len(columns)), np.int64)
     slots, bins = np.empty((2, data.codes.shape[1]), np.uint32)
     tallies, weights = np.empty(n_tallies, np.int64), np.empty(n_tallies)
@@ -92,7 +93,15 @@ def fill_histogram(
             slots[n_counted], bins[n_counted] = column["slot"], first
             n_counted += 1
     stride = np.uint32(n_classes)
-    if n_counted <= _FEW_COLUMNS:
+    if class_of(rows[0]) == DIVIDED:
+        for tally in rows if n_counted else rows[:0]:
+            row = row_of(tally)
+            codes, low, high = data.codes[row], weights[2 * row], weights[2 * row + 1]
+            for i in range(n_counted):
+                at = bins[i] + codes[slots[i]] * stride
+                histogram[at] += low
+                histogram[at + np.uint32(1)] += high
+    elif n_counted <= _FEW_COLUMNS:
         for i in range(n_counted):
             codes, own = data.codes_by_column[slots[i]], histogram[bins[i] :]
             for tally in rows:
@@ -168,7 +177,7 @@ def _append(
     while start < len(stored):
         rank = rank_of(stored[start])
         stop = end_of_rank(stored, start + 1, rank)
-        if stop - start > len(counts):
+        if stop - start > len(counts) or class_of(stored[start]) == DIVIDED:
             clear(counts)
             add_up(stored[start:stop], weights, counts)
             for label in range(len(counts)):

@@ -20,14 +20,17 @@ from gaintree.learn.kernels.criterion import (
 )
 from gaintree.learn.kernels.records import Search
 from gaintree.learn.kernels.tallies import (
+    DIVIDED,
     add_up,
     class_of,
     clear,
     copy,
     end_of_rank,
     rank_of,
+    row_of,
     total_of,
     weight_of,
+    whole_weight,
 )
 from gaintree.measures.ties import TIE
 
@@ -42,14 +45,14 @@ _FEW_CLASSES = 12
 @kernel
 def count_cuts(tallies: Ints, weights: Floats, min_side: float) -> int:
     """The places between two values that leave at least `min_side` on each side."""
-    first, weight = 1, weight_of(tallies[0], weights)
+    first, weight = 1, whole_weight(tallies[0], weights)
     while weight < min_side and first < len(tallies):
-        weight += weight_of(tallies[first], weights)
+        weight += whole_weight(tallies[first], weights)
         first += 1
-    last, weight = len(tallies) - 1, weight_of(tallies[-1], weights)
+    last, weight = len(tallies) - 1, whole_weight(tallies[-1], weights)
     while weight < min_side and last >= first:
         last -= 1
-        weight += weight_of(tallies[last], weights)
+        weight += whole_weight(tallies[last], weights)
     n_cuts, span = 0, tallies[first - 1 : last + 1]
     for i in range(len(span) - 1):
         n_cuts += rank_of(span[i]) != rank_of(span[i + 1])
@@ -117,11 +120,15 @@ def best_cut(
         weight = total_of(left)
         low, high = terms_of_sides(left, total, criterion) if is_many else (0.0, 0.0)
         for i in range(starts[block], min(starts[block + 1], len(tallies) - 1)):
-            label, moved = class_of(tallies[i]), weight_of(tallies[i], weights)
+            label, moved = class_of(tallies[i]), whole_weight(tallies[i], weights)
             if is_many:
                 on_left, on_right = change_of_terms(left[label], total[label], moved, criterion)
                 low, high = low + on_left, high + on_right
-            left[label] += moved
+            if label == DIVIDED:
+                left[0] += weights[2 * row_of(tallies[i])]
+                left[1] += weights[2 * row_of(tallies[i]) + 1]
+            else:
+                left[label] += moved
             weight += moved
             if rank_of(tallies[i]) != rank_of(tallies[i + 1]) and min_side <= weight <= max_side:
                 if is_many:

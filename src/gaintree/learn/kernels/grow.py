@@ -39,6 +39,7 @@ from gaintree.learn.kernels.partition import (
     split_in_many,
     split_in_two,
 )
+from gaintree.learn.kernels.quantities import UNIT, Quantities, divide
 from gaintree.learn.kernels.records import OPEN, SPENT_BITS, Encoded, NodeRecords, Rules, Search
 from gaintree.learn.kernels.tallies import add_up, clear, row_of, total_of
 from gaintree.model.tree import LEAF, MULTIWAY, SHARED, STOPS
@@ -52,6 +53,7 @@ class Subtree(NamedTuple):
 
     nodes: NodeRecords  # the root is 0
     counts: Matrix[Float64s]  # (nodes, classes)
+    moments: Matrix[Float64s]  # (nodes, N_MOMENTS) of a quantity; else (nodes, 0)
     subsets: Int32s
     stack: Annotated[Array, OPEN]
     rows: Int64s  # tallies without a rank
@@ -64,6 +66,7 @@ class Subtree(NamedTuple):
 @entry
 def grow_nodes(
     data: Encoded,
+    target: Quantities,
     weights: Writable[Float64s],
     rules: Rules,
     subtree: Writable[Subtree],
@@ -74,7 +77,7 @@ def grow_nodes(
 ) -> bool:
     """Split open nodes until about `budget` tallies are handled. False asks for more room.
 
-    `weights` are by row. Where blanks are shared, they are this thread's, and change by the node.
+    `weights` are by row. They change by the node where blanks are shared, and for a quantity.
     """
     used = subtree.used
     while used[STACK] and budget > 0:
@@ -89,6 +92,7 @@ def grow_nodes(
             weights[row_of(rows[i])] = shared[i]
 
         total = subtree.counts[top["node"]]
+        search.unit[0] = subtree.moments[top["node"], UNIT] if rules.of_quantity else 1.0
         winner = _find_split(rows, listed, weights, total, top, data, rules, counter, search)
         if winner < 0:
             used[STACK] -= 1
@@ -113,7 +117,7 @@ def grow_nodes(
         if not _has_room(top, test, n_filled, subtree, router):
             return False
         _record(test, subset, subtree.nodes[top["node"]], subtree)
-        _open_children(top, test, n_filled, weights, rules, subtree, router)
+        _open_children(top, test, n_filled, target, weights, rules, subtree, router)
     return True
 
 
@@ -148,7 +152,8 @@ def _find_split(
                 tallies, own_weights = counter.tallies[:n_tallies], counter.weights
             elif len(data.n_stored):
                 offer["valid"] = False
-                if most_gained(tallies, weights, surprise) < (rival - rules.tie) * weight:
+                needed = 0.0 if rules.of_quantity else (rival - rules.tie) * weight
+                if needed > 0 and most_gained(tallies, weights, surprise) < needed:
                     continue
                 has_zeros = len(tallies) < len(rows)
                 n_tallies = tallies_with_zeros(tallies, has_zeros, weights, column, total, counter)
@@ -213,6 +218,7 @@ def _open_children(
     top: Any,
     test: Any,
     n_filled: int,
+    target: Quantities,
     weights: Floats,
     rules: Rules,
     subtree: Subtree,
@@ -234,7 +240,9 @@ def _open_children(
     for b in router.order[:n_filled]:
         stop, counts = start + router.n_rows[b], subtree.counts[first_child + b]
         rows = subtree.rows[start:stop]
-        if not shares_blanks(test):
+        if rules.of_quantity:
+            divide(rows, target, weights, counts, subtree.moments[first_child + b])
+        elif not shares_blanks(test):
             add_up(rows, weights, counts)
         if reason_to_stop(counts, depth + 1, rules) == SPLITS:
             child = subtree.stack[n_open]

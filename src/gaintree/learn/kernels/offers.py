@@ -96,6 +96,7 @@ def _offer_missing(total: Floats, rules: Rules, search: Search, offer: Record) -
     """Rare values tell nothing one by one, but having any may. It replaces a weaker offer."""
     weight, blank, criterion = total_of(total), total_of(search.blank), rules.criterion
     gained = impurity(total, criterion) - remainder(search.blank, total, criterion)
+    gained *= search.unit[0]
     to_beat = offer["gain"] if offer["valid"] else 0.0
     is_large_enough = min(blank, weight - blank) >= rules.min_leaf - rules.tie
     if is_large_enough and gained / weight > to_beat + rules.tie:
@@ -111,9 +112,9 @@ def _charge(offer: Record, bits: float, weight: float) -> None:
 
 
 @kernel
-def _ceiling(before: float, offer: Record, rival: float, weight: float, rules: Rules) -> float:
-    """A test with a higher remainder cannot win."""
-    return math.inf if rules.thorough else before - offer["bits"] - rival * weight
+def _ceiling(before: float, offer: Record, rival: float, unit: float, rules: Rules) -> float:
+    """A test with a higher remainder cannot win. `rival` is times weight."""
+    return math.inf if rules.thorough else before - (offer["bits"] + rival) / unit
 
 
 @kernel
@@ -157,9 +158,10 @@ def _offer_threshold(
         n_tests = 2 * offer["n_cuts"] + 1 if routed else max(offer["n_cuts"], 1)
         _charge(offer, rules.cut_charge * math.log2(n_tests), weight)
 
-    tolerance = rules.tie * weight
+    unit = search.unit[0]
+    tolerance = rules.tie * weight / unit
     best = before if rules.needs_gain else math.inf
-    ceiling = _ceiling(before, offer, rival, weight, rules)
+    ceiling = _ceiling(before, offer, rival * weight, unit, rules)
     if ceiling < -tolerance and rules.blanks == SPREAD:
         return
     n_blocks = mark_blocks(tallies, weights, search)
@@ -190,7 +192,7 @@ def _offer_threshold(
         if apart < (best - tolerance if routed else best + tolerance):
             offer["n_children"], offer["blank_branch"] = 2, 1
             split = impurity_of_two(blank, weight - blank, ENTROPY)
-            _score(offer, MISSING, before - apart, split, weight, rules.tie)
+            _score(offer, MISSING, (before - apart) * unit, split, weight, rules.tie)
             return
     if at == 0:
         return
@@ -203,11 +205,11 @@ def _offer_threshold(
     third = 0.0 if routed else blank
     right = weight - left - third
     if rules.blanks == ROUTED:
-        offer["blank_branch"] = blank_branch if routed else int(right > left + tolerance)
+        offer["blank_branch"] = blank_branch if routed else int(right > left + rules.tie * weight)
     else:
         _place_blanks(offer, rules)
     split = n_log_n(weight) - n_log_n(left) - n_log_n(right) - n_log_n(third)
-    _score(offer, THRESHOLD, before - best, split, weight, rules.tie)
+    _score(offer, THRESHOLD, (before - best) * unit, split, weight, rules.tie)
     offer["valid"] &= rules.blanks == SPREAD or third == 0 or third >= min_side
 
 
@@ -262,20 +264,20 @@ def _offer_subset(
     offer: Record,
 ) -> None:
     """Blanks, with any rare values, are one more value: the table's first."""
-    weight = total_of(total)
-    tolerance, min_side = rules.tie * weight, rules.min_leaf - rules.tie
+    weight, unit = total_of(total), search.unit[0]
+    tolerance, min_side = rules.tie * weight / unit, rules.min_leaf - rules.tie
     offer["min_side"] = rules.min_leaf
     # There are 2**(values - 1) - 1 ways to make two groups.
     bits = len(table) - 1 + math.log2(1 - 0.5 ** min(len(table) - 1, 60))
     before, apart = impurity(total, rules.criterion), 0.0
     if rules.subset_charge and column["n_values"] > rules.free_values:
-        if rules.criterion != ENTROPY:
+        if rules.criterion != ENTROPY and not rules.of_quantity:
             bits *= before / impurity(total, ENTROPY)
         _charge(offer, rules.subset_charge * bits, weight)
     for value in range(len(table)):
         apart += impurity(table[value], rules.criterion)
     # Two groups can do no better than a branch for each value.
-    if apart > _ceiling(before, offer, rival, weight, rules) + 2 * tolerance:
+    if apart > _ceiling(before, offer, rival * weight, unit, rules) + 2 * tolerance:
         return
     best = best_subset(table, total, min_side, tolerance, rules.criterion, search)
     if best == math.inf:
@@ -289,9 +291,11 @@ def _offer_subset(
         if value >= first:
             listed[value - first] = (search.value_rank[value] - 1) * 2 + branch
     offer["n_listed"], offer["n_children"] = len(table) - first, 2
-    offer["blank_branch"] = sides[0] ^ sides[1] if first else int(2 * right > weight + tolerance)
+    offer["blank_branch"] = (
+        sides[0] ^ sides[1] if first else int(2 * right > weight * (1 + rules.tie))
+    )
     split = impurity_of_two(right, weight - right, ENTROPY)
-    _score(offer, SUBSET, before - best, split, weight, rules.tie)
+    _score(offer, SUBSET, (before - best) * unit, split, weight, rules.tie)
 
 
 @kernel
@@ -316,6 +320,8 @@ def price(total: Floats, rules: Rules) -> float:
     Where the classes are close, a weak split may open the way to a strong one. Where one class
     is far ahead, weak splits only follow the noise.
     """
+    if rules.of_quantity:
+        return rules.column_bits / 2 / total_of(total)
     first = second = 0.0
     for count in total:
         first, second = max(first, count), max(second, min(first, count))

@@ -74,6 +74,13 @@ def prune_by_cost(
 
 
 @entry
+def add_to_ancestors(nodes: NodeRecords, amounts: Writable[Float64s]) -> None:
+    for i in range(len(nodes) - 1, -1, -1):
+        for branch in range(nodes[i]["n_children"]):
+            amounts[i] += amounts[nodes[i]["first_child"] + branch]
+
+
+@entry
 def breadth_first(nodes: NodeRecords, order: Writable[Int64s]) -> int:
     """List the nodes that can be reached from the root, and return their number."""
     order[0], at, n_reached = 0, 0, 1

@@ -19,6 +19,7 @@ class Rules(NamedTuple):
     """A policy, as the grower sees it."""
 
     criterion: int
+    of_quantity: bool  # the two classes are the low and the high of a numeric target
     multiway: bool  # a branch per category, not two subsets
     blanks: int
     min_leaf: float
@@ -97,6 +98,7 @@ class Search(NamedTuple):
 
     offers: Annotated[Array, OFFER]  # (columns,)
     subsets: Int32s  # each nominal column's best subset, as 2 * code + branch
+    unit: Float64s  # (1,) what a fall in impurity is multiplied by, at this node
     blank: Float64s  # (classes,)
     known: Float64s
     left: Float64s
@@ -123,6 +125,7 @@ def new_search(columns: Array, n_classes: int, most_tallies: int) -> Search:
     return Search(
         np.zeros(len(columns), OFFER),
         np.empty(int(sizes.sum()), np.int32),
+        np.ones(1),
         blank,
         known,
         left,

@@ -2,6 +2,8 @@
 
 from typing import TypeVar
 
+import numpy as np
+
 from gaintree.arrays import Floats, Ints
 from gaintree.engine import kernel
 
@@ -10,6 +12,8 @@ RANK_SHIFT = 37
 ROW_MASK = (1 << CLASS_SHIFT) - 1
 CLASS_MASK = (1 << (RANK_SHIFT - CLASS_SHIFT)) - 1
 MAX_RANK = (1 << (63 - RANK_SHIFT)) - 1
+# In a class's place, marks the row of a quantity. It has two weights; see quantities.py.
+DIVIDED = CLASS_MASK
 AHEAD = 24  # how many rows early a loop asks for a row of the table
 
 Packed = TypeVar("Packed", int, Ints)
@@ -42,6 +46,14 @@ def weight_of(tally: int, weights: Floats) -> float:
 
 
 @kernel
+def whole_weight(tally: int, weights: Floats) -> float:
+    """Likewise, of a tally that may be DIVIDED."""
+    if class_of(tally) == DIVIDED:
+        return float(weights[2 * row_of(tally)] + weights[2 * row_of(tally) + 1])
+    return weight_of(tally, weights)
+
+
+@kernel
 def add_up(tallies: Ints, weights: Floats, counts: Floats) -> None:
     """Add the tallies' weights to `counts`, by class."""
     # Two classes are summed in registers, where additions need not wait for memory.
@@ -51,6 +63,13 @@ def add_up(tallies: Ints, weights: Floats, counts: Floats) -> None:
             ones += class_of(tallies[i])
         counts[0] += len(tallies) - ones
         counts[1] += ones
+    elif len(tallies) and class_of(tallies[0]) == DIVIDED:
+        low = high = 0.0
+        for tally in tallies:
+            low += weights[np.uint64(2 * row_of(tally))]
+            high += weights[np.uint64(2 * row_of(tally) + 1)]
+        counts[0] += low
+        counts[1] += high
     elif len(counts) == 2:
         first = second = 0.0
         for tally in tallies:

@@ -12,7 +12,7 @@ from gaintree.model.clauses import branch_clause
 from gaintree.model.tree import LEAF, MULTIWAY, Tree
 from gaintree.render.picture.colours import amount
 from gaintree.render.terminal import plural
-from gaintree.render.tree_text import support
+from gaintree.render.tree_text import answer_of, support
 from gaintree.schema import WITHHELD
 
 _SIGNS = {"<= ": "≤ ", "!= ": "≠ "}
@@ -69,6 +69,8 @@ class View:
 
     def mix(self, box: Box) -> str:
         """The class counts in words."""
+        if self.tree.schema.is_quantity:
+            return box.rows
         classes = np.flatnonzero(box.counts)
         more = len(classes) - _CLASSES_IN_WORDS
         if more > 0:
@@ -115,7 +117,7 @@ class View:
             parent=parent,
             depth=depth,
             outcome=self._outcome(node) if node else "",
-            title=tree.schema.target.format(prediction) if leaf else tree.attribute(node).name,
+            title=answer_of(tree, node) if leaf else tree.attribute(node).name,
             counts=tree.counts[node],
             prediction=prediction,
             n_leaves=int(self._n_leaves[node]),

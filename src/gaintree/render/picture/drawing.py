@@ -61,7 +61,9 @@ class Card:
 
     @classmethod
     def of(cls, box: Box) -> "Card":
-        rows, _, rate = (box.rows, "", "") if "%" not in box.rows else box.rows.partition(", ")
+        rows, _, rate = (
+            (box.rows, "", "") if box.rows.endswith(" wrong") else box.rows.partition(", ")
+        )
         lines = (
             rows,
             *wrap(shortened(" ".join(rate.split()), _LONGEST_RATE), _DETAIL, _TEXT_WIDTH).lines,
@@ -147,7 +149,7 @@ class Drawing:
             card.title.svg(x, y),
             card.detail.svg(x, y + card.title.height),
             self._palette.bar(
-                box.counts, left + _PADDING, bar_top, card.width - 2 * _PADDING, _BAR
+                box.node, box.counts, left + _PADDING, bar_top, card.width - 2 * _PADDING, _BAR
             ),
         ]
         return f"<g>{''.join(parts)}</g>"

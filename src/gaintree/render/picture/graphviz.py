@@ -43,7 +43,7 @@ def _label(box: Box, palette: Palette) -> str:
     bar = "".join(
         f'<td bgcolor="{paint.colour}" width="{round(_BAR_WIDTH * weight / total) or 1}" '
         'height="10"></td>'
-        for weight, paint in palette.mix(box.counts)
+        for weight, paint in palette.mix(box.node, box.counts)
     )
     if bar:
         rows.append(_TABLE.format(0, f"<tr>{bar}</tr>"))

@@ -53,7 +53,7 @@ def outline(tree: Tree) -> list[Line]:
             column=shortened(boxes[box.parent].title) if box.depth else "",
             outcome=shortened(box.outcome),
             mix=shortened(view.mix(box)),
-            bar=palette.bar(box.counts, 0, 0, *BAR),
+            bar=palette.bar(box.node, box.counts, 0, 0, *BAR),
             starts_open=box.depth + 1 < n_open_levels,
         )
         for box in _in_reading_order(boxes)

@@ -1,0 +1,101 @@
+"""The learners as scikit-learn regressors."""
+
+from gaintree.api.parameters import documented
+from gaintree.estimators.base import ManyTrees, OneTree, Regressor
+from gaintree.estimators.inputs import ColumnChoice, Seed
+from gaintree.learn.options import Criterion, MaxFeatures, Options
+from gaintree.learn.policy import settled
+
+_GAINTREE, _CART, _FOREST = (
+    settled(Options(name), True) for name in ("gaintree", "cart", "forest")
+)
+
+
+@documented(criterion="The only one is the squared error.")
+class GainTreeRegressor(Regressor, OneTree):
+    """A tree whose splits must pay for their bits, and whose means lean on their parents'.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3]] * 50, [10, 10, 20, 20] * 50
+    >>> gt.GainTreeRegressor().fit(X, y).predict([[2.5]]).round().tolist()
+    [20.0]
+    """
+
+    _algorithm = "gaintree"
+
+    def __init__(
+        self,
+        *,
+        max_depth: int | None = None,
+        min_samples_leaf: float | None = _GAINTREE.min_samples_leaf,
+        max_leaf_nodes: int | None = None,
+        lookahead: bool = False,
+        confidence: float | None = _GAINTREE.confidence,
+        prune: bool | None = _GAINTREE.prune,
+        categorical_features: ColumnChoice = None,
+        keep: ColumnChoice = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+
+@documented(criterion="The only one is the squared error.")
+class CARTRegressor(Regressor, OneTree):
+    """CART: binary splits on thresholds and on subsets of categories, by squared error.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3]] * 50, [10, 10, 20, 20] * 50
+    >>> gt.CARTRegressor().fit(X, y).predict([[2.5]]).round().tolist()
+    [20.0]
+    """
+
+    _algorithm = "cart"
+
+    def __init__(
+        self,
+        *,
+        criterion: Criterion | None = _CART.criterion,
+        max_depth: int | None = None,
+        min_samples_leaf: float | None = _CART.min_samples_leaf,
+        min_weight_fraction_leaf: float = 0.0,
+        max_leaf_nodes: int | None = None,
+        ccp_alpha: float | None = _CART.ccp_alpha,
+        categorical_features: ColumnChoice = None,
+        keep: ColumnChoice = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+
+@documented(criterion="The only one is the squared error.")
+class GainForestRegressor(Regressor, ManyTrees):
+    """A random forest. `feature_importances_` are the out-of-bag R² lost by a shuffle.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3]] * 50, [10, 10, 20, 20] * 50
+    >>> gt.GainForestRegressor().fit(X, y).predict([[2.5]]).round().tolist()
+    [20.0]
+    """
+
+    _algorithm = "forest"
+
+    def __init__(
+        self,
+        n_estimators: int | None = _FOREST.n_estimators,
+        *,
+        criterion: Criterion | None = _FOREST.criterion,
+        max_depth: int | None = None,
+        min_samples_leaf: float | None = _FOREST.min_samples_leaf,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: MaxFeatures = _FOREST.max_features,
+        categorical_features: ColumnChoice = None,
+        keep: ColumnChoice = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
