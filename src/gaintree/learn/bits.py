@@ -23,6 +23,7 @@ CONFIDENCE = 0.1  # the default. Each halving adds a bit to the cost of a split.
 # so much on one test in twenty-five.
 PROOF_BITS = 3.0
 DETAIL_BITS = 200
+MEAN_BITS = 1.0  # a split of a quantity adds one more mean to tell
 FINEST = 0.01  # of a quantity's variance: a difference far below this is not worth a leaf
 _LEAST_ROWS = 2.0
 _BY_CHANCE = 0.55  # the part of a split's cost that noise would save
@@ -42,7 +43,9 @@ def prune_by_bits(pruning: Pruning) -> None:
             left = bits[_leaves(draft, bits, rate * test + classes + common)].sum()
             # Where a tree explains much and leaves much to chance, a small split adds a leaf to
             # read and next to nothing to the answers.
-            if not pruning.rules.of_quantity:
+            if pruning.rules.of_quantity:
+                common += MEAN_BITS
+            else:
                 common += math.log2(1 + max(bits[0] - left, 0) * left / bits[0] / DETAIL_BITS)
         as_subtree = prune_by(
             draft, bits, TIE, "bits", pruning.log, rate * test + classes + common

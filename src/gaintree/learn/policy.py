@@ -71,7 +71,7 @@ GAINTREE = Policy(
     shrink=bits.shrink,
     plain_tests=True,
     cautious=True,
-    for_quantities={"defaults": {"min_samples_leaf": 4}},
+    for_quantities={"defaults": {"min_samples_leaf": 4}, "rare_weight": 3.0},
     pruning=(bits.prune_by_bits,),
 )
 ID3 = Policy(family.ID3, {"min_samples_leaf": 1})
