@@ -59,7 +59,7 @@ def in_own_process(*arguments: object) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--large", action="store_true", help="also read ten times the rows")
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=7)
     parser.add_argument("--run", nargs="+", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.run:
@@ -79,8 +79,8 @@ def main() -> None:
             ]
             (ours, our_memory), (theirs, their_memory) = map(min, zip(*runs, strict=True))
             print(
-                f"{name:6} {rows:9,} {path.stat().st_size / 1e6:6.0f} {ours:11.2f} {theirs:9.2f} "
-                f"{ours / theirs:6.1f} {our_memory:12.0f} {their_memory:10.0f}"
+                f"{name:6} {rows:9,} {path.stat().st_size / 1e6:6.0f} {ours:11.3f} {theirs:9.3f} "
+                f"{ours / theirs:6.2f} {our_memory:12.0f} {their_memory:10.0f}"
             )
 
 

@@ -120,7 +120,7 @@ def _bare_numbers(texts: Any) -> Floats | None:
     except ValueError:
         return None
     numbers: Floats = parts[0] if len(parts) == 1 else np.concatenate(parts)
-    if not np.fmax.reduce(np.abs(numbers)) < EXACT_WHOLE:
+    if not max(np.fmax.reduce(numbers), -np.fmin.reduce(numbers)) < EXACT_WHOLE:
         return None
     bits = np.sort(numbers.view(np.int64))  # in which -0.0 is not 0.0
     n_numbers = 1 + np.count_nonzero(bits[1:] != bits[:-1])

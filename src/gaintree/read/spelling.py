@@ -14,8 +14,9 @@ _ODD_SPACE = re.compile("[\xa0\u202f]")
 
 def trimmed(text: str) -> str:
     """The text without what cannot be seen: padding, and how its accents are stored."""
-    text = text.strip(_PADDING)
-    return text if text.isascii() else unicodedata.normalize("NFC", _ODD_SPACE.sub(" ", text))
+    if text.isascii() and "\0" not in text:
+        return text.strip()
+    return unicodedata.normalize("NFC", _ODD_SPACE.sub(" ", text.strip(_PADDING)))
 
 
 def folded(text: str) -> str:
