@@ -34,6 +34,14 @@ def census(n_rows=3000, seed=0, exact=True):
     return frame
 
 
+def priced(n_rows=3000):
+    """The census with a numeric target, which has a large offset and some blanks."""
+    frame, random = census(n_rows), np.random.default_rng(1)
+    level = frame.pop("label").map({"low": 0, "mid": 40, "top": 90}).astype(float)
+    price = 1e9 + level + random.integers(60, size=n_rows) + (frame.rate * 10).round()
+    return frame.assign(price=price.mask(random.random(n_rows) < 0.02))
+
+
 _DAY = np.timedelta64(1, "D")
 
 

@@ -9,7 +9,13 @@ import pytest
 
 import gaintree as gt
 from gaintree.errors import DataError, UsageError
-from tests.count.tables import assert_same_forest, assert_same_model, assert_same_ranking, census
+from tests.count.tables import (
+    assert_same_forest,
+    assert_same_model,
+    assert_same_ranking,
+    census,
+    priced,
+)
 
 MEMORY = "500kB"  # two or three levels are counted
 
@@ -55,6 +61,14 @@ def test_the_tree_is_that_of_memory(spark, spread, algorithm, n_parts):
     assert model.n_leaves > 50
     assert_same_model(model, gt.train(frame, algorithm=algorithm))
     assert spark._jsparkSession.sharedState().cacheManager().isEmpty()
+
+
+def test_a_quantity_is_learned_and_ranked_as_in_memory(spread):
+    frame = priced()
+    model, held = gt.train(spread(frame), memory=MEMORY), gt.train(frame)
+    assert model.n_leaves == held.n_leaves > 8
+    np.testing.assert_allclose(model.predict(frame), held.predict(frame), rtol=1e-14)
+    assert_same_ranking(gt.rank(spread(frame)), gt.rank(frame))
 
 
 def test_the_ranking_is_that_of_memory(spread):

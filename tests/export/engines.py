@@ -91,6 +91,8 @@ def module_of(model):
 def in_python(model, rows):
     module = module_of(model)
     records = [dict(zip(rows.column_names, row, strict=True)) for row in tuples_of(rows)]
+    if not len(model.classes):
+        return [module["predict"](record) for record in records], None
     shares = [list(module["predict_proba"](record).values()) for record in records]
     return [module["predict"](record) for record in records], np.array(shares)
 
@@ -115,8 +117,8 @@ def in_onnx(model, rows):
             if attribute.kind == "date" and not attribute.clock:
                 column = column.cast(pa.timestamp("ns" if attribute.unit == "ns" else "us"))
             feed[attribute.name] = column.cast(pa.int64()).fill_null(-(2**63)).to_numpy()
-    labels, shares = session_of(model).run(None, feed)
-    return labels.tolist(), shares
+    answers, *shares = session_of(model).run(None, feed)
+    return answers.tolist(), next(iter(shares), None)
 
 
 def by_rules(model, rows):
@@ -135,6 +137,8 @@ def by_rules(model, rows):
         parts = [part(json.dumps(condition)) for condition in rule["conditions"]]
         return np.prod([np.ones(len(rows)), *parts], axis=0)
 
+    if not document["classes"]:
+        return sum(matched(rule) * rule["prediction"] for rule in document["rules"]), None
     shares, left = np.zeros((len(rows), len(document["classes"]))), np.ones(len(rows))
     for rule in document["rules"]:
         shares += np.outer(weight := matched(rule), rule["probabilities"])

@@ -30,6 +30,11 @@ def check(engine, model, rows, **options):
         return
     if engine == "postgres":
         rows = _to_the_microsecond(rows)
+    if model.fitted.schema.is_quantity:
+        plain = {"probabilities": False} if engine in SQL_ENGINES else {}
+        numbers, _ = ENGINES[engine](model, rows, **plain)
+        np.testing.assert_allclose(numbers, model.predict(rows), rtol=1e-14)
+        return
     classes, probabilities = ENGINES[engine](model, rows, **options)
     assert classes == model.predict(rows).tolist()
     if options.get("probabilities", True):

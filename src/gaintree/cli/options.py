@@ -46,7 +46,8 @@ def _number_or_rule(_: object, tokens: Sequence[Token]) -> int | float | str:
 File = Annotated[
     str,
     Parameter(
-        help="A table: a file, - for standard input, example:penguins or example:play_tennis."
+        help="A table: a file, - for standard input, or example:penguins, example:concrete "
+        "or example:play_tennis."
     ),
 ]
 ModelFile = Annotated[str, Parameter(help="A model that `gaintree train -o` saved.")]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sized
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import narwhals
 import numpy as np
@@ -64,7 +64,9 @@ class GainSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             raise UsageError(f"k is a number of columns, 'all' or None, not {self.k!r}.")
         raw = open_for_fit(self, X, y)
         keep = column_names(self.keep, raw)
-        examples = labelled(raw, y, sample_weight, self.categorical_features, keep)
+        examples = labelled(
+            raw, plain_labels(y, False), sample_weight, self.categorical_features, keep
+        )
         self.ranking_ = ranking = Ranking(**vars(rank_examples(examples, options)))
         by_name = {column.name: column for column in ranking}
         self.scores_ = np.array([getattr(by_name[name], options.by) for name in raw.names])
@@ -155,15 +157,24 @@ def open_for_fit(estimator: Any, X: Any, y: Any) -> RawTable:
     return raw
 
 
-def labelled(raw: RawTable, y: Any, weights: Any, categorical: Any, keep: list[str]) -> Examples:
+def labelled(
+    raw: RawTable,
+    y: Any,
+    weights: Any,
+    categorical: Any,
+    keep: list[str],
+    target_is: Literal["nominal"] | None = None,
+) -> Examples:
     nominal = column_names(categorical, raw)
-    roles = Roles(plain_labels(y), keep=keep, nominal=nominal, weights=weights, as_estimator=True)
+    roles = Roles(
+        y, keep=keep, nominal=nominal, weights=weights, as_estimator=True, target_is=target_is
+    )
     return examples_of(raw, roles)
 
 
 def _scores(measure: Measure, X: Any, y: Any, categorical: Any) -> tuple[Floats, Floats]:
     raw = open_features(X)
-    examples = labelled(raw, y, None, categorical, list(raw.names))
+    examples = labelled(raw, plain_labels(y), None, categorical, list(raw.names), "nominal")
     counter = Counter(examples)
     scores = score(counter.classes, counter.columns(examples.features))
     return getattr(scores, measure), scores.p_value

@@ -21,7 +21,7 @@ def one_cut(column: ColumnCounts) -> Ints:
     return np.array([best_cut(column.value, column.label, column.weight)])
 
 
-def blind_cuts(column: ColumnCounts, n_bins: int | None = None) -> Ints:
+def blind_cuts(column: ColumnCounts, n_bins: int | None = None, with_tails: bool = True) -> Ints:
     """Cuts made without a look at the class, so that chance cannot pick them.
 
     n rows get about ∛n bins of equal size. The outermost are halved again and again, since a
@@ -32,7 +32,7 @@ def blind_cuts(column: ColumnCounts, n_bins: int | None = None) -> Ints:
     ends = np.cumsum((column.uneven[0] if column.uneven else column).sizes())
     n, below = float(ends[-1]), ends[:-1]
     n_bins = n_bins or min(max(round(math.cbrt(n)), 2), _MOST_EQUAL_BINS)
-    n_halvings = int(math.log2(max(n / n_bins / _LEAST_TAIL_ROWS, 1)))
+    n_halvings = int(math.log2(max(n / n_bins / _LEAST_TAIL_ROWS, 1))) if with_tails else 0
     tail = n / n_bins / 2.0 ** np.arange(1, n_halvings + 1)
     wanted = np.concatenate([tail, n * np.arange(1, n_bins) / n_bins, n - tail])
     if len(below) <= len(wanted):

@@ -30,15 +30,17 @@ LEAK_RECALL = 0.9  # or it singles out this part of a rare class
 def rank_examples(
     examples: "Examples | StreamedExamples", options: RankOptions = DEFAULTS
 ) -> RankedColumns:
+    """A quantity is ranked by the quarter that it falls in."""
+    of_quantity, examples = examples.schema.is_quantity, examples.in_quarters()
     if not isinstance(examples, Examples):
         from gaintree.count.streamed import count_columns
 
         for note in examples.notes:
             notice(note)
-        return rank_counts(*count_columns(examples), options)
+        return rank_counts(*count_columns(examples), options, of_quantity)
     counter = Counter(examples)
     columns, identifiers = map(counter.columns, (examples.features, examples.identifiers))
-    return rank_counts(counter.classes, columns, identifiers, options)
+    return rank_counts(counter.classes, columns, identifiers, options, of_quantity)
 
 
 def rank_counts(
@@ -46,6 +48,7 @@ def rank_counts(
     columns: Iterable[Counted],
     identifiers: Iterable[Counted] = (),
     options: RankOptions = DEFAULTS,
+    of_quantity: bool = False,
 ) -> RankedColumns:
     """Rank columns, given in the table's order, and list the identifiers after them."""
     n_identifiers = 0
@@ -56,12 +59,15 @@ def rank_counts(
             n_identifiers += len(counts.attributes) if isinstance(counts, PresenceCounts) else 1
             yield counts
 
-    scores = score(classes, chain(columns, counted()), options)
+    scores = score(classes, chain(columns, counted()), options, in_two_views=of_quantity)
     plain, rows = scores.plain, round(float(classes.weights.sum()))
     aside = np.arange(len(plain.name))[::-1] < n_identifiers
     beats = np.zeros(len(aside), bool)
     beats[~aside] = beats_chance(scores.p_value[~aside])
     order = best_first(scores, beats, options.by)
+    if of_quantity and options.by == "adjusted_gain":
+        # Noise in many bins gains more by luck than a weak trend does in few.
+        order = order[np.argsort(np.where(beats, -1, scores.p_value)[order], kind="stable")]
     order = order[np.argsort(aside[order], kind="stable")]
 
     def in_order(field: Array | list[Any]) -> list[Any]:
@@ -77,7 +83,8 @@ def rank_counts(
         *(scores.symmetrical_uncertainty, plain.cuts, beats),
     )
     ranked = tuple(map(ColumnScore, *map(in_order, fields)))
-    return RankedColumns(classes.target.name, rows, scores.entropy, ranked, options)
+    quarters = tuple(map(str, classes.target.values)) if of_quantity else ()
+    return RankedColumns(classes.target.name, rows, scores.entropy, ranked, options, quarters)
 
 
 def best_first(scores: Scores, beats: Bools, by: Measure) -> Ints:

@@ -43,6 +43,7 @@ class RankedColumns:
     entropy: float
     attributes: tuple[ColumnScore, ...]
     options: RankOptions
+    quarters: tuple[str, ...] = ()  # the classes that a numeric target was cut into
 
     def __len__(self) -> int:
         return len(self.attributes)

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.arrays import Floats
+from gaintree.arrays import Bools, Floats
 from gaintree.count.counts import ClassCounts, ColumnCounts, PresenceCounts
 from gaintree.measures.chance import adjusted, shuffle_tests
 from gaintree.measures.gain import information_gain
@@ -37,6 +37,7 @@ _FINE_ROWS_PER_CLASS = 5
 _RARE, _RARE_ROWS = 1 / 3, 20
 _TELLING, _TELLING_ROWS = 2 / 3, 5
 _MOST_RARE = 10
+_COARSE_BINS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,7 @@ class Plain:
     tallies_rest: Floats  # of the table of observations
     even_gain: Floats  # `binned_gain`, if all observations weighed the same
     lopsidedness: Floats
+    is_coarse: Bools  # a second view of the column before it
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,13 +97,21 @@ class _Shrunk:
     cuts: tuple[Threshold, ...]
     blank_gain: float
     fine_gain: float
+    is_coarse: bool = False
 
 
 def score(
-    classes: ClassCounts, columns: Iterable[Counted], options: RankOptions = DEFAULTS
+    classes: ClassCounts,
+    columns: Iterable[Counted],
+    options: RankOptions = DEFAULTS,
+    in_two_views: bool = False,
 ) -> Scores:
-    """Score one column or more. They are taken one at a time, and not kept."""
-    parts, batch_margins = zip(*_batches(classes, columns, options), strict=True)
+    """Score one column or more. They are taken one at a time, and not kept.
+
+    Against a quantity's quarters, a weak trend drowns in fine bins. So `in_two_views` a number
+    is also cut at its quartiles.
+    """
+    parts, batch_margins = zip(*_batches(classes, columns, options, in_two_views), strict=True)
     plain = Plain(*(_joined([getattr(p, field.name) for p in parts]) for field in fields(Plain)))
     firsts = np.cumsum([0, *(len(part.name) for part in parts[:-1])])
     margins = Margins(
@@ -109,7 +119,23 @@ def score(
         _joined([m.size for m in batch_margins]),
         _joined([m.repeats for m in batch_margins]),
     )
-    return Scores(plain, float(entropy(classes.weights)), *_chance(plain, margins, classes))
+    scores = Scores(plain, float(entropy(classes.weights)), *_chance(plain, margins, classes))
+    return _better_views(scores) if plain.is_coarse.any() else scores
+
+
+def _better_views(scores: Scores) -> Scores:
+    """The view that gains more, with the lower p-value, doubled since there were two tries."""
+    coarse, gain = np.flatnonzero(scores.plain.is_coarse), scores.adjusted_gain
+    p_value, view = scores.p_value.copy(), np.arange(len(gain))
+    p_value[coarse - 1] = np.minimum(2 * np.minimum(p_value[coarse - 1], p_value[coarse]), 1)
+    view[coarse - 1] += gain[coarse] > gain[coarse - 1]
+    view = np.delete(view, coarse)
+    taken: list[Any] = [
+        [field[i] for i in view] if isinstance(field, list) else field[view]
+        for field in vars(scores.plain).values()
+    ]
+    expected = scores.expected_gain[view]
+    return Scores(Plain(*taken), scores.entropy, expected, np.delete(p_value, coarse))
 
 
 def _chance(plain: Plain, margins: Margins, classes: ClassCounts) -> tuple[Floats, Floats]:
@@ -137,7 +163,7 @@ def as_threshold(attribute: Attribute, cell: float) -> Threshold:
 
 
 def _batches(
-    classes: ClassCounts, columns: Iterable[Counted], options: RankOptions
+    classes: ClassCounts, columns: Iterable[Counted], options: RankOptions, in_two_views: bool
 ) -> Iterator[tuple[Plain, Margins]]:
     batch: list[_Shrunk] = []
     n_cells, strong = 0, STRONG * float(entropy(classes.weights))
@@ -150,6 +176,9 @@ def _batches(
         else:
             batch.append(_shrink(column, classes, options, strong))
             n_cells += len(batch[-1].bins.value) + len(column.blank)
+            if in_two_views and not column.attribute.is_nominal and column.n_values > _COARSE_BINS:
+                bins = column.binned(blind_cuts(column, _COARSE_BINS, with_tails=False))
+                batch.append(replace(batch[-1], bins=bins.with_blank_as_value(), is_coarse=True))
     if batch:
         yield _score_batch(batch, classes)
 
@@ -188,7 +217,7 @@ def _score_batch(batch: Sequence[_Shrunk], classes: ClassCounts) -> tuple[Plain,
     attributes = [column.split.attribute for column in batch]
     split = splits_of([column.split for column in batch], classes.weights)
     counted = zip(*([column.bins, *column.bins.uneven] for column in batch), strict=True)
-    return _plain(
+    plain, margins = _plain(
         attributes,
         [attribute.kind.replace("integer", "numeric") for attribute in attributes],
         [column.cuts for column in batch],
@@ -198,6 +227,7 @@ def _score_batch(batch: Sequence[_Shrunk], classes: ClassCounts) -> tuple[Plain,
         np.array([column.blank_gain for column in batch]),
         np.array([column.fine_gain for column in batch]),
     )
+    return replace(plain, is_coarse=np.array([column.is_coarse for column in batch])), margins
 
 
 def _plain(
@@ -236,6 +266,7 @@ def _plain(
         observed.tallies_rest(),
         observed.information_gain,
         np.ones(len(attributes)) if observed is bins else bins.lopsidedness(binned[2]),
+        np.zeros(len(attributes), bool),
     )
     return plain, observed.margins()
 

@@ -30,9 +30,12 @@ def heading(ranking: RankedColumns) -> str:
 def remarks(ranking: RankedColumns) -> list[str]:
     """What a reader should know beside the numbers."""
     if not ranking.entropy:
-        return ["Every row has the same class, so there is nothing to gain."]
+        return ["Every row has the same target, so there is nothing to gain."]
     tested = [column for column in ranking if column.note != IDENTIFIER]
     said = []
+    if ranking.quarters:
+        quarters = "; ".join(ranking.quarters)
+        said.append(f"Gains tell which quarter {ranking.target} falls in: {quarters}.")
     if math.isnan(tested[0].p_value):
         said.append("Shares do not say how many rows there were, so chance cannot be judged.")
     elif not any(column.beats_chance for column in tested):
