@@ -33,6 +33,11 @@ MAX_CELLS = 1_000_000_000  # of a Parquet file
 # A sheet, an ARFF file or JSON records, with the cells that they leave out.
 MAX_SHEET_CELLS = 100_000_000
 
+# Scoring columns together: rows times columns of a sparse table, and rows times classes.
+MAX_JOINT_SPARSE_CELLS = 200_000_000
+MAX_SELECTION_RESIDUALS = 100_000_000
+MAX_STRATA = 20_000  # groups of rows that the given columns make, with two classes or more
+
 # What Excel can hold.
 MAX_XLSX_ROWS, MAX_XLSX_COLUMNS, MAX_XLSX_CHARACTERS = 1_048_576, 16_384, 32_767
 

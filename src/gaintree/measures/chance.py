@@ -48,28 +48,43 @@ def shuffle_tests(
 ) -> ShuffleTest:
     """Test tables that share their class counts. `tallies_rest` sums `stirling_rest` of the cells.
 
+    No p-value is below the chance of the table itself, which decides when one rare value meets
+    one rare class.
+    """
+    expected, variance = shuffled_gain(margins, class_counts)
+    to_g = 2 * math.log(2) * class_counts.sum()
+    excess = adjusted(gain, expected) * to_g
+    statistic, freedom = as_chi_square(excess, expected * to_g, variance * to_g**2)
+    least = np.exp(log_chance(gain, tallies_rest, margins, class_counts))
+    p_value = np.maximum(chi_square_tail(statistic, freedom), least)
+    return ShuffleTest(gain, expected, np.sqrt(variance), statistic, freedom, p_value)
+
+
+def as_chi_square(excess: Floats, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
+    """The statistic and degrees of freedom for a G that is `excess` above its mean.
+
     G is compared with a chi-square that is given G's own mean and variance. Where counts are
     large that is the plain G-test. Where G varies more than a chi-square of its mean, the
     chi-square is stretched. Where it varies less, as when most values are rare, the chi-square
     is shifted, since shrinking it would make the far tail much too thin; such a G moves in
     steps, so up to half a step is taken off.
     """
-    n = class_counts.sum()
-    expected, variance = shuffled_gain(margins, class_counts)
-    to_g = 2 * math.log(2) * n
-    mean, spread = np.maximum(expected * to_g, _DUST), np.maximum(variance * to_g**2, _DUST)
-    stretch = spread / (2 * mean)
+    mean, variance = np.maximum(mean, _DUST), np.maximum(variance, _DUST)
+    stretch = variance / (2 * mean)
     scale = np.maximum(stretch, 1)
-    freedom = spread / (2 * scale**2)
-    excess = adjusted(gain, expected) * to_g - _STEP / 2 * np.maximum(1 - stretch, 0)
-    statistic = np.maximum(freedom + excess / scale, 0)
+    freedom = variance / (2 * scale**2)
+    excess = excess - _STEP / 2 * np.maximum(1 - stretch, 0)
+    return np.maximum(freedom + excess / scale, 0), freedom
 
-    # No p-value is below the chance of the table itself, which decides when one rare value
-    # meets one rare class.
+
+def log_chance(
+    gain: Floats, tallies_rest: Floats, margins: Margins, class_counts: Floats
+) -> Floats:
+    """ln of the chance that a shuffle gives each very table."""
+    n = class_counts.sum()
     rest = margins.total(stirling_rest(margins.size)) + stirling_rest(class_counts).sum()
-    log_chance = rest - stirling_rest(np.array(n)) - tallies_rest - gain * to_g / 2
-    p_value = np.maximum(chi_square_tail(statistic, freedom), np.exp(np.minimum(log_chance, 0)))
-    return ShuffleTest(gain, expected, np.sqrt(variance), statistic, freedom, p_value)
+    ln: Floats = rest - stirling_rest(np.array(n)) - tallies_rest - gain * math.log(2) * n
+    return np.minimum(ln, 0)
 
 
 def stirling_rest(n: Array) -> Floats:

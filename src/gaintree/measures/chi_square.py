@@ -8,6 +8,8 @@ from gaintree.arrays import Floats
 
 _NEARLY_NORMAL = 4_000  # degrees of freedom from which the cube root is taken as normal
 _CONVERGED = 1e-13
+_LEAST_FREEDOM = 0.1  # below this the saddlepoint is far off
+_NEAR_MEAN = 1e-4
 
 
 def chi_square_tail(statistic: Floats, freedom: Floats) -> Floats:
@@ -21,6 +23,19 @@ def chi_square_tail(statistic: Floats, freedom: Floats) -> Floats:
     tail[low] = 1 - _density(shape[low], x[low]) * _series(shape[low], x[low])
     tail[high] = _density(shape[high], x[high]) * _continued_fraction(shape[high], x[high])
     return np.clip(tail, 0, 1)
+
+
+def chi_square_deviate(statistic: Floats, freedom: Floats) -> Floats:
+    """The normal deviate with about the same tail, by the saddlepoint method.
+
+    It is quicker than the tail, and still orders statistics whose tails are too thin for a float.
+    """
+    freedom = np.maximum(freedom, _LEAST_FREEDOM)
+    excess = np.maximum(statistic / freedom - 1, _NEAR_MEAN - 1)
+    excess = np.where(np.abs(excess) < _NEAR_MEAN, _NEAR_MEAN, excess)
+    root = np.sign(excess) * np.sqrt(freedom * (excess - np.log1p(excess)))
+    deviate: Floats = root + np.log(excess * np.sqrt(freedom / 2) / root) / root
+    return deviate
 
 
 def _density(shape: Floats, x: Floats) -> Floats:

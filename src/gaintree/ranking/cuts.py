@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gaintree.arrays import Floats, Ints
+from gaintree.arrays import Array, Floats, Ints
 from gaintree.count.counts import ColumnCounts
 from gaintree.learn.scorer import best_cut
 from gaintree.measures.gain import information_gain
@@ -22,16 +22,25 @@ def one_cut(column: ColumnCounts) -> Ints:
 
 
 def blind_cuts(column: ColumnCounts, n_bins: int | None = None, with_tails: bool = True) -> Ints:
-    """Cuts made without a look at the class, so that chance cannot pick them.
+    """Cuts made without a look at the class, so that chance cannot pick them."""
+    if column.n_values < 2:
+        return np.zeros(0, np.intp)
+    return cuts_by_size((column.uneven[0] if column.uneven else column).sizes(), n_bins, with_tails)
+
+
+def bin_count(n_rows: float) -> int:
+    return min(max(round(math.cbrt(n_rows)), 2), _MOST_EQUAL_BINS)
+
+
+def cuts_by_size(sizes: Array, n_bins: int | None = None, with_tails: bool = True) -> Ints:
+    """From the rows that each value has.
 
     n rows get about ∛n bins of equal size. The outermost are halved again and again, since a
     signal often sits in a thin tail. Equal numbers stay together: a cut moves to the nearest gap.
     """
-    if column.n_values < 2:
-        return np.zeros(0, np.intp)
-    ends = np.cumsum((column.uneven[0] if column.uneven else column).sizes())
+    ends = np.cumsum(sizes)
     n, below = float(ends[-1]), ends[:-1]
-    n_bins = n_bins or min(max(round(math.cbrt(n)), 2), _MOST_EQUAL_BINS)
+    n_bins = n_bins or bin_count(n)
     n_halvings = int(math.log2(max(n / n_bins / _LEAST_TAIL_ROWS, 1))) if with_tails else 0
     tail = n / n_bins / 2.0 ** np.arange(1, n_halvings + 1)
     wanted = np.concatenate([tail, n * np.arange(1, n_bins) / n_bins, n - tail])

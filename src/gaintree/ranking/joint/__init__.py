@@ -1,0 +1,1 @@
+"""Scoring columns together: in pairs, given others, and as repeats of each other."""

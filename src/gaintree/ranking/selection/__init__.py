@@ -1,0 +1,1 @@
+"""Choosing the columns that add information to each other."""

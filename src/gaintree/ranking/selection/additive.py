@@ -1,0 +1,226 @@
+"""An additive model of the log odds of the class, whose fall in log loss is the bits added.
+
+The joint bins of many columns run out of rows, and a sum of look-up tables does not.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gaintree.arrays import Array, Floats
+from gaintree.measures.impurity import ratio
+from gaintree.ranking.joint.bins import BinnedTable
+from gaintree.ranking.joint.scan import weight_effect
+from gaintree.ranking.selection import kernels
+from gaintree.ranking.selection.effects import Effect, Lookup, lookup_of
+from gaintree.threads import checkpoint
+
+_BASE = Effect(())  # the same for every row
+# A coefficient's penalty is a ridge near 0, and past this it grows as a line. Under a ridge alone
+# the copy of a strong column would seem to help, by sharing its coefficients.
+_KNEE = 0.5
+_STIFFNESS = 0.5  # of the ridge that shrinks noise as much as that penalty does
+_MOST_STEPS, _STEPS_REMEMBERED, _STEPS_PER_CURVATURE = 60, 8, 6
+_LONGEST_STEP = 3.0
+# A fit ends when a step would gain less than this many nats, or this share of the difference from
+# the fit that it is to be compared with.
+_SETTLED, _SETTLED_SHARE = 0.02, 0.002
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Losses are in nats, summed over the rows. `width` is 1 for two classes, or their number."""
+
+    coefficients: Mapping[Effect, Floats]  # each (coefficients, width)
+    loss: float
+    penalised: float
+    probabilities: Floats  # (rows, width)
+    residuals: Floats  # (rows, width) each row's weight times its class less its probability
+
+    @property
+    def effects(self) -> list[Effect]:
+        return [effect for effect in self.coefficients if effect.columns]
+
+    @property
+    def columns(self) -> list[int]:
+        """In the order of their first effects."""
+        return list(dict.fromkeys(j for effect in self.coefficients for j in effect.columns))
+
+
+class AdditiveModel:
+    def __init__(self, table: BinnedTable) -> None:
+        self._table, examples = table, table.examples
+        # So scaled, the weights give differences in loss that chance moves as it would counts.
+        self.weights = examples.row_weights / weight_effect(examples)
+        held, labels = np.unique(examples.labels, return_inverse=True)
+        classes = np.arange(len(held)) if len(held) > 2 else np.array([1])
+        self.truth = labels[:, None] == classes
+        self._lookups: dict[Effect, Lookup] = {}
+        shares = np.bincount(labels, self.weights)
+        base = np.log(shares / shares[0])[classes][None]
+        self.empty = self._fitted({_BASE: base}, None)
+
+    def fit(self, effects: Iterable[Effect], near: Fit, *, roughly: bool = True) -> Fit:
+        """Starting from `near`, and `roughly` only well enough to be compared with it."""
+        start = {effect: near.coefficients.get(effect) for effect in (_BASE, *effects)}
+        fit = self._fitted(start, near.penalised if roughly else None)
+        for effect in self._lookups.keys() - start.keys() - near.coefficients.keys():
+            del self._lookups[effect]
+        return fit
+
+    def freedom_between(self, smaller: Fit, larger: Fit) -> float:
+        """Twice the fall in loss that chance would give, from one fit to the other."""
+        gained = (effect for effect in larger.effects if effect not in smaller.coefficients)
+        lost = (effect for effect in smaller.effects if effect not in larger.coefficients)
+        return max(self._freedom(gained, smaller) - self._freedom(lost, smaller), 0)
+
+    def _freedom(self, effects: Iterable[Effect], fit: Fit) -> float:
+        lookups = [self.lookup(effect) for effect in effects]
+        if not lookups:
+            return 0.0
+        design = _Design(lookups)
+        curvature = design.sums(self._variances(fit.probabilities), power=2)
+        tables = [i for i, lookup in enumerate(lookups) if lookup.curve is None]
+        # A table's mean is the base's affair.
+        means = np.add.reduceat(curvature, design.first_coefficient[:-1])[tables]
+        return max(_freedom(curvature) - _freedom(means), 0)
+
+    def lookup(self, effect: Effect) -> Lookup:
+        if effect not in self._lookups:
+            self._lookups[effect] = lookup_of(self._table, effect)
+        return self._lookups[effect]
+
+    def _fitted(self, start: Mapping[Effect, Floats | None], rival: float | None) -> Fit:
+        lookups, width = [self.lookup(effect) for effect in start], self.truth.shape[1]
+        design = _Design(lookups)
+        ends = design.first_coefficient.tolist()
+
+        def at(point: Floats) -> _Point:
+            checkpoint()
+            loss, probabilities = self._loss(design.log_odds(point))
+            residuals = (self.truth - probabilities) * self.weights[:, None]
+            root = np.sqrt(1 + (point / _KNEE) ** 2)
+            slope = point / root
+            slope[0], root[0] = 0, 1  # the base is free
+            penalised = loss + _KNEE**2 * float((root - 1).sum())
+            fit = Fit({}, loss, penalised, probabilities, residuals)
+            return _Point(point, slope - design.sums(residuals), fit)
+
+        def curvature(point: _Point) -> Floats:
+            of_loss = design.sums(self._variances(point.fit.probabilities), power=2)
+            return of_loss + 1 / np.sqrt(1 + (point.place / _KNEE) ** 2)
+
+        first = [
+            np.zeros((lookup.n_coefficients, width)) if given is None else given
+            for lookup, given in zip(lookups, start.values(), strict=True)
+        ]
+        best = _minimum(at, curvature, np.concatenate(first), rival)
+        coefficients = {effect: best.place[ends[i] : ends[i + 1]] for i, effect in enumerate(start)}
+        return replace(best.fit, coefficients=coefficients)
+
+    def _loss(self, log_odds: Floats) -> tuple[float, Floats]:
+        """And the probabilities."""
+        odds = np.exp(np.clip(log_odds, -300, 300, out=log_odds))
+        total = 1 + odds[:, 0] if odds.shape[1] == 1 else np.einsum("ij->i", odds)
+        own = np.einsum("ij,ij->i", log_odds, self.truth)
+        odds /= total[:, None]
+        return _dot(self.weights, np.log(total) - own), odds
+
+    def _variances(self, probabilities: Floats) -> Floats:
+        return probabilities * (1 - probabilities) * self.weights[:, None]
+
+
+class _Design:
+    """The linear map from coefficients to log odds, and back."""
+
+    def __init__(self, lookups: list[Lookup]) -> None:
+        self._codes = np.stack([lookup.codes for lookup in lookups])
+        self._first_bin = np.cumsum([0, *(lookup.n_bins for lookup in lookups)])
+        self.first_coefficient = np.cumsum([0, *(lookup.n_coefficients for lookup in lookups)])
+        is_curve = np.repeat([one.curve is not None for one in lookups], np.diff(self._first_bin))
+        self._scale = np.ones((len(is_curve), 1))
+        self._scale[is_curve, 0] = np.concatenate(
+            [[], *(lookup.curve for lookup in lookups if lookup.curve is not None)]
+        )
+        is_new = ~is_curve
+        is_new[self._first_bin[:-1]] = True
+        self._owner, self._starts = np.cumsum(is_new) - 1, np.flatnonzero(is_new)
+
+    def log_odds(self, coefficients: Floats) -> Floats:
+        log_odds = np.zeros((self._codes.shape[1], coefficients.shape[1]))
+        tables = coefficients[self._owner] * self._scale
+        kernels.look_up(self._codes, self._first_bin, tables, log_odds)
+        return log_odds
+
+    def sums(self, of_row: Floats, power: int = 1) -> Floats:
+        sums = np.zeros((len(self._scale), of_row.shape[1]))
+        kernels.sum_by_bin(self._codes, self._first_bin, of_row, sums)
+        return np.add.reduceat(sums * self._scale**power, self._starts)
+
+
+@dataclass(frozen=True, eq=False)
+class _Point:
+    place: Floats
+    slope: Floats
+    fit: Fit
+
+
+def _minimum(
+    at: Callable[[Floats], _Point],
+    curvature_at: Callable[[_Point], Floats],
+    start: Floats,
+    rival: float | None,
+) -> _Point:
+    """L-BFGS, scaled by each coefficient's own curvature."""
+    point = at(start)
+    memory: list[tuple[Floats, Floats, float]] = []
+    for n_steps in range(_MOST_STEPS):
+        if n_steps % _STEPS_PER_CURVATURE == 0:
+            curvature = curvature_at(point)
+        step = -_direction(point.slope, curvature, memory[-_STEPS_REMEMBERED:])
+        fall = -_dot(step, point.slope)
+        gap = 0.0 if rival is None else abs(point.fit.penalised - rival)
+        if fall / 2 < max(_SETTLED, _SETTLED_SHARE * gap):
+            break
+        length = min(1.0, _LONGEST_STEP / float(np.abs(step).max()))
+        onward = at(point.place + length * step)
+        while not onward.fit.penalised < point.fit.penalised - 1e-4 * length * fall:
+            length /= 3
+            if length * fall < _SETTLED / 100:
+                return point
+            onward = at(point.place + length * step)
+        moved, turned = onward.place - point.place, onward.slope - point.slope
+        if (product := _dot(moved, turned)) > 0:
+            memory.append((moved, turned, product))
+        point = onward
+    return point
+
+
+def _direction(
+    slope: Floats, curvature: Floats, memory: list[tuple[Floats, Floats, float]]
+) -> Floats:
+    """Nocedal's two loops."""
+    shares = []
+    for moved, turned, product in reversed(memory):
+        shares.append(_dot(moved, slope) / product)
+        slope = slope - shares[-1] * turned
+    # With a column for each class, a step that raises one class also lowers its rival.
+    direction = slope / curvature / (1 if slope.shape[1] == 1 else math.sqrt(2))
+    for (moved, turned, product), share in zip(memory, reversed(shares), strict=True):
+        direction += (share - _dot(turned, direction) / product) * moved
+    return direction
+
+
+def _freedom(curvature: Floats) -> float:
+    """A coefficient counts as far as its rows outweigh its penalty."""
+    free = np.ones(1)
+    if curvature.shape[1] > 1:  # adding the same to every class changes nothing
+        free = 1 - ratio(curvature, curvature.sum(axis=1, keepdims=True))
+    return float((free * curvature / (curvature + _STIFFNESS * free + 1e-300)).sum())
+
+
+def _dot(left: Array, right: Array) -> float:
+    """Not by BLAS, whose threads would change the last digits."""
+    return float(np.einsum("i,i->", left.ravel(), right.ravel()))

@@ -1,0 +1,114 @@
+"""The loops of the additive model, and those that sum its residuals by bin.
+
+A row has one log odds, or one residual, if there are two classes, and otherwise one for each class.
+"""
+
+import numpy as np
+
+from gaintree.engine import entry, kernel
+from gaintree.engine.types import Float64s, Int16s, Int64s, Matrix, UInt8s, Writable
+
+
+@entry
+def look_up(
+    codes: Matrix[Int16s],
+    first_bin: Int64s,
+    tables: Matrix[Float64s],
+    log_odds: Writable[Matrix[Float64s]],
+) -> None:
+    """Add to each row's log odds the line of `tables` for its bin in each line of `codes`."""
+    n_rows, width = log_odds.shape
+    done = len(codes) // 4 * 4 if width == 1 else 0
+    for j in range(0, done, 4):
+        c0, c1, c2, c3 = codes[j], codes[j + 1], codes[j + 2], codes[j + 3]
+        t0, t1 = tables[first_bin[j] :], tables[first_bin[j + 1] :]
+        t2, t3 = tables[first_bin[j + 2] :], tables[first_bin[j + 3] :]
+        for i in range(n_rows):
+            first = t0[np.uint16(c0[i]), 0] + t1[np.uint16(c1[i]), 0]
+            log_odds[i, 0] += first + (t2[np.uint16(c2[i]), 0] + t3[np.uint16(c3[i]), 0])
+    for j in range(done, len(codes)):
+        column, table = codes[j], tables[first_bin[j] :]
+        if width == 1:
+            for i in range(n_rows):
+                log_odds[i, 0] += table[np.uint16(column[i]), 0]
+        else:
+            for i in range(n_rows):
+                _add(table[np.uint16(column[i])], log_odds[i])
+
+
+@entry
+def sum_by_bin(
+    codes: Matrix[Int16s],
+    first_bin: Int64s,
+    residuals: Matrix[Float64s],
+    sums: Writable[Matrix[Float64s]],
+) -> None:
+    """Add each row's residuals to the line of `sums` for its bin in each line of `codes`."""
+    n_rows, width = residuals.shape
+    # Four columns at once, so that no addition waits for the one before it.
+    done = len(codes) // 4 * 4 if width == 1 else 0
+    for j in range(0, done, 4):
+        c0, c1, c2, c3 = codes[j], codes[j + 1], codes[j + 2], codes[j + 3]
+        s0, s1 = sums[first_bin[j] :], sums[first_bin[j + 1] :]
+        s2, s3 = sums[first_bin[j + 2] :], sums[first_bin[j + 3] :]
+        for i in range(n_rows):
+            residual = residuals[i, 0]
+            s0[np.uint16(c0[i]), 0] += residual
+            s1[np.uint16(c1[i]), 0] += residual
+            s2[np.uint16(c2[i]), 0] += residual
+            s3[np.uint16(c3[i]), 0] += residual
+    for j in range(done, len(codes)):
+        column, own = codes[j], sums[first_bin[j] :]
+        if width == 1:
+            for i in range(n_rows):
+                own[np.uint16(column[i]), 0] += residuals[i, 0]
+        else:
+            for i in range(n_rows):
+                _add(residuals[i], own[np.uint16(column[i])])
+
+
+@entry
+def score_groups(
+    coarse: Matrix[UInt8s],
+    widths: Int64s,
+    groups: Matrix[Int64s],
+    residuals: Matrix[Float64s],
+    prior: float,
+    sums: Writable[Matrix[Float64s]],
+    scores: Writable[Matrix[Float64s]],
+) -> None:
+    """For each group of two or three columns, the sum over its joint bins of
+    |residuals|² / (variance + prior), and that sum's mean by chance.
+
+    A row's last "residual" is its variance: the mean square of the others.
+    """
+    n_rows, width = residuals.shape
+    for g in range(len(groups)):
+        a, b, c = groups[g, 0], groups[g, 1], groups[g, groups.shape[1] - 1]
+        is_triple = int(groups.shape[1] == 3)
+        step_b = widths[c] if is_triple else 1
+        step_a, of_a, of_b, of_c = step_b * widths[b], coarse[a], coarse[b], coarse[c]
+        for joint in range(step_a * widths[a]):
+            for k in range(width):
+                sums[joint, k] = 0
+        for i in range(n_rows):
+            at = np.uint64(of_a[i] * step_a + of_b[i] * step_b + of_c[i] * is_triple)
+            if width == 2:
+                sums[at, 0] += residuals[i, 0]
+                sums[at, 1] += residuals[i, 1]
+            else:
+                _add(residuals[i], sums[at])
+        score, mean = 0.0, 0.0
+        for joint in range(step_a * widths[a]):
+            variance, square = sums[joint, width - 1], 0.0
+            for k in range(width - 1):
+                square += sums[joint, k] ** 2
+            score += square / (variance + prior)
+            mean += (width - 1) * variance / (variance + prior)
+        scores[g, 0], scores[g, 1] = score, mean
+
+
+@kernel
+def _add(line: Float64s, total: Float64s) -> None:
+    for k in range(len(line)):
+        total[k] += line[k]

@@ -1,0 +1,240 @@
+"""Stepwise search for the effects that beat chance given each other.
+
+Tests on the residuals propose an effect, and the fall in the model's loss confirms it. Each stage
+compares a p-value with its share of the 5% that noise is allowed. Since the stages look at the
+class again and again, those p-values are a rule for stopping and not tests.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+from statistics import NormalDist
+
+import numpy as np
+
+from gaintree.arrays import Floats, Ints
+from gaintree.measures.chi_square import chi_square_deviate
+from gaintree.notices import progress
+from gaintree.ranking.joint.bins import BinnedTable
+from gaintree.ranking.joint.scan import ScannedPairs
+from gaintree.ranking.selection.additive import AdditiveModel, Fit
+from gaintree.ranking.selection.effects import Effect, View
+from gaintree.ranking.selection.residuals import Evidence, ResidualTests, Whitened
+from gaintree.ranking.selection.rivals import rival_columns, trend
+
+# The chance that noise gets in alone, in a pair, and in a group of three.
+_LEVEL_ALONE, _LEVEL_OF_GROUP = 0.025, {2: 0.008, 3: 0.004}
+_STAYING = 4  # a column stays while its p-value is within so many times what it needed to get in
+_PLAUSIBLE = 0.02  # the p-value that is enough where no new column is at stake
+_LEAST_SHARE = 2e-4  # of the entropy: in a huge table, less is more likely a flaw of the model
+_MOST_TRIES = 4  # at one stage, before it is given up
+_STRONG_PAIRS = 12
+_MOST_GROUPS = 24  # among columns that are chosen already
+_GROUP_WORK = 150_000_000  # groups times residuals, for one kind of group
+
+
+def _bar(p_value: float) -> float:
+    return -NormalDist().inv_cdf(p_value)
+
+
+class Search:
+    def __init__(self, table: BinnedTable, scanned: ScannedPairs, n_threads: int = 1) -> None:
+        self.model, self.tests = AdditiveModel(table), ResidualTests(table, n_threads)
+        self._table, self._scanned = table, scanned
+        self.worth: dict[Effect, float] = {}  # the fall in loss that each brought, beyond chance
+        self._failed: set[Effect] = set()
+        self._dropped: set[int] = set()
+        self._move_to(self.model.empty)
+        self.alone = self._views  # the evidence for each column, with none chosen
+        n_views = np.maximum(self.tests.offered.sum(axis=0), 1)
+        levels = _LEVEL_ALONE / len(n_views) / np.arange(1, len(View) + 1)
+        self.bars = np.array(list(map(_bar, levels)))[n_views - 1]
+        self._staying = _bar(min(_STAYING * _LEVEL_ALONE / n_views.sum(), _PLAUSIBLE))
+        strong = scanned.surprises > _bar(_LEVEL_OF_GROUP[2] / max(scanned.n_pairs, 1)) ** 2 / 2
+        self._strong_pairs = scanned.pairs[strong]
+
+    def run(self, most: int) -> bool:
+        """Choose up to about so many columns. Whether the search ended by itself."""
+        has_rival = True
+        while True:
+            progress("Selecting", min(len(self.fit.columns) / most, 0.99))
+            is_full = len(self.fit.columns) >= most
+            if self._refine() or (not is_full and self._add_next()):
+                continue
+            self._move_to(self.model.fit(self.fit.effects, self.fit, roughly=False))
+            if self._add_groups(is_full, 2):
+                continue
+            if (pruned := self._pruned(self.fit)) is not self.fit:
+                self._dropped |= set(self.fit.columns) - set(pruned.columns)
+                self._move_to(pruned)
+            elif has_rival and self._take_rival():
+                has_rival = False
+            elif not self._add_groups(is_full, 3):
+                progress("Selecting", 1)
+                return not is_full
+
+    def _move_to(self, fit: Fit) -> None:
+        if fit.residuals is not getattr(self, "_tested", None):
+            self._residuals: Whitened = self.tests.whitened(fit.residuals)
+            self._views: Evidence = self.tests.of_views(self._residuals)
+        self.fit, self._tested = fit, fit.residuals
+
+    def _refine(self) -> bool:
+        """Give a chosen column another view, so that no copy of it gets in for what it lacks."""
+        chosen = np.array(self.fit.columns, np.intp)
+        deviates = self._views.deviate[:, chosen]
+        return any(
+            self._add(effect, _bar(_PLAUSIBLE))
+            for effect in self._promising(deviates, chosen, _bar(_PLAUSIBLE))
+        )
+
+    def _add_next(self) -> bool:
+        """The best column, unless a pair that the scan found does much better."""
+        free = np.delete(np.arange(len(self.bars)), [*self.fit.columns, *self._dropped])
+        deviates, bars = self._views.deviate[:, free], self.bars[free]
+        best = max(float(deviates.max(initial=0)), 0)
+        pairs = self._open(self._strong_pairs)[:_STRONG_PAIRS]
+        if len(pairs):
+            of_pairs = self.tests.of_groups(self._residuals, pairs).deviate
+            ahead = np.flatnonzero(of_pairs > math.sqrt(2) * max(best, bars.max(initial=0)))
+            ahead = ahead[np.argsort(-of_pairs[ahead], kind="stable")]
+            if any(self._add_group(pair, self._scanned.n_pairs) for pair in pairs[ahead]):
+                return True
+        # The residuals understate a column that is like the chosen ones. A curve has so few degrees
+        # of freedom that the loss can be trusted alone, so a hint is enough to try one.
+        is_curve = np.arange(len(View))[:, None] <= View.BEND
+        needed = np.where(is_curve & (not self._table.examples.is_uneven), _bar(_PLAUSIBLE), bars)
+        hopeful = self._promising(np.where(deviates > needed, deviates, -np.inf), free, 0)
+        return any(self._add(effect, self._needed(effect)) for effect in hopeful)
+
+    def _needed(self, effect: Effect) -> float:
+        is_curve = effect.view <= View.BEND
+        return float(self.bars[effect.columns[0]]) if is_curve else self._staying
+
+    def _promising(self, deviates: Floats, columns: Ints, bar: float) -> Iterator[Effect]:
+        """The best few untried views, from (views, columns)."""
+        places = np.argwhere(bar < deviates.T)
+        order = np.argsort(-deviates.T[bar < deviates.T].round(9), kind="stable")
+        effects = (Effect((int(columns[j]),), View(view)) for j, view in places[order])
+        untried = (e for e in effects if e not in self._failed and e not in self.fit.coefficients)
+        return (effect for effect, _ in zip(untried, range(_MOST_TRIES), strict=False))
+
+    def _add(self, effect: Effect, bar: float) -> bool:
+        larger = self.model.fit([*self.fit.effects, effect], self.fit)
+        deviate, worth = self._compared(self.fit, larger)
+        if deviate < bar:
+            self._failed.add(effect)
+            return False
+        self._failed = {other for other in self._failed if len(other.columns) > 1}
+        self.worth[effect] = worth
+        self._move_to(larger)
+        return True
+
+    def _add_groups(self, is_full: bool, size: int) -> bool:
+        """Try the most promising groups of two or three columns, of each kind in turn."""
+        for groups, n_rivals in self._groups(is_full, size):
+            groups = self._open(groups)
+            deviates = self.tests.of_groups(self._residuals, groups).deviate
+            best = np.argsort(-deviates, kind="stable")[:_MOST_TRIES]
+            # This test loses much of its power in small bins, so it only has to come near.
+            bar = _bar(_LEVEL_OF_GROUP[size] / max(n_rivals, 1)) - 1
+            if any(
+                self._add_group(group, n_rivals) for group in groups[best[deviates[best] > bar]]
+            ):
+                return True
+        return False
+
+    def _groups(self, is_full: bool, size: int) -> Iterator[tuple[Ints, int]]:
+        """Each kind of group that the work allows, and the number that noise could pick from."""
+        n_columns, chosen = len(self.bars), self.fit.columns
+        room = _GROUP_WORK // self._residuals.sums.size
+
+        def listed(groups: Iterable[tuple[int, ...]]) -> Ints:
+            return np.sort(np.array(list(groups), np.intp).reshape(-1, size), axis=1)
+
+        if math.comb(len(chosen), size) <= room:
+            yield listed(combinations(chosen, size)), math.comb(len(chosen), size)
+        if is_full:
+            return
+        others = np.delete(np.arange(n_columns), chosen).tolist()
+        if (n_groups := math.comb(len(chosen), size - 1) * len(others)) <= room:
+            cores = combinations(chosen, size - 1)
+            yield listed((*core, j) for core in cores for j in others), 2 * n_groups
+        if size == 2:
+            yield self._scanned.pairs, self._scanned.n_pairs
+        elif math.comb(n_columns, size) <= room:
+            yield listed(combinations(range(n_columns), size)), math.comb(n_columns, size)
+
+    def _open(self, groups: Ints) -> Ints:
+        """Those that are still to be tried."""
+        n_columns, chosen = len(self.bars), np.zeros(len(self.bars), bool)
+        chosen[self.fit.columns] = True
+        is_open = ~np.isin(groups, list(self._dropped)).any(axis=1)
+        if sum(len(effect.columns) > 1 for effect in self.fit.effects) >= _MOST_GROUPS:
+            is_open &= ~chosen[groups].all(axis=1)
+        places = n_columns ** np.arange(groups.shape[1])
+        tried = (effect.columns for effect in (*self._failed, *self.fit.effects))
+        keys = [places @ columns for columns in tried if len(columns) == len(places)]
+        return groups[is_open & ~np.isin(groups @ places, keys)]
+
+    def _add_group(self, group: Ints, n_rivals: int) -> bool:
+        """It must beat chance as a whole, and so must each new member given the others."""
+        effect, before = Effect(tuple(group.tolist())), self.fit
+        self._failed.add(effect)
+        larger = self.model.fit([*before.effects, effect], before)
+        deviate, worth = self._compared(before, larger)
+        if deviate < _bar(_LEVEL_OF_GROUP[len(group)] / max(n_rivals, 1)):
+            return False
+        for j in sorted(set(effect.columns) - set(before.columns)):
+            if self._compared(self._without(larger, j), larger)[0] < self.bars[j]:
+                return False
+        self.worth[effect] = worth
+        self._move_to(larger)
+        return True
+
+    def _pruned(self, fit: Fit) -> Fit:
+        """Without the columns that no longer add anything, the weakest going first."""
+
+        def strength(fit: Fit, j: int) -> tuple[float, Fit]:
+            smaller = self._without(fit, j)
+            return self._compared(smaller, fit)[0], smaller
+
+        # Of two equals, the later one goes.
+        strengths = {j: round(strength(fit, j)[0], 3) for j in reversed(fit.columns)}
+        for j in sorted(strengths, key=strengths.__getitem__):
+            if strengths[j] < self._staying:
+                deviate, smaller = strength(fit, j)
+                fit = smaller if deviate < self._staying else fit
+        return fit
+
+    def _take_rival(self) -> bool:
+        """Move to other columns that do better together, though none of them does alone."""
+        alone = self.alone.deviate.max(axis=0)
+        telling = np.argsort(-alone, kind="stable")[: np.count_nonzero(alone > self.bars.max())]
+        found = rival_columns(self._table, self.model, self.fit, telling, self._staying)
+        lines = [line for j in found if j not in self.fit.columns for line in trend(self._table, j)]
+        if not lines:
+            return False
+        rival = self._pruned(self.model.fit([*self.fit.effects, *lines], self.fit, roughly=False))
+        n_more = len(rival.columns) - len(self.fit.columns)
+        fall = 2 * (self.fit.penalised - rival.penalised)
+        if set(rival.columns) <= set(self.fit.columns) or fall <= n_more * self.bars.max() ** 2:
+            return False
+        self._dropped = (self._dropped | set(self.fit.columns)) - set(rival.columns)
+        self._move_to(rival)
+        return True
+
+    def _without(self, fit: Fit, column: int) -> Fit:
+        """A group that loses the column stays, as the group of its other members."""
+        others = set(fit.columns) - {column}
+        rest = (effect.within(others) for effect in fit.effects)
+        return self.model.fit(dict.fromkeys(effect for effect in rest if effect.columns), fit)
+
+    def _compared(self, smaller: Fit, larger: Fit) -> tuple[float, float]:
+        """How surprising the fall in loss is, and how far it is above what chance gives."""
+        freedom = self.model.freedom_between(smaller, larger)
+        fall = 2 * (smaller.penalised - larger.penalised)
+        worth = (fall - freedom) / 2
+        if worth < _LEAST_SHARE * self.model.empty.loss:
+            return min(worth, 0), worth
+        return chi_square_deviate(np.array([fall]), np.array([max(freedom, 1)])).item(), worth
