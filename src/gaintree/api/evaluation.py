@@ -15,6 +15,7 @@ from gaintree.api.inputs import (
     needs_memory,
     prepared,
     table_from,
+    with_validation,
 )
 from gaintree.api.parameters import Data, Names, PerRow, Target, public
 from gaintree.arrays import Array, Floats
@@ -91,6 +92,8 @@ class _Keywords(TypedDict, total=False):
     prune: bool | None
     criterion: Criterion | None
     ccp_alpha: float | None
+    root: str | None
+    prune_on: Data | None
     n_estimators: int | None
     max_features: MaxFeatures
     random_state: int | None
@@ -147,6 +150,8 @@ def evaluate(
     prune: bool | None = None,
     criterion: Criterion | None = None,
     ccp_alpha: float | None = None,
+    root: str | None = None,
+    prune_on: Data | None = None,
     n_estimators: int | None = None,
     max_features: MaxFeatures = None,
     random_state: int | None = None,
@@ -176,6 +181,7 @@ def evaluate(
         with table_from(arguments, CROSS_VALIDATION) as table:
             columns = ColumnsInMemory(table, Roles.among(arguments), reading)
         examples, rounds = _with_folds(prepare(columns, columns.roles), columns, arguments)
+        learners = [with_validation(one, examples.schema, arguments) for one in learners]
         results = [cross_validate(examples, one, rounds, class_weight) for one in learners]
     shown = [Evaluation(**vars(result)) for result in results]
     return shown[0] if isinstance(algorithm, str) else Comparison(shown)
@@ -199,7 +205,8 @@ def _learners(algorithms: Sequence[Algorithm], arguments: Arguments) -> list[Opt
         if not takers:
             checked(Options(algorithms[0], **{name: value}))
         if len(takers) < len(learners):
-            notice(f"{name}={value} applies to {' and '.join(takers)} only.")
+            setting = name if name == "prune_on" else f"{name}={value}"
+            notice(f"{setting} applies to {' and '.join(takers)} only.")
     return list(learners.values())
 
 
@@ -252,6 +259,7 @@ def _hold_out(
             )
             roles = replace(Roles.among(arguments), target=labels)
             scores = scores_on(table, examples.schema, roles, reading)
+        learners = [with_validation(one, examples.schema, arguments) for one in learners]
         models = (learn(examples.with_class_weights(class_weight), one) for one in learners)
         return [scores(Predictor(model, n_jobs), examples.class_counts()) for model in models]
 

@@ -9,6 +9,7 @@ from typing import Any, get_args
 from gaintree.api.inputs import (
     examples_in_memory,
     file_of,
+    with_validation,
 )
 from gaintree.api.parameters import Data, Names, PerRow, Target, documented, public
 from gaintree.api.tabular import check_layout
@@ -106,6 +107,8 @@ def explain(
     prune: bool | None = None,
     criterion: Criterion | None = None,
     ccp_alpha: float | None = None,
+    root: str | None = None,
+    prune_on: Data | None = None,
     n_estimators: int | None = None,
     max_features: MaxFeatures = None,
     random_state: int | None = None,
@@ -138,6 +141,7 @@ def explain(
         filters = read_where(examples, where)
         if tree:
             depth = EVERYTHING if all and depth is None else depth
+            settings = with_validation(settings, examples.schema, arguments)
             working = explain_growth(examples, settings, detail, depth, filters)
         else:
             names = [str(attribute)] if attribute is not None else None if check is None else []

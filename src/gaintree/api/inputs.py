@@ -3,15 +3,20 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from gaintree.count.opening import Unstreamable, opened
+from gaintree.count.opening import Unstreamable, in_memory, opened
 from gaintree.count.source import Source
+from gaintree.errors import DataError
+from gaintree.evaluation.new_rows import labelled_rows
 from gaintree.files import PathLike
 from gaintree.learn.fit import fit
 from gaintree.learn.options import Options
 from gaintree.learn.policy import policy_of
 from gaintree.model.tree import Forest, Tree
+from gaintree.schema import Schema
+from gaintree.table.conform import open_rows
 from gaintree.table.examples import Examples
 from gaintree.table.memory import examples_of
 from gaintree.table.roles import Roles
@@ -50,6 +55,22 @@ def needs_memory(options: Options) -> Unstreamable | None:
         return Unstreamable("Lookahead", "Leave --lookahead out")
     policy = policy_of(options.algorithm)
     return None if policy.streams else Unstreamable(policy.family.title, "Use another --algorithm")
+
+
+def with_validation(options: Options, schema: Schema, arguments: Arguments) -> Options:
+    """With any table to prune against read as the training rows were."""
+    if (given := options.prune_on) is None:
+        return options
+    data, labels = given if isinstance(given, tuple) and len(given) == 2 else (given, None)
+    roles, reading = replace(Roles.among(arguments), target=labels), arguments["reading"]
+    try:
+        table = in_memory("Pruning against a table", data, arguments["memory"], None, reading)
+        rows = labelled_rows(open_rows(table, schema, reading), schema, roles)
+        if not rows.n_rows:
+            raise DataError("No row of it has a target.")
+    except DataError as error:
+        raise DataError(f"The table to prune on cannot be used. {error}") from None
+    return replace(options, prune_on=rows)
 
 
 def learn(examples: "Examples | StreamedExamples", options: Options) -> Tree | Forest:

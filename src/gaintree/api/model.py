@@ -16,6 +16,7 @@ from gaintree.api.inputs import (
     needs_memory,
     prepared,
     table_from,
+    with_validation,
 )
 from gaintree.api.parameters import Data, Names, PerRow, SparkFrame, Target, documented, public
 from gaintree.arrays import Array, Floats
@@ -294,6 +295,8 @@ def train(
     prune: bool | None = None,
     criterion: Criterion | None = None,
     ccp_alpha: float | None = None,
+    root: str | None = None,
+    prune_on: Data | None = None,
     n_estimators: int | None = None,
     max_features: MaxFeatures = None,
     random_state: int | None = None,
@@ -315,7 +318,9 @@ def train(
     arguments = dict(locals())
     options = checked(Options.among(arguments))
     with table_from(arguments, needs_memory(options)) as table:
-        return Model(learn(prepared(table, arguments), options), file_of(data))
+        examples = prepared(table, arguments)
+        options = with_validation(options, examples.schema, arguments)
+        return Model(learn(examples, options), file_of(data))
 
 
 @documented(path="A file that `Model.save` or `gaintree train -o` wrote.")

@@ -52,8 +52,12 @@ DESCRIPTIONS = {
     "lookahead": "Judge a split by the tree that can follow it (GainTree).",
     "confidence": "Lower prunes more (GainTree and C4.5).",
     "prune": "False keeps the tree as it was grown (GainTree and C4.5).",
-    "criterion": '"gini" or "entropy" (CART and the forest), or "gain_ratio" (the forest).',
+    "criterion": '"gini" or "entropy" (CART and the forest), "error" (CART) or "gain_ratio" '
+    "(the forest).",
     "ccp_alpha": "The cost of a leaf in cost-complexity pruning (CART).",
+    "root": "The column of the first test, which no pruning takes away (any single tree).",
+    "prune_on": "Validation rows for reduced-error pruning, which takes the place of the learner's "
+    "own: a table, or a pair (rows, labels) (any single tree).",
     "n_estimators": "The number of trees (the forest).",
     "max_features": 'Columns drawn at each node: a number, a share, "sqrt" or "log2" (the forest).',
     "random_state": "The seed of a forest, and of any folds. None is 0, so that runs repeat.",

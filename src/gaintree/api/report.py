@@ -8,6 +8,7 @@ from pathlib import Path
 from gaintree.api.inputs import (
     examples_in_memory,
     file_of,
+    with_validation,
 )
 from gaintree.api.parameters import Data, Names, PerRow, Target, public
 from gaintree.count.budget import Memory
@@ -73,6 +74,8 @@ def report(
     prune: bool | None = None,
     criterion: Criterion | None = None,
     ccp_alpha: float | None = None,
+    root: str | None = None,
+    prune_on: Data | None = None,
     n_estimators: int | None = None,
     max_features: MaxFeatures = None,
     random_state: int | None = None,
@@ -91,7 +94,8 @@ def report(
     if not (folds is None or isinstance(folds, Integral)):
         raise UsageError(f"folds is a whole number, not {folds!r}.")
     options = checked(Options.among(arguments))
-    table = discreet(examples_in_memory("A report", arguments))
+    given = examples_in_memory("A report", arguments)
+    table, options = discreet(given), with_validation(options, given.schema, arguments)
     examples, source, scores = table.examples, file_of(data), None
     if examples.n_rows > 1:
         rounds = stratified(examples, folds, random_state or 0)

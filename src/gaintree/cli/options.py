@@ -140,6 +140,10 @@ class Learning:
     """How splits are scored (cart, forest)."""
     ccp_alpha: float | None = None
     """The cost of a leaf in cost-complexity pruning (cart)."""
+    root: Annotated[str | None, Parameter(metavar="NAME")] = None
+    """The column of the first test (any single tree)."""
+    prune_on: Annotated[str | None, Parameter(metavar="FILE")] = None
+    """Prune against this table of validation rows (any single tree)."""
     n_estimators: Annotated[int | None, Parameter(alias="--trees")] = None
     """The number of trees (forest)."""
     max_features: Annotated[

@@ -28,6 +28,7 @@ class Draft:
     subsets: Ints  # 2 * code + branch
     shrinkage: Floats | None = None  # (nodes,) as in Tree
     notes: tuple[str, ...] = ()
+    fixed_root: bool = False  # no pruning may take the first test away
 
     def make_leaves(self, nodes: Array) -> None:
         for field, value in (("test", LEAF), ("column", -1), ("blank_branch", STOPS)):

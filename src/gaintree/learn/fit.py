@@ -1,16 +1,18 @@
 """From labelled rows to a model: encode, grow, prune."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 from gaintree.errors import DataError
 from gaintree.learn import prune
-from gaintree.learn.draft import Values
+from gaintree.learn.draft import Values, as_classes
 from gaintree.learn.encode import distinct_values, encode, row_ranks
 from gaintree.learn.forest import BagsInMemory, grow_forest
 from gaintree.learn.grower import grow
+from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
 from gaintree.learn.options import Options
-from gaintree.learn.policy import policy_of, rules_for, settled
+from gaintree.learn.policy import policy_of, rooted, rules_for, settled
+from gaintree.learn.reduced_error import prune_on_rows
 from gaintree.limits import MAX_CLASSES, MAX_ROWS_IN_MEMORY
 from gaintree.model.tree import Forest, Tree
 from gaintree.notices import progress
@@ -68,7 +70,7 @@ def _check_size(examples: Examples) -> None:
 def _fit_tree(examples: Examples, options: Options, log: prune.Log) -> list[Tree]:
     schema, counts = examples.schema, examples.class_counts()
     n_threads = thread_count(options.n_jobs)
-    rules = rules_for(options, len(schema.attributes), counts.sum())
+    rules = rooted(rules_for(options, len(schema.attributes), counts.sum()), options, schema)
     encoding = encode(examples, counts.sum(), n_threads)
     needs_rows = options.prune and not policy_of(options.algorithm).streams
     rows = row_ranks(examples, encoding) if needs_rows else None
@@ -89,10 +91,31 @@ def finish(pruning: prune.Pruning, values: Values) -> list[Tree]:
         policy.place_thresholds(pruning.draft, values)
     if pruning.log is not None:
         pruning.draft = pruning.draft.ordered()
+    if pruning.rules.root >= 0:
+        _fix_root(pruning)
     if policy.shrink:
         policy.shrink(pruning)
     if pruning.log is not None:
         trees.append(pruning.draft.tree(pruning.schema, policy.family, values, policy.plain_tests))
     for step in policy.pruning:
         step(pruning)
+    if pruning.log and pruning.rules.of_quantity:
+        weights, errors = prune.weights_of(pruning).tolist(), prune.impurities_of(pruning).tolist()
+        pruning.log[:] = (
+            replace(v, weight=weights[v.node], errors=errors[v.node]) for v in pruning.log
+        )
+    if pruning.options.prune_on is not None:
+        tree = pruning.draft.tree(pruning.schema, policy.family, values, policy.plain_tests)
+        prune_on_rows(pruning, tree, pruning.options.prune_on)
     return [*trees, pruning.draft.tree(pruning.schema, policy.family, values, policy.plain_tests)]
+
+
+def _fix_root(pruning: prune.Pruning) -> None:
+    draft, rules = pruning.draft, pruning.rules
+    may_split = reason_to_stop(as_classes(draft.counts[0], rules), 0, rules) == SPLITS
+    if may_split and not draft.nodes["n_children"][0]:
+        raise DataError(
+            f"{pruning.options.root!r} cannot be the root: it has one value, or each of its tests "
+            "would leave too few rows in a branch."
+        )
+    draft.fixed_root = True

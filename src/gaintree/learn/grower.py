@@ -100,8 +100,10 @@ class _Growth:
                 router = router._replace(spill=np.empty(room, np.int64))
             while subtree.used[STACK]:
                 checkpoint()
+                rules = self.rules.at_depth(subtree.stack["depth"][0])
+                turn = _TURN if rules.root < 0 else 1  # such rules are for the root alone
                 if not grow_nodes(
-                    data, self.target, weights, self.rules, subtree, counter, search, router, _TURN
+                    data, self.target, weights, rules, subtree, counter, search, router, turn
                 ):
                     subtree = self.subtrees[index] = _with_room(subtree)
                     if len(router.spill) < subtree.needed[SPILL]:

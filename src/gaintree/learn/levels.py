@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -17,7 +18,7 @@ from gaintree.learn.kernels.draws import mix
 from gaintree.learn.kernels.quantities import MEAN
 from gaintree.learn.options import Options
 from gaintree.learn.passes import SLOT, Pass, Plan, Route, Stump, leaves
-from gaintree.learn.policy import policy_of
+from gaintree.learn.policy import policy_of, rooted
 from gaintree.learn.scorer import Scorer
 from gaintree.limits import MAX_TREE_COUNTS, MAX_TREE_NODES
 
@@ -33,7 +34,8 @@ class LevelGrower:
         weight = float(examples.class_counts().sum())
         family = policy_of(options.algorithm).family
         layout = examples.layout(bagged=family.bagged)
-        scorer = Scorer(layout.schema, options, weight, thorough=False)
+        scorer = Scorer(layout.schema, replace(options, root=None), weight, thorough=False)
+        scorer.rules = rooted(scorer.rules, options, examples.schema)  # a layout has no names
         self.plan = Plan(layout, scorer, family, weight)
         self.most_rows = examples.budget.rows_in_memory(examples.schema.attributes, examples.n_rows)
         self.most_slots = examples.budget.nodes_per_pass(8 * layout.node_size)

@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from typing import Any, Literal
 
 Algorithm = Literal["gaintree", "id3", "c45", "cart", "forest"]
-Criterion = Literal["gini", "entropy", "gain_ratio", "squared_error"]
+Criterion = Literal["gini", "entropy", "gain_ratio", "error", "squared_error"]
 MaxFeatures = int | float | Literal["sqrt", "log2"] | None
 
 COMMON = (
@@ -28,12 +28,15 @@ class Options:
     max_depth: int | None = None
     # The least weight in a branch; C4.5 asks it of two branches.
     min_samples_leaf: float | None = None
-    criterion: Criterion | None = None  # CART (gini, entropy) and the forest (all three)
+    criterion: Criterion | None = None  # CART and the forest
     confidence: float | None = None  # GainTree and C4.5: lower prunes more
     prune: bool | None = None  # GainTree and C4.5
     max_leaf_nodes: int | None = None  # GainTree and CART
     lookahead: bool | None = None  # GainTree
     ccp_alpha: float | None = None  # CART
+    root: str | None = None  # single trees: the column of the first test
+    # Single trees: a table to prune against. The learner takes it as `Examples` of its own schema.
+    prune_on: Any = None
     n_estimators: int | None = None  # the forest
     max_features: MaxFeatures = None  # the forest
     random_state: int | None = None  # the forest; None is 0, so that runs repeat
@@ -52,6 +55,8 @@ def expectation(name: str, value: object, criteria: tuple[str, ...]) -> str | No
     whole = isinstance(value, Integral) and not isinstance(value, bool)
     if name in _LEAST_WHOLE and not (whole and number >= _LEAST_WHOLE[name]):
         return f"a whole number from {_LEAST_WHOLE[name]}"
+    if name == "root" and not isinstance(value, str):
+        return "a column's name"
     if name == "n_jobs" and not whole:
         return "a whole number"
     if name in ("prune", "lookahead") and value not in (True, False):

@@ -90,7 +90,7 @@ class Pass:
         stump = leaves(self._summary(slot, histograms[0].sum(axis=0)[None]))
         decision = None
         if scorer.reason_to_stop(stump.counts[0], self.slots["depth"][slot]) is None:
-            decision = self._decide(histograms, stump.counts[0], int(self.slots["key"][slot]))
+            decision = self._decide(histograms, stump.counts[0], slot)
         if decision is None or decision.winner is None:
             return Stump(stump, np.empty(0, np.int64))
 
@@ -155,7 +155,7 @@ class Pass:
         variance[variance <= _DUST * excess**2] = 0
         return np.column_stack([weight, self.slots["centre"][slot] + excess, np.sqrt(variance)])
 
-    def _decide(self, histograms: Sequence[Floats], total: Floats, key: int) -> Decision:
+    def _decide(self, histograms: Sequence[Floats], total: Floats, slot: int) -> Decision:
         """A forest draws more columns for as long as those that it drew offer nothing."""
         scorer, columns, unit = self.plan.scorer, np.arange(len(histograms)), 1.0
         if scorer.rules.of_quantity:
@@ -168,12 +168,12 @@ class Pass:
         for start in range(0, len(columns), step):
             stop = min(start + step, len(columns))
             if scorer.rules.n_drawn:
-                draw(columns, start, stop, key)
+                draw(columns, start, stop, int(self.slots["key"][slot]))
             counts = {}
             for j in columns[start:stop].tolist():
                 lines = histograms[j][:, : len(total)]
                 counts[j] = ColumnCounts.of_table(attributes[j], lines[1:], lines[0])
-            decision = scorer.decide(counts, total, unit)
+            decision = scorer.decide(counts, total, unit, self.slots["depth"][slot])
             if decision.winner is not None:
                 break
         return decision

@@ -7,18 +7,21 @@ from enum import Enum
 from numbers import Integral
 from typing import Any
 
-from gaintree.errors import UsageError, suggest
+from gaintree.errors import DataError, UsageError, suggest
 from gaintree.learn import bits, prune
 from gaintree.learn.draft import Draft, Values
-from gaintree.learn.kernels.criterion import ENTROPY, GINI
+from gaintree.learn.kernels.criterion import ENTROPY, ERROR, GINI
 from gaintree.learn.kernels.records import Rules
 from gaintree.learn.options import COMMON, Options, expectation
 from gaintree.learn.raising import prune_with_raising
 from gaintree.model import family
+from gaintree.schema import Schema
 
 NEAR_BEST = 0.9  # GainTree: tests with this share of the best net gain compete on gain ratio
 _FEW_VALUES = 10
 _NO_DEPTH_LIMIT = 1 << 40
+_CRITERIA: dict[str | None, int] = {"gini": GINI, "error": ERROR}
+_OF_ONE_TREE = {"root": None, "prune_on": None}
 
 
 class Choice(Enum):
@@ -61,6 +64,7 @@ GAINTREE = Policy(
         "prune": True,
         "max_leaf_nodes": None,
         "lookahead": False,
+        **_OF_ONE_TREE,
     },
     Choice.NEAR_BEST,
     cut_charge=1.0,
@@ -74,10 +78,10 @@ GAINTREE = Policy(
     for_quantities={"defaults": {"min_samples_leaf": 4}, "rare_weight": 3.0},
     pruning=(bits.prune_by_bits,),
 )
-ID3 = Policy(family.ID3, {"min_samples_leaf": 1})
+ID3 = Policy(family.ID3, {"min_samples_leaf": 1, **_OF_ONE_TREE})
 C45 = Policy(
     family.C45,
-    {"min_samples_leaf": 2, "confidence": 0.25, "prune": True},
+    {"min_samples_leaf": 2, "confidence": 0.25, "prune": True, **_OF_ONE_TREE},
     Choice.ABOVE_AVERAGE,
     cut_charge=1.0,
     scaled_sides=True,
@@ -88,8 +92,14 @@ C45 = Policy(
 )
 CART = Policy(
     family.CART,
-    {"min_samples_leaf": 1, "criterion": "gini", "ccp_alpha": 0.0, "max_leaf_nodes": None},
-    criteria=("gini", "entropy"),
+    {
+        "min_samples_leaf": 1,
+        "criterion": "gini",
+        "ccp_alpha": 0.0,
+        "max_leaf_nodes": None,
+        **_OF_ONE_TREE,
+    },
+    criteria=("gini", "entropy", "error"),
     pruning=(prune.keep_best_first, prune.prune_by_complexity),
     for_quantities={"defaults": {"criterion": "squared_error"}, "criteria": ("squared_error",)},
 )
@@ -141,7 +151,7 @@ def rules_for(options: Options, n_columns: int, total_weight: float) -> Rules:
     choice = Choice.ABOVE_AVERAGE if options.criterion == "gain_ratio" else policy.choice
     few_values = max(_FEW_VALUES, round(total_weight ** (1 / 3)))
     return Rules(
-        criterion=GINI if options.criterion == "gini" or options.of_quantity else ENTROPY,
+        criterion=GINI if options.of_quantity else _CRITERIA.get(options.criterion, ENTROPY),
         of_quantity=bool(options.of_quantity),
         multiway=policy.family.multiway,
         blanks=policy.family.blanks,
@@ -160,6 +170,19 @@ def rules_for(options: Options, n_columns: int, total_weight: float) -> Rules:
         n_drawn=_n_drawn(options.max_features, n_columns),
         thorough=False,
     )
+
+
+def rooted(rules: Rules, options: Options, schema: Schema) -> Rules:
+    """With the column that `root` names."""
+    if options.root is None:
+        return rules
+    names = [attribute.name for attribute in schema.attributes]
+    if options.root == schema.target.name:
+        raise DataError(f"{options.root!r} is the target. Give --root another column.")
+    if options.root not in names:
+        hint = suggest(options.root, names) or " If it was set aside, --keep brings it back."
+        raise DataError(f"--root names {options.root!r}, which is no column to learn from.{hint}")
+    return rules._replace(root=names.index(options.root))
 
 
 def _n_drawn(max_features: float | str | None, n_columns: int) -> int:
@@ -191,4 +214,7 @@ def settled(options: Options, of_quantity: bool = False) -> Options:
             raise UsageError(f"{name} is a setting of {others}, not of {options.algorithm}.")
         if expected := expectation(name, value, policy.criteria):
             raise UsageError(f"{name} must be {expected}, not {value!r}.")
+    # As in J48, validation rows take the place of the learner's own pruning, unless that is set.
+    if "prune_on" in given and "prune" in policy.defaults:
+        given.setdefault("prune", "confidence" in given)
     return Options(**{**policy.defaults, **given})

@@ -20,7 +20,9 @@ from gaintree.schema import Schema
 # C4.5 collapses a subtree that saves fewer training errors than this.
 _COLLAPSE_SLACK = 1e-3
 
-Basis = Literal["training errors", "estimated errors", "bits", "cost-complexity"]
+Basis = Literal[
+    "training errors", "estimated errors", "bits", "cost-complexity", "validation errors"
+]
 Outcome = Literal["kept", "pruned", "raised"]
 
 
@@ -33,7 +35,7 @@ class Verdict:
     basis: Basis | Literal["size"]
     outcome: Outcome
     weight: float
-    errors: float
+    errors: float  # of the node as a leaf; for a quantity, squared
     as_leaf: float = 0.0
     as_subtree: float = 0.0
     slack: float = 0.0
@@ -108,7 +110,10 @@ def prune_by(
     """From the bottom, make a leaf of each node that costs no more so. Returns subtrees' costs."""
     splits = [] if log is None else _children_first(draft)
     as_subtree = np.zeros(len(as_leaf)) + per_split
+    root = draft.nodes[0].copy()
     prune_by_cost(draft.nodes, as_leaf, slack, as_subtree)
+    if draft.fixed_root:
+        draft.nodes[0], splits = root, splits[:-1]
     if log is not None:
         for node in splits:
             outcome: Outcome = "kept" if draft.nodes["n_children"][node] else "pruned"
@@ -187,6 +192,8 @@ def keep_cheapest(draft: Draft, n_leaves: int, as_leaf: Floats, log: Log) -> Non
         cheapest[node] = costs
 
     costs = cheapest.get(0, as_leaf[:1])
+    if draft.fixed_root and len(costs) > 1:
+        costs[0] = np.inf
     leaves, stack = [], [(0, int(np.argmax(costs <= costs.min() + TIE)) + 1)]
     while stack:
         node, allowed = stack.pop()

@@ -23,7 +23,8 @@ def prune_with_raising(pruning: Pruning) -> None:
     if not (pruning.options.prune and table):
         return
     examples, data, confidence = table.examples, table.data, pruning.options.confidence or 0.0
-    if log is None:  # a shortcut, which would put the verdicts out of their order
+    # A shortcut, which would put the verdicts out of their order.
+    if log is None and not draft.fixed_root:
         prune_twigs(draft.nodes, draft.counts, *_limit(confidence))
         draft = draft.ordered()
     n_rows, n_nodes = examples.n_rows, len(draft.nodes)
@@ -41,6 +42,7 @@ def prune_with_raising(pruning: Pruning) -> None:
             np.empty(draft.counts.shape[1]),
             np.empty(n_logged, VERDICT),
             *_limit(confidence),
+            draft.fixed_root,
         )
         pruner.rows[:n_rows] = row_tallies(examples)
         pruner.weights[:n_rows] = 1 if examples.weights is None else examples.weights
@@ -60,7 +62,7 @@ def prune_with_raising(pruning: Pruning) -> None:
                     node, "estimated errors", get_args(Outcome)[outcome], weight, errors, *costs
                 )
             )
-    pruning.draft = Draft(pruner.nodes, pruner.counts, draft.subsets)
+    pruning.draft = Draft(pruner.nodes, pruner.counts, draft.subsets, fixed_root=draft.fixed_root)
 
 
 def _limit(confidence: float) -> tuple[float, float]:

@@ -16,7 +16,7 @@ from gaintree.learn.kernels.offers import average_gain, gate, price, reason_to_s
 from gaintree.learn.kernels.records import COLUMN, new_search
 from gaintree.learn.kernels.tallies import pack
 from gaintree.learn.options import Options
-from gaintree.learn.policy import rules_for, settled
+from gaintree.learn.policy import rooted, rules_for, settled
 from gaintree.schema import Schema
 
 Stop = Literal["pure", "too light", "too deep"]
@@ -40,7 +40,7 @@ class Scorer:
         """Unless `thorough`, an offer that cannot win may be left unfinished."""
         attributes, self.n_classes = schema.attributes, len(schema.target.values) or 2
         rules = rules_for(settled(options, schema.is_quantity), len(attributes), total_weight)
-        self.rules = rules._replace(thorough=thorough)
+        self.rules = rooted(rules, options, schema)._replace(thorough=thorough)
         n_values = [len(attribute.values) for attribute in attributes]
         self.columns = describe_columns(attributes, n_values, self.n_classes, total_weight)
 
@@ -48,7 +48,11 @@ class Scorer:
         return _STOPS[reason_to_stop(as_classes(class_counts, self.rules), depth, self.rules)]
 
     def decide(
-        self, counts: Mapping[int, ColumnCounts], class_counts: Floats, unit: float = 1.0
+        self,
+        counts: Mapping[int, ColumnCounts],
+        class_counts: Floats,
+        unit: float = 1.0,
+        depth: int = 1,
     ) -> Decision:
         """`counts` are by column, and the first of them wins ties. `unit` is a quantity's."""
         ranks, labels, weights, sizes = [], [], [], []
@@ -60,7 +64,7 @@ class Scorer:
             sizes.append(len(blank) + len(column.value))
         bounds, scored = np.cumsum([0, *sizes]), np.array(list(counts), np.int64)
         search = new_search(self.columns, self.n_classes, max(sizes, default=0))
-        search.unit[0] = unit
+        search.unit[0], rules = unit, self.rules.at_depth(depth)
         winner = score_counts(
             pack(np.concatenate(ranks), np.concatenate(labels), np.arange(bounds[-1])),
             np.concatenate(weights),
@@ -68,7 +72,7 @@ class Scorer:
             scored,
             np.array(class_counts, np.float64),
             self.columns,
-            self.rules,
+            rules,
             search,
         )
         offers = search.offers[: len(counts)]
@@ -77,7 +81,7 @@ class Scorer:
             search.subsets[a : a + n] for a, n in zip(starts, offers["n_listed"], strict=True)
         )
         decision = Decision(offers, tuple(subsets), None if winner < 0 else int(winner))
-        if not self.rules.by_ratio:
+        if not rules.by_ratio:
             return decision
         least = float(gate(offers, self.columns, class_counts, self.rules))
         if self.rules.near_best:

@@ -8,7 +8,8 @@ from gaintree.arrays import Floats, Ints
 from gaintree.engine import kernel
 from gaintree.learn.kernels.tallies import total_of
 
-ENTROPY, GINI = range(2)
+# ERROR is the weight outside the commonest class. Its terms are not summed: the greatest stands.
+ENTROPY, GINI, ERROR = range(3)
 
 _LN_2 = math.log(2)
 _TABLED = 1 << 15
@@ -29,11 +30,16 @@ def _term(count: float, criterion: int) -> float:
 
 
 @kernel
+def _with_term(terms: float, count: float, criterion: int) -> float:
+    return max(terms, count) if criterion == ERROR else terms + _term(count, criterion)
+
+
+@kernel
 def _from_terms(weight: float, terms: float, criterion: int) -> float:
     if criterion == GINI:
         # Counts left by subtraction hold dust of both signs, which can cancel in `weight` alone.
         return max(weight - terms / weight, 0.0) if weight > 0 else 0.0
-    return n_log_n(weight) - terms
+    return weight - terms if criterion == ERROR else n_log_n(weight) - terms
 
 
 @kernel
@@ -41,7 +47,7 @@ def impurity(counts: Floats, criterion: int) -> float:
     weight = terms = 0.0
     for count in counts:
         weight += count
-        terms += _term(count, criterion)
+        terms = _with_term(terms, count, criterion)
     return _from_terms(weight, terms, criterion)
 
 
@@ -51,7 +57,10 @@ def add_value(
 ) -> tuple[float, float, float]:
     """Add a value's `classes` to `counts`. Returns their new weight, sum of terms and impurity."""
     for c in classes:
-        terms += _term(counts[c] + row[c], criterion) - _term(counts[c], criterion)
+        if criterion == ERROR:
+            terms = max(terms, counts[c] + row[c])
+        else:
+            terms += _term(counts[c] + row[c], criterion) - _term(counts[c], criterion)
         counts[c] += row[c]
         weight += row[c]
     return weight, terms, _from_terms(weight, terms, criterion)
@@ -59,7 +68,7 @@ def add_value(
 
 @kernel
 def terms_of_sides(left: Floats, total: Floats, criterion: int) -> tuple[float, float]:
-    """The sums of terms from which `remainder_of_terms` works."""
+    """The sums of terms from which `remainder_of_terms` works. ERROR has none."""
     low = high = 0.0
     for c in range(len(left)):
         low += _term(left[c], criterion)
@@ -81,6 +90,8 @@ def remainder_of_terms(left: float, total: float, low: float, high: float, crite
 
 @kernel
 def impurity_of_two(first: float, second: float, criterion: int) -> float:
+    if criterion == ERROR:
+        return min(first, second)
     return _from_terms(
         first + second, _term(first, criterion) + _term(second, criterion), criterion
     )
@@ -92,7 +103,7 @@ def impurity_of_rest(counts: Floats, total: Floats, criterion: int) -> float:
     weight = terms = 0.0
     for c in range(len(counts)):
         weight += total[c] - counts[c]
-        terms += _term(total[c] - counts[c], criterion)
+        terms = _with_term(terms, total[c] - counts[c], criterion)
     return _from_terms(weight, terms, criterion)
 
 
@@ -128,6 +139,8 @@ def gains_less(
 
     A cut removes at most its chi-square of entropy, in nats, and Gini has the same form.
     """
+    if criterion == ERROR:
+        return False
     weight, lightest, heaviest = total_of(total), total_of(first), total_of(last)
     squares, per_weight = 0.0, 1 / weight
     for c in range(len(total)):

@@ -10,6 +10,7 @@ from gaintree.arrays import Floats, Ints
 from gaintree.engine import entry, kernel
 from gaintree.engine.types import Float64s, Int64s, Writable
 from gaintree.learn.kernels.criterion import (
+    ERROR,
     change_of_terms,
     gains_less,
     impurity,
@@ -96,7 +97,7 @@ def best_cut(
     tally on the right (0 for no cut), the remainder and the weight on the left.
     """
     starts, lefts, bounds = search.block_start, search.block_left, search.block_bound
-    whole, is_many = total_of(total), len(total) > _FEW_CLASSES
+    whole, is_many = total_of(total), len(total) > _FEW_CLASSES and criterion != ERROR
     before, max_side = impurity(total, criterion), whole - min_side
     ceiling, edge = min(ceiling, to_beat), -1.0
     for block in range(n_blocks):
@@ -169,6 +170,8 @@ def list_remainders(
         low, high, weight = low + on_left, high + on_right, weight + moved
         left[label] += moved
         if rank_of(tallies[i]) != rank_of(tallies[i + 1]):
-            remainders[rank_of(tallies[i])] = remainder_of_terms(
-                weight, whole, low, high, criterion
+            remainders[rank_of(tallies[i])] = (
+                remainder(left, total, criterion)
+                if criterion == ERROR
+                else remainder_of_terms(weight, whole, low, high, criterion)
             )

@@ -55,7 +55,7 @@ def make_offer(
     offer["test"], offer["valid"], offer["n_listed"], offer["n_cuts"] = LEAF, False, 0, 0
     offer["low"], offer["high"], offer["bits"], offer["charge"] = 0, 0, 0.0, 0.0
     offer["n_rare"] = 0
-    if rank_of(tallies[0]) == rank_of(tallies[-1]):
+    if rank_of(tallies[0]) == rank_of(tallies[-1]) or 0 <= rules.root != offer["column"]:
         return
     n_blank = end_of_rank(tallies, 0, 0)
     offer["saw_blanks"] = n_blank > 0

@@ -60,6 +60,7 @@ class Pruner(NamedTuple):
     verdicts: Annotated[Array, VERDICT]  # filled as far as there is room
     confidence: float
     z: float
+    fixed_root: bool
 
 
 @entry
@@ -107,6 +108,8 @@ def prune_and_raise(data: Encoded, n_rows: int, pruner: Writable[Pruner]) -> int
             height += 1
             continue
 
+        if i == 0 and pruner.fixed_root:
+            break
         outcome = _judge(i, height, n_verdicts, data, pruner)
         if outcome < 0:
             return -1

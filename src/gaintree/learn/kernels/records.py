@@ -36,6 +36,14 @@ class Rules(NamedTuple):
     rare_weight: float  # a lighter value of a column with many goes with the blanks, unlisted
     n_drawn: int  # columns drawn at each node; 0 is all of them
     thorough: bool  # also find the best test of a column that cannot win
+    root: int = -1  # the only column that may be tested; see `at_depth`
+
+    def at_depth(self, depth: int) -> "Rules":
+        """A root that the user has fixed is split whatever it gains, and is charged nothing."""
+        if depth or self.root < 0:
+            return self._replace(root=-1)
+        free = self._replace(cut_charge=0.0, subset_charge=0.0, near_best=0.0)
+        return free._replace(needs_gain=False, by_ratio=False)
 
 
 COLUMN = np.dtype(
