@@ -1,9 +1,5 @@
 """On two executors, which are processes of their own. One session serves every test."""
 
-import os
-import shutil
-import sys
-
 import numpy as np
 import pytest
 
@@ -16,33 +12,17 @@ from tests.count.tables import (
     census,
     priced,
 )
+from tests.spark import spark_session
 
 MEMORY = "500kB"  # two or three levels are counted
 
 
 @pytest.fixture(scope="module")
 def spark(tmp_path_factory):
-    required = os.environ.get("GAINTREE_TEST_SPARK")
-    if not (required or (shutil.which("java") and pytest.importorskip("pyspark"))):
-        pytest.skip("Spark needs Java")
-    from pyspark.sql import SparkSession
-
-    settings = {
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
-        "spark.log.level": "OFF",
-        "spark.local.dir": str(tmp_path_factory.mktemp("spark")),
-        "spark.sql.session.timeZone": "UTC",
-        "spark.sql.shuffle.partitions": "3",
-    }
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-        patch.setenv("PYSPARK_PYTHON", sys.executable)
-        builder = SparkSession.builder.master("local-cluster[2,1,1024]").config(map=settings)
-        with builder.getOrCreate() as session:
-            yield session
+    settings = {"spark.sql.session.timeZone": "UTC", "spark.sql.shuffle.partitions": "3"}
+    folder = tmp_path_factory.mktemp("spark")
+    with spark_session("local-cluster[2,1,1024]", folder, settings) as session:
+        yield session
 
 
 @pytest.fixture

@@ -29,7 +29,7 @@ def tuples_of(rows):
     return list(zip(*map(cells_of, rows.columns), strict=True))
 
 
-def _definitions(rows, types):
+def definitions(rows, types, quoted=quoted):
     kinds = ["string", "double", "int64", "bool", "timestamp", "date", "time"]
     named = dict(zip(kinds, types, strict=True))
     return ", ".join(
@@ -56,7 +56,7 @@ def in_duckdb(model, rows, **options):
 def in_sqlite(model, rows, **options):
     types = ["TEXT COLLATE NOCASE", "REAL", "INTEGER", "INTEGER", "TEXT", "TEXT", "TEXT"]
     with closing(sqlite3.connect(":memory:")) as connection:
-        connection.execute(f"CREATE TABLE cases ({_definitions(rows, types)})")
+        connection.execute(f"CREATE TABLE cases ({definitions(rows, types)})")
         marks = ", ".join("?" * rows.num_columns)
         connection.executemany(f"INSERT INTO cases VALUES ({marks})", tuples_of(rows))
         return query(connection, model, "sqlite", **options)
@@ -75,7 +75,7 @@ def postgres():
 def in_postgres(model, rows, **options):
     types = ["TEXT", "FLOAT8", "BIGINT", "BOOLEAN", "TIMESTAMP", "DATE", "TIME"]
     with postgres() as connection:
-        connection.execute(f"CREATE TEMP TABLE cases ({_definitions(rows, types)})")
+        connection.execute(f"CREATE TEMP TABLE cases ({definitions(rows, types)})")
         with connection.cursor().copy("COPY cases FROM STDIN") as copy:
             for row in tuples_of(rows):
                 copy.write_row(row)

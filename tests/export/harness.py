@@ -29,19 +29,22 @@ def check(engine, model, rows, **options):
             ENGINES[engine](model, rows)
         return
     if engine == "postgres":
-        rows = _to_the_microsecond(rows)
+        rows = to_the_microsecond(rows)
+    if model.fitted.schema.is_quantity and engine in SQL_ENGINES:
+        options["probabilities"] = False
+    agree(model, rows, *ENGINES[engine](model, rows, **options))
+
+
+def agree(model, rows, classes, probabilities):
     if model.fitted.schema.is_quantity:
-        plain = {"probabilities": False} if engine in SQL_ENGINES else {}
-        numbers, _ = ENGINES[engine](model, rows, **plain)
-        np.testing.assert_allclose(numbers, model.predict(rows), rtol=1e-14)
+        np.testing.assert_allclose(classes, model.predict(rows), rtol=1e-14)
         return
-    classes, probabilities = ENGINES[engine](model, rows, **options)
     assert classes == model.predict(rows).tolist()
-    if options.get("probabilities", True):
+    if probabilities is not None:
         np.testing.assert_allclose(probabilities, model.predict_proba(rows), rtol=0, atol=1e-9)
 
 
-def _to_the_microsecond(rows):
+def to_the_microsecond(rows):
     for i, field in enumerate(rows.schema):
         if field.type == pa.timestamp("ns"):
             rows = rows.set_column(i, field.name, rows[i].cast(pa.timestamp("us"), safe=False))

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import gaintree as gt
+from tests.export.cases import random_table
 from tests.export.harness import check, each_engine, probes, small
-from tests.export.test_agreement import random_table
 
 
 @each_engine

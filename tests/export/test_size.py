@@ -2,67 +2,16 @@
 
 from functools import cache
 
-import numpy as np
 import pytest
 
 import gaintree as gt
 from gaintree import limits
 from gaintree.api.model import Model
-from gaintree.model.family import FAMILIES, FOREST
-from gaintree.model.tree import LEAF, MULTIWAY, SHARED, STOPS, SUBSET, THRESHOLD, Forest, Tree
-from gaintree.model.validation import check_tree
-from gaintree.schema import Attribute, Schema
+from gaintree.model.family import FOREST
+from gaintree.model.tree import MULTIWAY, Forest
+from tests.export.cases import built
 from tests.export.engines import SQL_ENGINES
 from tests.export.harness import check, each_engine, each_sql_engine, probes
-
-
-def built(algorithm, n_leaves, first_leaves, kind="numeric", n_classes=3, n_columns=1):
-    """A binary tree whose nodes each give `first_leaves(n)` of their n leaves to one branch.
-
-    Leaf i holds the value i. Columns take turns by depth.
-    """
-    random = np.random.default_rng(0)
-    spans, cuts, columns = [(0, n_leaves, 0)], [], []
-    for start, stop, depth in spans:
-        middle = start + first_leaves(stop - start) if stop - start > 1 else start
-        cuts.append(middle)
-        columns.append(depth % n_columns if middle > start else -1)
-        if middle > start:
-            spans += [(start, middle, depth + 1), (middle, stop, depth + 1)]
-    leaves = np.eye(n_classes)[np.arange(n_leaves) % n_classes] * random.integers(
-        2, 9, (n_leaves, 1)
-    )
-    below = np.vstack([np.zeros(n_classes), leaves.cumsum(axis=0)])
-    starts, stops, _ = np.array(spans).T
-    splits, cuts, nominal = np.array(columns) >= 0, np.array(cuts), kind == "nominal"
-    listed = [np.arange(*span[:2]) for span in spans if nominal and span[1] - span[0] > 1]
-    sizes = np.where(splits & nominal, stops - starts, 0)
-    codes = np.concatenate([np.zeros(0, int), *listed])
-    blank = {"c45": SHARED, "id3": STOPS}.get(algorithm, random.integers(2, size=len(spans)))
-    values = tuple(f"v{i}" for i in range(n_leaves * nominal))
-    attributes = tuple(Attribute(f"x{j}", kind, values) for j in range(n_columns))
-    counts = below[stops] - below[starts]
-    weight = counts.sum(axis=1)
-    tree = Tree(
-        Schema(attributes, Attribute("y", "nominal", tuple(range(n_classes)))),
-        FAMILIES[algorithm],
-        test=np.where(splits, SUBSET if nominal else THRESHOLD, LEAF),
-        column=np.array(columns),
-        n_children=2 * splits,
-        blank_branch=np.where(splits, blank, STOPS),
-        saw_blanks=splits,
-        threshold=(cuts - 0.5) * splits,
-        whole_threshold=(cuts - 1) * splits,
-        subset_start=np.append(0, sizes.cumsum()),
-        subset_code=codes,
-        subset_branch=(codes >= cuts.repeat(sizes)).astype(int),
-        weight=weight,
-        counts=counts,
-        shrinkage=np.zeros_like(weight),
-        value=counts / weight[:, None],
-    )
-    check_tree(tree, np.full(n_columns, len(values) or -1))
-    return tree
 
 
 def left(n):

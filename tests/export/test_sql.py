@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 
 import gaintree as gt
 from gaintree.export.sql.dialects import DIALECTS, dialect_named
+from tests.export.cases import split_between
 from tests.export.engines import postgres, query
 from tests.export.harness import check, each_algorithm, each_sql_engine, small
 from tests.support import AWKWARD_LABELS
@@ -37,10 +38,6 @@ def classes_in(connection, engine, model, column_type, literals):
     connection.execute(f"CREATE TEMP TABLE cases (x {column_type})")
     connection.execute(f"INSERT INTO cases VALUES {', '.join(f'({x})' for x in literals)}")
     return "".join(query(connection, model, engine)[0])
-
-
-def split_between(low, high, **options):
-    return gt.train({"x": [low, high] * 10}, list("LH" * 10), **{"algorithm": "cart"} | options)
 
 
 @pytest.fixture
@@ -213,7 +210,7 @@ def test_numbers_that_sql_cannot_read_as_written_get_a_notice(tmp_path, caplog):
     assert "0.4, not 40%" in caplog.text
 
 
-@pytest.mark.parametrize(("dialect", "warned"), [("MySQL", True), ("postgresql", False)])
+@pytest.mark.parametrize(("dialect", "warned"), [("Trino", True), ("MariaDB", False)])
 def test_a_dialect_that_is_not_run_here_says_so(dialect, warned, caplog):
     split_between(1, 2).export("sql", dialect=dialect)
     assert ("not tested" in caplog.text) == warned
@@ -223,9 +220,56 @@ def test_a_dialect_that_is_not_run_here_says_so(dialect, warned, caplog):
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_each_dialect_parses_and_keeps_text_as_text(dialect, algorithm):
     texts = [*AWKWARD_LABELS[:-1], "back\\"]
-    rows = {"a'\"]` b": texts * 8, "day": [dt.date(2024, 1, 1 + i // 36) for i in range(72)]}
+    name = {"bigquery": "a' b", "oracle": "a']` b"}.get(dialect, "a'\"]` b")
+    rows = {name: texts * 8, "DAY": [dt.date(2024, 1, 1 + i // 36) for i in range(72)]}
     labels = [f"{text}{day.day}" for text, day in zip(*rows.values(), strict=True)]
     model = gt.train(rows, labels, **small(algorithm))
     select = sqlglot.parse_one(model.export("sql", dialect=dialect, table="t"), dialect)
     assert {column.name for column in select.find_all(sqlglot.exp.Column)} >= set(rows)
     assert {node.this for node in select.walk() if isinstance(node.this, str)} >= set(labels[:8])
+    assert not select.find(sqlglot.exp.Subquery) or dialect in ("sqlite", "postgres")
+
+
+@each_sql_engine
+@pytest.mark.parametrize("values", [("yes", "no"), ("true", "false")])
+def test_words_of_truth_are_exact_in_a_text_column(connection, engine, values):
+    model = gt.train({"x": [values[0]] * 20 + [values[1]] * 10}, list("L" * 20 + "H" * 10))
+    column_type = "TEXT" if engine == "postgres" else "TEXT COLLATE NOCASE"
+    literals = [f"'{cell}'" for cell in (*values, values[1].upper(), "FALSE")]
+    assert classes_in(connection, engine, model, column_type, literals) == "LHLL"
+
+
+@pytest.mark.parametrize("engine", ["duckdb", "postgres"])
+@pytest.mark.parametrize("column_type", ["BOOLEAN", "INTEGER"])
+def test_words_of_truth_in_a_typed_column(connection, engine, column_type):
+    model = split_between("no", "yes")
+    assert classes_in(connection, engine, model, column_type, ["'0'", "'1'"]) == "LH"
+
+
+@pytest.mark.parametrize(
+    ("dialect", "cells", "reason"),
+    [
+        ("clickhouse", (dt.date(1800, 1, 1), dt.date(1801, 1, 1)), "as far off as 1800"),
+        ("oracle", (dt.time(1), dt.time(2)), "times of day"),
+        ("mysql", (dt.datetime(2024, 5, 1, 11), dt.datetime(2024, 5, 1, 13)), "zone.*--table"),
+    ],
+)
+def test_what_an_engine_cannot_do_exactly_is_refused(dialect, cells, reason):
+    with pytest.raises((gt.DataError, gt.UsageError), match=reason):
+        split_between(*cells).export("sql", dialect=dialect)
+
+
+@pytest.mark.parametrize(("dialect", "name"), [("spark", "${x}"), ("bigquery", "a`b")])
+def test_a_name_that_the_engine_would_misread_is_refused(dialect, name):
+    with pytest.raises(gt.DataError, match="cannot name the column"):
+        gt.train({name: [1, 2] * 10}, list("LH" * 10)).export("sql", dialect=dialect)
+
+
+def test_sql_keeps_to_what_the_vendors_document():
+    values = [f"v{i}" for i in range(4100)]
+    model = gt.train({"size": values * 2}, [i % 2 for i in range(4100)] * 2, algorithm="id3")
+    oracle = sqlglot.parse_one(model.export("sql", dialect="oracle", table="birds"), "oracle")
+    assert max(len(test.expressions) for test in oracle.find_all(sqlglot.exp.In)) == 1000
+    assert oracle.sql("oracle").startswith("SELECT t.*,")
+    assert '"SIZE"' in model.export("sql", dialect="snowflake")
+    assert "N'v1|'" in model.export("sql", dialect="tsql")

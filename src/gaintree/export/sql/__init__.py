@@ -1,11 +1,13 @@
 """A model as SQL: a SELECT over a table, or the expression for the class alone."""
 
+import re
 from functools import cache
 
 from gaintree.errors import DataError, UsageError
 from gaintree.export.categories import is_of_one_type
-from gaintree.export.sql.dialects import TESTED, Dialect, dialect_named, grouped
-from gaintree.export.sql.predicates import Predicates, too_long
+from gaintree.export.sql.dialects import TESTED, dialect_named
+from gaintree.export.sql.dialects.base import Dialect, grouped, too_long
+from gaintree.export.sql.predicates import Predicates
 from gaintree.export.sql.trees import TreeWriter
 from gaintree.limits import MAX_SQL_CHARACTERS, MAX_SQL_LEAVES, MAX_SQL_SUMS
 from gaintree.model.tree import Forest, Tree, needs_classes
@@ -31,9 +33,11 @@ def sql(
         needs_classes(model, "Probabilities")
         for code, label in enumerate(model.schema.target.values):
             outputs[f"probability_{label}"] = writer.probability(code)
-    text = writer.select(outputs, table) if probabilities or table else outputs["prediction"]
+    columns = writer.named(outputs) if probabilities or table else outputs["prediction"]
+    text = writer.statement(columns, table)
     if len(text) > MAX_SQL_CHARACTERS:
         raise too_long()
+    text = writer.dialect.finished(text)
     _say_what_sql_cannot_read(model)
     if (name := writer.dialect.name) not in TESTED:
         notice(f"SQL for {name} is not tested in its engine. Compare it with predict on your rows.")
@@ -90,30 +94,33 @@ class _Writer:
         ]
         return self.dialect.first_highest(sums, tie, labels)
 
-    def select(self, outputs: dict[str, str], table: str | None) -> str:
+    def named(self, outputs: dict[str, str]) -> str:
         if len(outputs) > MAX_SQL_SUMS + 1:
             raise DataError(
                 f"SQL gives the probabilities of up to {MAX_SQL_SUMS:,} classes. "
                 "Leave them out, or export the model as python."
             )
         taken = {self.dialect.identity(a.name) for a in self.model.schema.attributes}
-        columns = ",\n".join(
+        return ",\n".join(
             f"{expression} AS {self.dialect.identifier(self._free(name, taken))}"
             for name, expression in outputs.items()
         )
+
+    def statement(self, columns: str, table: str | None) -> str:
+        tested = [self.model.schema.attributes[column] for column in self.model.tested_columns]
         if not table:
-            return columns
+            return self.dialect.expressions(columns, tested)
         if not all(parts := table.split(".")):
             raise UsageError(f"{table!r} is not a table's name. Write TABLE or SCHEMA.TABLE.")
-        return f"SELECT *,\n{columns}\nFROM {'.'.join(map(self.dialect.identifier, parts))}"
+        return self.dialect.select(columns, ".".join(map(self.dialect.identifier, parts)), tested)
 
     def _free(self, name: str, taken: set[bytes]) -> str:
-        """The name, numbered if the engine would confuse it with another column's."""
-        free, number = name, 1
+        """The name as the engine allows it, numbered if it would be taken for another column."""
+        name = re.sub(self.dialect.not_in_names, "_", name)
+        free, number = self.dialect.shortened(name), 1
         while self.dialect.identity(free) in taken:
             number += 1
-            room = self.dialect.name_bytes and self.dialect.name_bytes - 6
-            free = f"{name.encode()[:room].decode(errors='ignore')}_{number}"
+            free = f"{self.dialect.shortened(name, spare=6)}_{number}"
         taken.add(self.dialect.identity(free))
         return free
 

@@ -2,9 +2,8 @@
 
 from functools import cache
 
-from gaintree.errors import DataError
 from gaintree.export.categories import blank_texts, codes_by_text
-from gaintree.export.sql.dialects import Dialect
+from gaintree.export.sql.dialects.base import Dialect, too_long
 from gaintree.limits import MAX_SQL_CHARACTERS
 from gaintree.model.conditions import Condition
 from gaintree.schema import Attribute, Schema
@@ -18,7 +17,7 @@ class Predicates:
         self._written = 0
         # A forest, and a sum for each class, repeat the same few tests many times.
         self._test = cache(self._new_test)
-        self._literals = cache(self._new_literals)
+        self._category = cache(self._new_category)
 
     def holds(self, condition: Condition, *, past_blanks: bool = False) -> str:
         """It may contain OR, so it needs brackets beside an AND.
@@ -43,7 +42,7 @@ class Predicates:
         if condition.no_values:
             return blank if condition.blank else "1 = 0"
         tests = [
-            f"{value} {relation} {self.dialect.threshold(attribute, cut)}"
+            self.dialect.comparison(attribute, relation, cut)
             for relation, cut in ((">", condition.above), ("<=", condition.up_to))
             if cut is not None
         ] or [f"{value} IS NOT NULL"]
@@ -55,16 +54,12 @@ class Predicates:
 
     def _among(self, condition: Condition) -> str:
         attribute = self.attributes[condition.column]
-        column, category = self.dialect.identifier(attribute.name), self.dialect.category(attribute)
-        literals = self._literals(condition.column)
+        column = self.dialect.identifier(attribute.name)
+        category, literals = self._category(condition.column)
         listed = [literal for code in sorted(condition.codes) for literal in literals[code]]
         tests = []
-        if len(listed) == 1:
-            tests.append(f"{category} {'=' if condition.listed else '<>'} {listed[0]}")
-        elif listed:
-            tests.append(
-                f"{category} {'IN' if condition.listed else 'NOT IN'} ({', '.join(listed)})"
-            )
+        if listed:
+            tests.append(self._in(category, listed, condition.listed))
         elif not condition.listed:
             tests.append(f"{column} IS NOT NULL")
         # Text such as '' needs a test only where blanks and unseen categories part, in ID3.
@@ -76,24 +71,28 @@ class Predicates:
             tests.append(f"{column} IS NULL")
         return " OR ".join(tests) or "1 = 0"
 
+    def _in(self, value: str, literals: list[str], wanted: bool = True) -> str:
+        if len(literals) == 1:
+            return f"{value} {'=' if wanted else '<>'} {literals[0]}"
+        size = self.dialect.longest_list
+        lists = [
+            f"{value} {'IN' if wanted else 'NOT IN'} ({', '.join(literals[i : i + size])})"
+            for i in range(0, len(literals), size)
+        ]
+        return f"({(' OR ' if wanted else ' AND ').join(lists)})" if lists[1:] else lists[0]
+
     def _is_blank_text(self, attribute: Attribute) -> str:
-        text, blanks = self.dialect.as_text(attribute), blank_texts(attribute)
-        test = f"LOWER(TRIM({text})) IN ({', '.join(map(self.dialect.text, blanks))})"
+        dialect, blanks = self.dialect, blank_texts(attribute)
+        test = self._in(dialect.trimmed(attribute), dialect.blank_literals(blanks))
         if values := [v for v in codes_by_text(attribute) if v.strip().lower() in blanks]:
-            test += f" AND {text} NOT IN ({', '.join(map(self.dialect.text, values))})"
+            text = dialect.exactly(dialect.as_text(attribute))
+            test += " AND " + self._in(text, list(map(dialect.exact_text, values)), wanted=False)
         return test
 
-    def _new_literals(self, column: int) -> list[list[str]]:
-        """For each value, all that a cell may hold to be that value."""
+    def _new_category(self, column: int) -> tuple[str, list[list[str]]]:
+        """The column, and for each of its values all that a cell may equal to be that value."""
+        category, coded = self.dialect.category(self.attributes[column])
         literals: list[list[str]] = [[] for _ in self.attributes[column].values]
-        for label, code in self.dialect.spellings(self.attributes[column]):
-            literals[code].append(self.dialect.label(label))
-        return literals
-
-
-def too_long() -> DataError:
-    return DataError(
-        f"This model's SQL would be over {MAX_SQL_CHARACTERS:,} characters long. Export it as "
-        "python, leave out the probabilities, or train fewer or smaller trees (--trees, "
-        "--max-depth)."
-    )
+        for literal, code in coded:
+            literals[code].append(literal)
+        return category, literals

@@ -7,7 +7,7 @@ import numpy as np
 
 from gaintree.arrays import Array, Floats
 from gaintree.export.chains import Chain, Chains, End
-from gaintree.export.sql.dialects import grouped
+from gaintree.export.sql.dialects.base import grouped
 from gaintree.export.sql.predicates import Predicates
 from gaintree.model.conditions import Condition, Premise, extended
 from gaintree.model.tree import LEAF, Tree
