@@ -90,7 +90,7 @@ class PredictionWriter:
                 "A workbook is written whole. Write CSV or Parquet, or raise --memory."
             )
         rows = open_rows(table, self.model.fitted.schema, reading)
-        sheet = predictions.with_numbers(own_cells(rows), rows).beside(self._answers(rows))
+        sheet = predictions.with_types(own_cells(rows), rows).beside(self._answers(rows))
         return workbook({"predictions": (sheet.names, sheet.columns)})
 
     def _parquet(self, table: Any, origin: str, reading: ReadOptions, path: Path) -> None:

@@ -244,9 +244,12 @@ def xlsx(results: Sequence[HeldOutScores]) -> bytes:
         ]
         rows["tenths"] += [(r.algorithm, n, *tenth) for n, tenth in enumerate(r.tenths, 1)]
         rows["leaves"] += [(r.algorithm, *leaf) for leaf in r.leaves]
-    sheets = {
-        name: (head, list(zip(*body, strict=True))) for name, (head, *body) in rows.items() if body
-    }
+    sheets = {}
+    for name, (head, *body) in rows.items():
+        # A figure that is for the other kind of target is NaN throughout.
+        columns = [c for c in zip(head, *body, strict=True) if any(x == x for x in c[1:])]
+        if body:
+            sheets[name] = [c[0] for c in columns], [c[1:] for c in columns]
     return workbook(sheets)
 
 

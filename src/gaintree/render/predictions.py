@@ -3,8 +3,11 @@
 import glob
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date, datetime
+from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,9 +18,11 @@ from gaintree.arrays import Floats
 from gaintree.errors import DataError
 from gaintree.model.tree import Forest, Tree
 from gaintree.notices import notice
-from gaintree.read.raw import RawTable
+from gaintree.read.raw import Column, RawColumn, RawTable, Spelled
 
-_PLAIN = re.compile(r"|(?=.{1,16}$)-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
+# Not 007, +1 or a card's number, which a sheet would change.
+_PLAIN = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+][0-9]{2})?")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d{1,6}0*)?)?")
 
 
 @dataclass(frozen=True)
@@ -43,15 +48,39 @@ def own_cells(rows: RawTable) -> Sheet:
     return Sheet(list(rows.names), columns)
 
 
-def with_numbers(sheet: Sheet, rows: RawTable) -> Sheet:
-    """A text file's column becomes numbers if every cell is one that reads back as it is typed."""
+def with_types(sheet: Sheet, rows: RawTable) -> Sheet:
+    """Numbers and dates that are held as text become what they are, for a workbook."""
+    is_text = rows.hand_typed and all(
+        isinstance(cell, str | None) for cells in sheet.columns for cell in cells
+    )
+    columns = []
+    for j, cells in enumerate(sheet.columns):
+        if is_text or _holds_dates(rows.column(j)):
+            cells = _typed(_typed(cells, _PLAIN, float), _ISO_DATE, _date)
+        columns.append(cells)
+    return Sheet(sheet.names, columns)
 
-    def typed(cells: Sequence[Any]) -> Sequence[Any]:
-        if not all(cell is None or _PLAIN.fullmatch(str(cell)) for cell in cells):
-            return cells
-        return [float(cell) if cell else None for cell in cells]
 
-    return Sheet(sheet.names, list(map(typed, sheet.columns))) if rows.hand_typed else sheet
+def _holds_dates(column: RawColumn) -> bool:
+    if isinstance(column, Column):
+        return column.attribute.kind == "date"
+    return not isinstance(column, Spelled) and column.dtype.kind == "M"
+
+
+def _typed(
+    cells: Sequence[Any], form: re.Pattern[str], read: Callable[[str], object]
+) -> Sequence[Any]:
+    """If all cells with a digit have the form, and stay apart as 3.1 and 3.10 would not."""
+    spellings = [c for c in set(cells) if isinstance(c, str) and any(map(str.isdigit, c))]
+    with suppress(ValueError):
+        values = {cell: read(cell) for cell in takewhile(form.fullmatch, spellings)}
+        if len(set(values.values())) == len(spellings):
+            return [values.get(cell, cell) for cell in cells]
+    return cells
+
+
+def _date(text: str) -> date:
+    return datetime.fromisoformat(text) if " " in text else date.fromisoformat(text)
 
 
 def answers(model: Tree | Forest, probabilities: Floats, with_probabilities: bool) -> Sheet:
