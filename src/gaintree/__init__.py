@@ -31,6 +31,8 @@ _MODULES = {
     "evaluate": "api.evaluation",
     "Evaluation": "api.evaluation",
     "Comparison": "api.evaluation",
+    "segments": "api.segments",
+    "Segments": "api.segments",
     "report": "api.report",
     "Report": "api.report",
     "Table": "table.table",
@@ -65,6 +67,8 @@ if TYPE_CHECKING:
     from gaintree.api.ranking import rank as rank
     from gaintree.api.report import Report as Report
     from gaintree.api.report import report as report
+    from gaintree.api.segments import Segments as Segments
+    from gaintree.api.segments import segments as segments
     from gaintree.errors import DataError as DataError
     from gaintree.errors import GainTreeError as GainTreeError
     from gaintree.errors import UsageError as UsageError

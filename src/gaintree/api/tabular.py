@@ -26,6 +26,7 @@ _MOST_DIGITS = 15
 
 class Tabular(ABC):
     source: PathLike | None  # the file of rows, which nothing may overwrite
+    _digits = DIGITS  # unless others are asked for
 
     @abstractmethod
     def records(self) -> list[dict[str, Any]]:
@@ -48,7 +49,7 @@ class Tabular(ABC):
         path: PathLike | None = ...,
         *,
         top: int | None = ...,
-        digits: int = ...,
+        digits: int | None = ...,
     ) -> bytes: ...
     @overload
     def export(
@@ -57,7 +58,7 @@ class Tabular(ABC):
         path: PathLike | None = ...,
         *,
         top: int | None = ...,
-        digits: int = ...,
+        digits: int | None = ...,
     ) -> Any: ...
     @documented(
         format="text, csv, json, markdown, latex, html or xlsx; or the name of such a file."
@@ -68,7 +69,7 @@ class Tabular(ABC):
         path: PathLike | None = None,
         *,
         top: int | None = None,
-        digits: int = DIGITS,
+        digits: int | None = None,
     ) -> str | bytes:
         """The table in a format, also written to any `path`."""
         formats, suffix = get_args(TableFormat), Path(format).suffix[1:].lower()
@@ -77,6 +78,7 @@ class Tabular(ABC):
         if format not in formats:
             hint = suggest(str(format), formats)
             raise UsageError(f"The formats are {', '.join(formats)}, not {format!r}.{hint}")
+        digits = self._digits if digits is None else digits
         check_layout(top, digits)
         content = self._written(format, top, digits)
         if path is not None:

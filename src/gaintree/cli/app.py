@@ -14,12 +14,13 @@ from gaintree.render.terminal import printable
 # The command NAME is the function NAME in cli/NAME.py, which is imported only when it is run.
 COMMANDS = {
     "rank": "Score each column by what it tells about the class.",
+    "segments": "Find the few groups of rows with the highest and lowest rates.",
     "train": "Grow a tree or a forest, and print it.",
     "predict": "Add a model's predictions to the rows of a table.",
     "explain": "Show the working, step by step.",
     "evaluate": "Measure a model on rows that it did not see.",
     "export": "Write a model as text, a picture, rules, SQL, Python or ONNX.",
-    "report": "Put the ranking, the tree and its accuracy on one page.",
+    "report": "Put the segments, the drivers, the scores and the tree on one page.",
     "columns": "Show how each column was read.",
 }
 

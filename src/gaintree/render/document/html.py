@@ -15,6 +15,7 @@ from gaintree.render.document.blocks import (
     Span,
     Term,
     Text,
+    plain,
 )
 from gaintree.render.document.maths import APPLIED, THIN, Maths, is_tall
 from gaintree.render.terminal import printable
@@ -43,13 +44,15 @@ border-block:1.5px solid;font-variant-numeric:tabular-nums}
 .gt-document th,.gt-document td{padding:.2em .7em;text-align:right;vertical-align:baseline}
 .gt-document th{font-weight:600;border-bottom:1px solid}
 .gt-document th.l,.gt-document td.l{text-align:left}
-.gt-document td.l:last-child:not(:nth-child(-n+3)){white-space:nowrap}
+.gt-document td.l:last-child:not(:nth-child(-n+3),.long){white-space:nowrap}
+.gt-document td.long{min-width:16em}
 .gt-document tr.marked{font-weight:600;background:#0072b222}
 .gt-document pre{margin:.8em 0 .8em 1em;overflow-x:auto}
 .gt-document .track{display:block;width:7em}
 .gt-document .track>span{display:block;height:.8em;background:#0072b2;print-color-adjust:exact}
 .gt-document code{white-space:nowrap}
 """
+_LONG = 40  # characters, past which a cell of words wraps
 _LEAVES = {"number": "mn", "variable": "mi", "label": "mtext", "operator": "mo"}
 _TREES = {"row": "mrow", "fraction": "mfrac", "subscript": "msub"}
 _SYMBOLS = {
@@ -118,8 +121,11 @@ def _terms(terms: list[Term]) -> str:
 
 
 def _cells(tag: str, cells: Iterable[Text], align: str) -> str:
-    openings = (f'<{tag} class="l">' if side == "<" else f"<{tag}>" for side in align)
-    return "".join(f"{o}{_text(cell)}</{tag}>" for o, cell in zip(openings, cells, strict=True))
+    def written(cell: Text, side: str) -> str:
+        kind = "l long" if len(plain(cell)) > _LONG else "l"
+        return (f'<{tag} class="{kind}">' if side == "<" else f"<{tag}>") + f"{_text(cell)}</{tag}>"
+
+    return "".join(map(written, cells, align))
 
 
 def _block(block: Block) -> str:
