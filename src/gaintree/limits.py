@@ -13,6 +13,9 @@ MAX_TREE_NODES = 20_000_000
 MAX_MODEL_BYTES = 2_000_000_000
 MAX_MODEL_COUNTS = 1_000_000_000
 
+# Rows times columns times classes of contributions that are asked for at once: 8 GB.
+MAX_CONTRIBUTIONS = 1_000_000_000
+
 # An SQL export, and the classes whose probabilities it computes (PostgreSQL has 1,664 columns).
 MAX_SQL_LEAVES = 50_000
 MAX_SQL_CHARACTERS = 10_000_000

@@ -144,3 +144,9 @@ def test_a_query_longer_than_the_defaults_allow(database):
     model = gt.Model(built("cart", 5000, lambda n: n // 2, n_columns=3))
     assert len(model.export("sql", dialect=database.name)) > 256 * 1024
     check(database, model, probes(model, n_nodes=12), probabilities=False)
+
+
+@pytest.mark.parametrize(("column_type", "expected"), [("FLOAT", "LLH"), ("DOUBLE", "LHH")])
+def test_c45_meets_its_threshold_in_a_column_of_float32(database, column_type, expected):
+    model, literals = split_between(0.6, 1.0, algorithm="c45"), [0.6, float(np.float32(0.6)), 0.61]
+    assert classes_in(database, model, [column_type] * 3, literals) == expected

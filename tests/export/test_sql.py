@@ -273,3 +273,10 @@ def test_sql_keeps_to_what_the_vendors_document():
     assert oracle.sql("oracle").startswith("SELECT t.*,")
     assert '"SIZE"' in model.export("sql", dialect="snowflake")
     assert "N'v1|'" in model.export("sql", dialect="tsql")
+
+
+@pytest.mark.parametrize("engine", ["duckdb", "postgres"])
+@pytest.mark.parametrize(("column_type", "expected"), [("REAL", "LLH"), ("FLOAT8", "LHH")])
+def test_c45_meets_its_threshold_in_a_column_of_float32(connection, engine, column_type, expected):
+    model, cells = split_between(0.6, 1.0, algorithm="c45"), [0.6, float(np.float32(0.6)), 0.61]
+    assert classes_in(connection, engine, model, column_type, [f"'{x}'" for x in cells]) == expected

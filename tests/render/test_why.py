@@ -47,9 +47,10 @@ def test_an_empty_leaf_gives_its_parents_counts():
 
 def test_a_forest_gives_its_vote():
     model = gt.train({"x": [1, 2] * 20}, list("NY") * 20, algorithm="forest", n_estimators=7)
+    added = 1 - np.mean([tree.value[0, 1] for tree in model.fitted.trees])
     assert model.why({"x": 2}) == [
         "A forest has no one path. It predicts Y, with a mean probability of 1.00; "
-        "that is the answer of 7 of its 7 trees."
+        f"that is the answer of 7 of its 7 trees. What counts most is x (+{added:.2f})."
     ]
 
 

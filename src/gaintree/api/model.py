@@ -19,7 +19,7 @@ from gaintree.api.inputs import (
     with_validation,
 )
 from gaintree.api.parameters import Data, Names, PerRow, SparkFrame, Target, documented, public
-from gaintree.arrays import Array, Floats
+from gaintree.arrays import Array, Floats, Ints
 from gaintree.count.batches import each_batch, with_answers
 from gaintree.count.budget import Memory
 from gaintree.count.opening import in_memory, is_spark, may_be_streamed, opened
@@ -28,6 +28,7 @@ from gaintree.files import PathLike, check_output, write_file
 from gaintree.learn.options import Algorithm, Criterion, MaxFeatures, Options
 from gaintree.learn.policy import checked
 from gaintree.model import file
+from gaintree.model.contributions import Contributions
 from gaintree.model.importance import importances
 from gaintree.model.predict import Predictor
 from gaintree.model.tree import Forest, Tree, needs_classes
@@ -146,12 +147,37 @@ class Model:
             return np.concatenate(parts)
 
     @documented()
-    def why(self, rows: Data) -> list[str]:
-        """Each row's path in words, with the counts at its leaf; in a forest, the trees' vote."""
+    def apply(self, rows: Data) -> Ints:
+        """The number of the node where each row ends: (rows,), or (rows, trees) for a forest.
+
+        Nodes are numbered level by level, from 0 at the root. A row ends at a leaf, or at a test
+        that has no branch for it: a blank or a new category, in ID3 and C4.5.
+        """
+        return self._predictor.leaves(self._conformed(in_memory("Finding leaves", rows)))
+
+    @documented()
+    def contributions(self, rows: Data, *, n_jobs: int | None = None) -> Floats:
+        """(rows, columns + 1, classes): what each of `columns` adds to each probability.
+
+        They are exact TreeSHAP values. The last is the base value, and with it they add up to
+        `predict_proba`. For a quantity the last axis has one place, and they add up to `predict`.
+
+        Examples
+        --------
+        >>> model = gt.train("example:penguins", "species")
+        >>> model.contributions("example:penguins").shape
+        (344, 8, 3)
+        """
+        table = self._conformed(in_memory("Computing contributions", rows))
+        return self._contributions.of(table, thread_count(n_jobs))
+
+    @documented()
+    def why(self, rows: Data, *, n_jobs: int | None = None) -> list[str]:
+        """Each row's path in words; in a forest, the vote and the columns that count most."""
         from gaintree.render.why import reasons
 
         rows = in_memory("Giving reasons", rows)
-        return reasons(self._predictor, self._conformed(rows))
+        return reasons(self._predictor, self._conformed(rows), thread_count(n_jobs))
 
     @public(
         rows="With the target's column, unless the `labels` are given.",
@@ -249,6 +275,10 @@ class Model:
     @cached_property
     def _predictor(self) -> Predictor:
         return Predictor(self.fitted)
+
+    @cached_property
+    def _contributions(self) -> Contributions:
+        return Contributions(self._predictor)
 
     @cached_property
     def _plain_rows(self) -> tuple[type, tuple[int]] | None:

@@ -31,6 +31,8 @@ class PredictionWriter:
     format: RowFormat
     probabilities: bool = False
     why: bool = False
+    leaf: bool = False
+    contributions: bool = False
 
     def __post_init__(self) -> None:
         if self.probabilities:
@@ -74,8 +76,13 @@ class PredictionWriter:
     def _answers(self, rows: RawTable) -> Sheet:
         shares = self.model.answers(rows, n_jobs=-1)
         added = predictions.answers(self.model.fitted, shares, self.probabilities)
+        if self.leaf:
+            added = added.beside(predictions.leaves(self.model.apply(rows)))
+        if self.contributions:
+            amounts = self.model.contributions(rows, n_jobs=-1)
+            added = added.beside(predictions.contributions(self.model.fitted, amounts))
         if self.why:
-            added = added.beside(Sheet(["why"], [self.model.why(rows)]))
+            added = added.beside(Sheet(["why"], [self.model.why(rows, n_jobs=-1)]))
         return predictions.renamed(added, rows.names)
 
     def _text(self, sheet: Sheet) -> str:

@@ -24,6 +24,8 @@ def predict(
     format: Annotated[RowFormat | None, Parameter(alias="-f")] = None,
     probabilities: Annotated[bool, Parameter(show_default=False)] = False,
     why: Annotated[bool, Parameter(show_default=False)] = False,
+    leaf: Annotated[bool, Parameter(show_default=False)] = False,
+    contributions: Annotated[bool, Parameter(show_default=False)] = False,
     reading: Reading = READING,
     scale: Scale = SCALE,
 ) -> None:
@@ -38,13 +40,18 @@ def predict(
     probabilities
         Add a column for each class's probability.
     why
-        Add a column with each row's path in words, and the counts at its leaf.
+        Add a column with each row's path in words, and the counts at its leaf. For a forest, it
+        names the columns that count most.
+    leaf
+        Add the number of the node where each row ends; for a forest, a column for each tree.
+    contributions
+        Add what each column contributes to each class's probability (exact TreeSHAP).
     """
     path = destination(output, model, file)
     format = format or format_of(path, get_args(RowFormat), "csv")
     if format in ("parquet", "xlsx") and not path:
         raise UsageError(f"{format.capitalize()} is written to a file. Name one with -o.")
-    writer = PredictionWriter(load(model), format, probabilities, why)
+    writer = PredictionWriter(load(model), format, probabilities, why, leaf, contributions)
     how, columns = replace(reading.options(), keep_index=True), writer.model.columns
     with opened(file, scale.memory, scale.query, how, columns, EVERY_CORE) as table:
         if path:

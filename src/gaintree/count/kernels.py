@@ -16,7 +16,7 @@ from gaintree.engine.types import (
     UInt64s,
     Writable,
 )
-from gaintree.model.kernels import Routes, step
+from gaintree.model.kernels.walk import Routes, step
 from gaintree.model.tree import LEAF
 
 Codes = Matrix[Int16s] | Matrix[Int32s]

@@ -23,7 +23,7 @@ from gaintree.learn.kernels.records import NODE
 from gaintree.learn.scorer import Decision, Scorer
 from gaintree.measures.impurity import ratio
 from gaintree.model.family import Family
-from gaintree.model.kernels import Routes
+from gaintree.model.kernels.walk import Routes
 from gaintree.model.predict import Walker
 from gaintree.model.tree import THRESHOLD
 from gaintree.table.examples import Examples

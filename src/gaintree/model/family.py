@@ -17,11 +17,12 @@ class Family(NamedTuple):
     blanks: int = ROUTED
     tie: float = TIE  # scores and probabilities this close to the highest tie with it
     bagged: bool = False  # the model is many trees, each grown on a bootstrap sample
+    cuts_at_values: bool = False  # a threshold is a value of the training rows, not between two
 
 
 GAINTREE = Family("gaintree", "GainTree")
 ID3 = Family("id3", "ID3", multiway=True, blanks=OWN_BRANCH)
-C45 = Family("c45", "C4.5", multiway=True, blanks=SPREAD, tie=C45_TIE)
+C45 = Family("c45", "C4.5", multiway=True, blanks=SPREAD, tie=C45_TIE, cuts_at_values=True)
 CART = Family("cart", "CART")
 FOREST = Family("forest", "Random forest", bagged=True)
 

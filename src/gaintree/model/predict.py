@@ -7,7 +7,7 @@ import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.model.family import ROUTED, SPREAD
-from gaintree.model.kernels import (
+from gaintree.model.kernels.walk import (
     LONG_SUBSET,
     MASK_BITS,
     ROUTE,
@@ -86,12 +86,28 @@ class Walker:
         """(used columns, rows)"""
         if isinstance(table.columns, SparseColumns):
             by_column = table.columns.by_row[rows][:, self.used].T
-            return np.asarray(by_column.toarray(order="C"), np.float64)
-        n_rows = len(range(table.n_rows)[rows] if isinstance(rows, slice) else rows)
-        cells = np.empty((len(self.used), n_rows))
-        for place, j in enumerate(self.used.tolist()):
-            self._convert(j, table.columns[j][rows], cells[place])
+            cells = np.asarray(by_column.toarray(order="C"), np.float64)
+        else:
+            n_rows = len(range(table.n_rows)[rows] if isinstance(rows, slice) else rows)
+            cells = np.empty((len(self.used), n_rows))
+            for place, j in enumerate(self.used.tolist()):
+                self._convert(j, table.columns[j][rows], cells[place])
+        for place, j, thresholds in self._met_by_float32:
+            if j in table.float32_columns:
+                _restore(cells[place], thresholds)
         return cells
+
+    @cached_property
+    def _met_by_float32(self) -> list[tuple[int, int, Floats]]:
+        """Where thresholds are values of the data: each such column's place, number and cuts."""
+        if not self.family.cuts_at_values:
+            return []
+        cuts = self.routes.nodes[self.routes.nodes["test"] == THRESHOLD]
+        return [
+            (place, j, np.unique(cuts["threshold"][cuts["column"] == place]))
+            for place, j in enumerate(self.used.tolist())
+            if self.attributes[j].kind == "numeric"
+        ]
 
     def onward(self, node: int, table: Table, rows: Ints) -> Ints:
         """The child that each of a node's rows goes to, or the node itself if it has no branch."""
@@ -115,6 +131,19 @@ class Walker:
         if self.family.blanks == ROUTED:
             return len(attribute.values)
         return np.nan if self.family.blanks == SPREAD else UNSEEN_CODE
+
+
+def _restore(cells: Floats, thresholds: Floats) -> None:
+    """A cell that is a threshold as float32 rounds it becomes that threshold again."""
+    rounded = as_float32(thresholds)
+    nearest = np.minimum(np.searchsorted(rounded, cells), len(thresholds) - 1)
+    np.copyto(cells, thresholds[nearest], where=rounded[nearest] == cells)
+
+
+def as_float32(numbers: Floats) -> Floats:
+    """Rounded to float32, in float64. A number past its range stays as it is."""
+    fits = np.abs(numbers) <= np.finfo(np.float32).max.item()
+    return np.where(fits, np.where(fits, numbers, 0).astype(np.float32), numbers)
 
 
 class Predictor:
@@ -151,6 +180,16 @@ class Predictor:
 
         ends, _ = self._run(cells, table.n_rows if rows is None else len(rows), False)
         return ends.astype(np.int64)
+
+    def leaves(self, rows: Table) -> Ints:
+        """As `ends`; for a forest, (rows, trees)."""
+        if isinstance(self.model, Tree):
+            return self.ends(rows)
+        return np.column_stack(
+            thread_map(
+                lambda i: Predictor(self._trees[i]).ends(rows), len(self._trees), self.n_threads
+            )
+        )
 
     def _run(
         self, cells_of: Callable[[slice], Floats], n_rows: int, answer: bool

@@ -145,7 +145,8 @@ def _from_sparse(source: Any) -> RawTable:
         matrix.eliminate_zeros()
     columns = SparseColumns(matrix)
     names = _positional_names(len(columns))
-    return RawTable(names, columns.__getitem__, matrix.shape[0], named=False, numbers=columns)
+    raw = RawTable(names, columns.__getitem__, matrix.shape[0], named=False, numbers=columns)
+    return replace(raw, widened=source.dtype == np.float32)
 
 
 def _from_dict(source: Mapping[Any, Any]) -> RawTable:

@@ -106,6 +106,7 @@ class RawTable:
     pandas_index: Any = None
     # All the columns at once, where they are all float64: (columns, rows).
     numbers: Array | SparseColumns | None = None
+    widened: bool = False  # they came as float32
 
     def index(self, name: str) -> int:
         if name not in self.names:

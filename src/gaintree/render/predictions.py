@@ -14,7 +14,7 @@ from typing import Any
 
 import msgspec
 
-from gaintree.arrays import Floats
+from gaintree.arrays import Floats, Ints
 from gaintree.errors import DataError
 from gaintree.model.tree import Forest, Tree
 from gaintree.notices import notice
@@ -92,6 +92,20 @@ def answers(model: Tree | Forest, probabilities: Floats, with_probabilities: boo
     if not with_probabilities:
         return cells
     return cells.beside(Sheet([f"probability_{c}" for c in classes], probabilities.T.tolist()))
+
+
+def leaves(numbers: Ints) -> Sheet:
+    if numbers.ndim == 1:
+        return Sheet(["leaf"], [numbers.tolist()])
+    return Sheet([f"leaf_{tree + 1}" for tree in range(numbers.shape[1])], numbers.T.tolist())
+
+
+def contributions(model: Tree | Forest, amounts: Floats) -> Sheet:
+    """Class by class: a column for each of the model's, and the base value."""
+    stems = [*(f"contribution_{attribute.name}" for attribute in model.schema.attributes), "base"]
+    endings = [f"_{label}" for label in model.schema.target.values] or [""]
+    names = [stem + ending for ending in endings for stem in stems]
+    return Sheet(names, [*amounts.T.reshape(len(names), len(amounts)).tolist()])
 
 
 def renamed(added: Sheet, taken: Sequence[str]) -> Sheet:

@@ -6,6 +6,7 @@ import numpy as np
 
 from gaintree.arrays import Floats, Ints
 from gaintree.model.clauses import branch_clause
+from gaintree.model.contributions import Contributions
 from gaintree.model.predict import Predictor
 from gaintree.model.tree import LEAF, SHARED, Forest, Tree
 from gaintree.render.document.blocks import plain
@@ -14,9 +15,11 @@ from gaintree.render.tree_text import answer_of, support
 from gaintree.render.working.phrases import count, mix
 from gaintree.schema import UNSEEN_CODE
 from gaintree.table.table import Table, is_blank
+from gaintree.threads import thread_map
 
 _ENDS_OF_PATH = 10  # a longer path shows this many conditions at each end
 _MOST_VALUES = 8
+_MOST_COLUMNS = 3
 _KNOWN, _BLANK, _UNSEEN, _NEITHER = range(4)
 _STATES = {
     _BLANK: "is missing",
@@ -34,10 +37,13 @@ _WORDS = {
 _OF_DATES = {"<=": "is not after", ">": "is after"}
 
 
-def reasons(predictor: Predictor, rows: Table) -> list[str]:
+def reasons(predictor: Predictor, rows: Table, n_threads: int = 1) -> list[str]:
     """A sentence or two for each row. The rows are conformed to the model's schema."""
     if isinstance(predictor.model, Forest):
-        return _votes(predictor.model, predictor.probabilities(rows), rows)
+        answers = predictor.probabilities(rows)
+        votes = _votes(predictor.model, answers, rows)
+        columns = _weightiest_columns(predictor, answers, rows, n_threads)
+        return [vote + named for vote, named in zip(votes, columns, strict=True)]
     tree, ends = predictor.model, predictor.ends(rows)
     # Each row's tested columns that are blank or new, which most rows do not have.
     gaps: dict[int, list[tuple[int, int]]] = {}
@@ -159,3 +165,31 @@ def _votes(forest: Forest, probabilities: Floats, rows: Table) -> list[str]:
         f"{probabilities[row, label]:.2f}; that is the answer of {vote:,} of its {n_trees}."
         for row, (label, vote) in enumerate(zip(labels.tolist(), votes.tolist(), strict=True))
     ]
+
+
+def _weightiest_columns(
+    predictor: Predictor, answers: Floats, rows: Table, n_threads: int
+) -> list[str]:
+    """For each row, a sentence on the largest contributions to its class or its number."""
+    model, contributions = predictor.model, Contributions(predictor)
+    names = [model.schema.attributes[j].name for j in predictor.used.tolist()]
+    moments, labels = model.members[0].moments, model.decide(answers)
+    parts = contributions.parts(rows.n_rows)
+
+    def size(amount: float) -> str:
+        return f"{abs(amount):.2f}" if moments is None else figure(abs(amount), moments[0, 1])
+
+    def sentence(amounts: Floats) -> str:
+        largest = np.argsort(-np.abs(amounts), kind="stable")[:_MOST_COLUMNS].tolist()
+        named = [
+            f"{names[j]} ({'+' if amounts[j] > 0 else '-'}{size(amounts[j])})"
+            for j in largest
+            if size(amounts[j]).strip("0.")
+        ]
+        return f" What counts most is {_listed(named, 'and')}." if named else ""
+
+    def sentences(index: int) -> list[str]:
+        found = contributions.of_tested(rows, parts[index])
+        return list(map(sentence, found[np.arange(len(found)), :, labels[parts[index]]]))
+
+    return [text for texts in thread_map(sentences, len(parts), n_threads) for text in texts]

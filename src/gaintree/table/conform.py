@@ -68,12 +68,14 @@ def conform(
     wanted = set(range(len(attributes)) if needed is None else map(int, needed))
     _require(raw, [attributes[j].name for j in sorted(wanted) if sources[j] is None], schema)
     all_numeric = all(attribute.kind == "numeric" for attribute in attributes)
+    float32 = set(range(len(attributes)) if raw.widened else ())
     if raw.numbers is not None and all_numeric and sources == list(range(len(raw.names))):
         whole = raw.numbers if isinstance(raw.numbers, SparseColumns) else list(raw.numbers)
-        return Table(attributes, whole, raw.n_rows, raw.weights)
+        return Table(attributes, whole, raw.n_rows, raw.weights, float32)
 
     if isinstance(raw.numbers, SparseColumns) and all_numeric and None not in sources:
-        return Table(attributes, SparseColumns(raw.numbers.matrix[:, sources]), raw.n_rows)
+        chosen = SparseColumns(raw.numbers.matrix[:, sources])
+        return Table(attributes, chosen, raw.n_rows, None, float32)
 
     stored = {j: a for j, a in zip(sources, attributes, strict=True) if j is not None}
     typist, columns = Typist(raw, stored=stored), []
@@ -87,12 +89,14 @@ def conform(
                         attribute.name, told.untold(attribute.name, unseen) if told else unseen
                     )
             elif source is not None:
-                cells = _cells(typist, attribute, typist.source(source))
+                cells = _cells(typist, attribute, given := typist.source(source))
+                if isinstance(given, np.ndarray) and given.dtype == np.float32:
+                    float32.add(position)
         except DataError:
             if position in wanted:
                 raise
         columns.append(_blanks(attribute, raw.n_rows) if cells is None else cells)
-    return Table(attributes, columns, raw.n_rows, raw.weights)
+    return Table(attributes, columns, raw.n_rows, raw.weights, float32)
 
 
 def conform_labels(

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -36,6 +36,8 @@ class Table:
     n_rows: int
     # Row weights that the file itself carries, as ARFF can.
     weights: Floats | None = None
+    # In rows to predict, the columns that came as float32.
+    float32_columns: Container[int] = ()
 
     def __repr__(self) -> str:
         size = f"{plural(self.n_rows, 'row')}, {plural(len(self.attributes), 'column')}"
@@ -62,7 +64,9 @@ class Table:
     def take(self, rows: Ints) -> Table:
         """The rows at these positions, under the same attributes."""
         weights = None if self.weights is None else self.weights[rows]
+        columns: Sequence[Array] | SparseColumns
         if isinstance(self.columns, SparseColumns):
-            sparse = SparseColumns(self.columns.matrix[rows].sorted_indices())
-            return Table(self.attributes, sparse, len(rows), weights)
-        return Table(self.attributes, [cells[rows] for cells in self.columns], len(rows), weights)
+            columns = SparseColumns(self.columns.matrix[rows].sorted_indices())
+        else:
+            columns = [cells[rows] for cells in self.columns]
+        return replace(self, columns=columns, n_rows=len(rows), weights=weights)

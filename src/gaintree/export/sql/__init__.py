@@ -48,7 +48,7 @@ class _Writer:
     def __init__(self, model: Tree | Forest, dialect: Dialect) -> None:
         _check_names(model, dialect)
         self.model, self.dialect = model, dialect
-        predicates = Predicates(model.schema, dialect)
+        predicates = Predicates(model, dialect)
         self.trees = [TreeWriter(tree, predicates) for tree in model.members]
         self.shared = model.shares_blanks
         self.probability = cache(self._probability)

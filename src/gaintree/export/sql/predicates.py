@@ -6,14 +6,17 @@ from gaintree.export.categories import blank_texts, codes_by_text
 from gaintree.export.sql.dialects.base import Dialect, too_long
 from gaintree.limits import MAX_SQL_CHARACTERS
 from gaintree.model.conditions import Condition
-from gaintree.schema import Attribute, Schema
+from gaintree.model.tree import Forest, Tree
+from gaintree.schema import Attribute
 
 
 class Predicates:
     """Writes tests that are true where their condition is met, and else false or NULL."""
 
-    def __init__(self, schema: Schema, dialect: Dialect) -> None:
-        self.attributes, self.dialect = schema.attributes, dialect
+    def __init__(self, model: Tree | Forest, dialect: Dialect) -> None:
+        self.attributes, self.dialect = model.schema.attributes, dialect
+        at_values = model.family.cuts_at_values
+        self._comparison = dialect.comparison_with_value if at_values else dialect.comparison
         self._written = 0
         # A forest, and a sum for each class, repeat the same few tests many times.
         self._test = cache(self._new_test)
@@ -42,7 +45,7 @@ class Predicates:
         if condition.no_values:
             return blank if condition.blank else "1 = 0"
         tests = [
-            self.dialect.comparison(attribute, relation, cut)
+            self._comparison(attribute, relation, cut)
             for relation, cut in ((">", condition.above), ("<=", condition.up_to))
             if cut is not None
         ] or [f"{value} IS NOT NULL"]

@@ -5,7 +5,7 @@ import math
 from gaintree.engine import entry
 from gaintree.engine.types import Flags, Float64s, Int64s, Matrix, Writable
 from gaintree.learn.kernels.tallies import row_of
-from gaintree.model.kernels import Routes, step
+from gaintree.model.kernels.walk import Routes, step
 from gaintree.model.tree import LEAF
 
 _FLOOR = 1e-3  # added to a probability, so that one row's loss is bounded

@@ -1,4 +1,4 @@
-"""Which branch a rank takes. `model.kernels.step` is the same rule on values."""
+"""Which branch a rank takes. `model.kernels.walk.step` is the same rule on values."""
 
 from gaintree.arrays import Ints
 from gaintree.engine import entry, kernel

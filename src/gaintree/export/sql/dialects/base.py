@@ -16,6 +16,7 @@ from sqlglot import exp
 from gaintree.errors import DataError
 from gaintree.export.categories import codes_by_text, is_of_one_type
 from gaintree.limits import MAX_SQL_CHARACTERS
+from gaintree.model.predict import as_float32
 from gaintree.read.numbers import EXACT_WHOLE
 from gaintree.schema import Attribute, Label
 
@@ -67,6 +68,7 @@ class Dialect:
     longest_list = sys.maxsize
 
     nan: str | None = None  # whether a column holds NaN
+    is_float32: str | None = None  # in an engine that has the type
     infinity: str | None = "CAST('{}Infinity' AS DOUBLE)"  # of a sign
     double: str | None = None  # a decimal, read as a double; most engines go by the exponent
 
@@ -163,6 +165,17 @@ class Dialect:
             relation = relation if cut > 0 else {">": ">=", "<=": "<"}[relation]
             cut = math.copysign(sys.float_info.max, cut)
         return f"{self.value(attribute)} {relation} {self.threshold(attribute, cut)}"
+
+    def comparison_with_value(self, attribute: Attribute, relation: str, cut: float) -> str:
+        """With a value of the training rows, which a column of float32 would hold rounded."""
+        rounded = as_float32(np.array(cut)).item() if attribute.kind == "numeric" else cut
+        if rounded <= cut or not self.is_float32:
+            return self.comparison(attribute, relation, cut)
+        is_float32 = self.is_float32.format(self.value(attribute))
+        narrow, wide = (self.comparison(attribute, relation, c) for c in (rounded, cut))
+        if relation == ">":
+            return f"({narrow} OR {wide} AND NOT ({is_float32}))"
+        return f"({wide} OR {narrow} AND {is_float32})"
 
     def threshold(self, attribute: Attribute, cut: float) -> str:
         if attribute.kind == "date":

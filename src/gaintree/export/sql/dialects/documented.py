@@ -11,6 +11,7 @@ from gaintree.schema import Attribute
 class Trino(Dialect):
     is_text = "typeof({}) LIKE '%char%'"
     nan = "is_nan({})"
+    is_float32 = "typeof({}) = 'real'"
     # A time with no zone, the column's or the literal's, is put into the session's.
     timestamp = (
         "CASE WHEN typeof({1}) LIKE '%with time zone' "
@@ -56,6 +57,7 @@ class Oracle(Dialect):
     has_booleans = False
     longest_list = 1_000
     nan = "{} IS NAN"
+    is_float32 = "DUMP({}) LIKE 'Typ=100 %'"
     infinity = "{}BINARY_DOUBLE_INFINITY"
     double = "CAST({} AS BINARY_DOUBLE)"
     # DUMP begins with the type's code, and these are the types with a zone.
@@ -121,6 +123,7 @@ class TSQL(Dialect):
     stop = "|"
     is_text = "CAST({} AS VARBINARY(1)) > 0x01"  # the byte of a BIT or a small number is 0 or 1
     has_booleans = False
+    is_float32 = "SQL_VARIANT_PROPERTY({}, 'BaseType') = 'real'"
     infinity = None
     # A column with no zone is taken as UTC when it meets one.
     timestamp = "CAST('{0} +00:00' AS DATETIMEOFFSET)"

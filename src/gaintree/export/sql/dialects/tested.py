@@ -21,6 +21,7 @@ class DuckDB(Dialect):
     exact = "{} COLLATE C"
     is_text = "regexp_matches(typeof({}), 'VARCHAR|ENUM')"
     nan = "isnan({})"
+    is_float32 = "typeof({}) = 'FLOAT'"
     places = 9
     choice = (
         "[{answers}][list_transform([[\n{numbers}\n]], lambda sums: list_position("
@@ -59,6 +60,7 @@ class PostgreSQL(_WithSubqueries):
     exact = '{} COLLATE "C"'
     is_text = "pg_typeof({})::TEXT NOT IN ('boolean', 'smallint', 'integer', 'bigint')"
     nan = "{} = 'NaN'::FLOAT8"
+    is_float32 = "pg_typeof({}) = 'real'::regtype"
     infinity = "'{}Infinity'::FLOAT8"
     double = "{}::FLOAT8"
     fence = " OFFSET 0"
@@ -138,6 +140,7 @@ class MySQL(Dialect):
     exact = "CAST({} AS BINARY)"
     is_text = "CHARSET({}) <> 'binary'"
     truth_texts = ("'1', X'01'", "'0', X'00'")  # the second is of a BIT
+    is_float32 = "CONCAT({0}) + 0 <> {0}"  # only a FLOAT loses digits as text
     infinity = None
     timestamp = "TIMESTAMP '{0}'"
     time = "TIME '{0}'"
@@ -185,6 +188,7 @@ class ClickHouse(Dialect):
     text_of = "toString({})"
     is_text = "match(toTypeName({}), 'String|Enum')"
     nan = "isNaN(toFloat64({}))"
+    is_float32 = "toTypeName({}) LIKE '%Float32%'"
     infinity = "{}inf"
     # A Date has no zone, and a DateTime is an instant whichever zone it is shown in.
     date_column = "toDateTime64({}, 6, 'UTC')"
@@ -232,6 +236,7 @@ class Spark(Dialect):
     text_of = "CAST({} AS STRING)"
     is_text = "typeof({}) LIKE 'string%'"
     nan = "isnan({})"
+    is_float32 = "typeof({}) = 'float'"
     timestamp = "'{0}Z'"
     choice = (
         "array({answers})[transform(array(array(\n{numbers}\n)), sums -> array_position("
