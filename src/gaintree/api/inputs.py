@@ -33,6 +33,8 @@ def table_from(arguments: Arguments, unstreamable: Unstreamable | None = None) -
     how = (arguments[name] for name in ("data", "memory", "query", "reading"))
     expected, n_jobs = Roles.among(arguments).expected, arguments.get("n_jobs", -1)
     data, memory, query, reading = how
+    if Roles.among(arguments).class_columns:
+        unstreamable = Unstreamable("A count for each class", "Give each count a line of its own")
     with opened(data, memory, query, reading, expected, n_jobs, unstreamable) as table:
         yield table
 

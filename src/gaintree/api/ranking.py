@@ -1,7 +1,8 @@
 """`rank`, and its result."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from gaintree.api.inputs import (
     file_of,
@@ -40,7 +41,8 @@ class Ranking(Tabular, RankedColumns):
 
 @public(
     by='The order. By "adjusted_gain", the columns that beat chance come first. The others are '
-    '"gain", "gain_ratio", "gini_gain", "symmetrical_uncertainty" and "p_value".',
+    '"gain", "gain_ratio", "gini_gain", "error", "symmetrical_uncertainty" and "p_value". '
+    'Of several, as in "gain,error", the first gives the order.',
     bins='How the plain measures cut numbers: at the best "threshold", or in Weka\'s "mdl" bins.',
     blanks='How the plain measures count blanks: as "c45" does, "spread" over the values as Weka '
     'does, or as a "separate" value.',
@@ -49,7 +51,7 @@ def rank(
     data: Data | SparkFrame,
     target: Target = None,
     *,
-    by: Measure = "adjusted_gain",
+    by: str | Sequence[str] = "adjusted_gain",
     bins: Bins = "threshold",
     blanks: Blanks = "c45",
     ignore: Names = (),
@@ -73,7 +75,7 @@ def rank(
     ('Outlook', 0.247)
     """
     arguments = dict(locals())
-    options = RankOptions(by, bins, blanks)
+    options = RankOptions(cast(Measure, by), bins, blanks)
     with table_from(arguments) as table:
         ranking = rank_examples(prepared(table, arguments), options)
     return Ranking(**vars(ranking), source=file_of(data))

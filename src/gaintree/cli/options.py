@@ -112,6 +112,8 @@ class Reading:
     """Lines to leave out at the top: a number of them, or lines such as 2-3."""
     skip_footer: Annotated[int, Parameter(metavar="N")] = 0
     """The number of lines to leave out at the end."""
+    transpose: bool = False
+    """The table lies on its side, with a line for each column."""
 
     def options(self) -> ReadOptions:
         return ReadOptions(**vars(self))

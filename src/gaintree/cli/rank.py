@@ -45,7 +45,8 @@ def rank(
     Parameters
     ----------
     by
-        The order: adjusted_gain, gain, gain_ratio, gini_gain, symmetrical_uncertainty or p_value.
+        The order: adjusted_gain, gain, gain_ratio, gini_gain, error, symmetrical_uncertainty or
+        p_value. Of several, as in gain,error, the first gives the order.
     top
         Show only this many columns.
     digits

@@ -87,6 +87,11 @@ def opened(
     formats = {_format(path) for path in paths}
     if query is not None and (len(paths), formats) != (1, {"duckdb"}):
         raise UsageError("--query is for a DuckDB database file, and this table is not one.")
+    if reading.transpose:
+        if is_spark(data) or _is_relation(data) or "duckdb" in formats or len(paths) > 1:
+            raise UsageError("--transpose is for one file, or a table in memory.")
+        yield data
+        return
     if is_spark(data):
         if unstreamable:
             raise unstreamable.on_spark()

@@ -7,19 +7,23 @@ from msgspec import structs
 
 from gaintree.arrays import Floats
 from gaintree.notices import Count, notice
-from gaintree.read.raw import Column, RawTable
-from gaintree.schema import BLANK_CODE, UNSEEN_CODE, Attribute, Schema
+from gaintree.read.raw import RawTable
+from gaintree.schema import BLANK_CODE, UNSEEN_CODE, Schema
 from gaintree.table.conform import conform, conform_labels
+from gaintree.table.copies import column_amounts, stacked
 from gaintree.table.examples import Examples
+from gaintree.table.kinds import Typist
 from gaintree.table.memory import ColumnsInMemory
 from gaintree.table.roles import Roles
-from gaintree.table.weights import are_whole, as_weights, product
+from gaintree.table.weights import are_whole, product
 
 _UNSEEN_CLASS = "(not in training)"
 
 
 def labelled_rows(raw: RawTable, schema: Schema, roles: Roles) -> Examples:
     """`roles.target` is the labels, or None for the target's column. Weights stay as given."""
+    if roles.class_columns and set(roles.class_columns) <= set(raw.names):
+        raw, roles = stacked(raw, replace(roles, target=schema.target.name))
     quantities = _quantities(raw, schema, roles.target) if schema.is_quantity else None
     if quantities is None:
         codes = conform_labels(raw, schema, roles.target)
@@ -28,7 +32,7 @@ def labelled_rows(raw: RawTable, schema: Schema, roles: Roles) -> Examples:
     if n_blank := int(np.count_nonzero(codes == BLANK_CODE)):
         name = schema.target.name
         notice("Left out ", Count(n_blank, "test row"), f" with no value for {name!r}.")
-    copies, weights = (_numbers(raw, schema, given) for given in (roles.copies, roles.weights))
+    copies, weights = (_numbers(raw, given) for given in (roles.copies, roles.weights))
     if copies is None and weights is None and raw.weights is not None:
         copies, weights = (raw.weights, None) if are_whole(raw.weights) else (None, raw.weights)
     target, codes, weights = schema.target, codes.astype(np.int64), product(copies, weights)
@@ -53,10 +57,8 @@ def _quantities(raw: RawTable, schema: Schema, given: object) -> Floats:
     return cells
 
 
-def _numbers(raw: RawTable, schema: Schema, name: object) -> Floats | None:
+def _numbers(raw: RawTable, name: object) -> Floats | None:
     """A test table need not have the training table's column."""
     if not (isinstance(name, str) and name in raw.names):
         return None
-    attribute = Attribute(name, "numeric")
-    cells = conform(replace(raw, named=True), Schema((attribute,), schema.target)).columns[0]
-    return as_weights(Column(attribute, cells), f"Column {name!r}", raw.place)
+    return column_amounts(Typist(raw), raw.index(name))

@@ -150,7 +150,7 @@ class Workbench:
             test,
             "lower",
             impurity=float(impurity_for(self.by_gini)(known)),
-            remainder=split.remainder(self.by_gini).item() + 0.0,
+            remainder=split.remainder(impurity_for(self.by_gini)).item() + 0.0,
             gain=(split.gini_gain if self.by_gini else split.information_gain).item(),
             split_information=split.split_information.item(),
             gain_ratio=ratio(split.information_gain, split.split_information).item(),

@@ -31,6 +31,12 @@ def entropy(counts: Array) -> Floats:
     return bits
 
 
+def error(counts: Array) -> Floats:
+    """Misclassification error: the share of rows outside the commonest class."""
+    total = counts.sum(axis=-1)
+    return ratio(total - counts.max(axis=-1), total)
+
+
 def gini(counts: Array) -> Floats:
     """The chance that two rows drawn with replacement differ in class."""
     share = shares(counts)

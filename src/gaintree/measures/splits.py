@@ -14,7 +14,7 @@ import numpy as np
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.measures.chance import stirling_rest
 from gaintree.measures.gain import Impurity, fall
-from gaintree.measures.impurity import entropy, gini, n_log_n, ratio
+from gaintree.measures.impurity import entropy, error, gini, n_log_n, ratio
 from gaintree.measures.shuffling import Margins
 
 
@@ -48,11 +48,11 @@ class Splits:
 
     @cached_property
     def information_gain(self) -> Floats:
-        return self._gain(entropy, self.remainder(by_gini=False))
+        return self.gain(entropy)
 
     @cached_property
     def gini_gain(self) -> Floats:
-        return self._gain(gini, self.remainder(by_gini=True))
+        return self.gain(gini)
 
     @cached_property
     def split_information(self) -> Floats:
@@ -71,10 +71,15 @@ class Splits:
     def tallies_rest(self) -> Floats:
         return self._total(self._by_branch(stirling_rest(self.weight)))
 
-    def remainder(self, by_gini: bool) -> Floats:
+    def remainder(self, impurity: Impurity) -> Floats:
         """The branches' impurities, weighted by their sizes."""
         shares = self._class_shares
-        of_branch = 1 - self._by_branch(shares**2) if by_gini else -self._by_branch(n_log_n(shares))
+        if impurity is error:
+            of_branch = 1 - self._greatest(shares)
+        elif impurity is gini:
+            of_branch = 1 - self._by_branch(shares**2)
+        else:
+            of_branch = -self._by_branch(n_log_n(shares))
         return ratio(self._total(self._sizes * of_branch), self._total(self._sizes))
 
     def lopsidedness(self, squares: Splits) -> Floats:
@@ -92,12 +97,13 @@ class Splits:
         tells = (self.label == label) & (self._class_shares >= precision) & (self.weight >= least)
         return self._total(self._by_branch(self.weight * tells))
 
-    def _gain(self, impurity: Impurity, after: Floats) -> Floats:
+    def gain(self, impurity: Impurity) -> Floats:
+        """The fall in entropy, Gini impurity or error."""
         before = np.full(len(self.blank), impurity(self.class_counts))
         blank = self._blank_sizes
         before[blank > 0] = impurity(np.maximum(self.class_counts - self.blank[blank > 0], 0))
         known = self._total(self._sizes)
-        return fall(before, after) * known / (known + blank)
+        return fall(before, self.remainder(impurity)) * known / (known + blank)
 
     @cached_property
     def _sizes(self) -> Floats:
@@ -116,6 +122,13 @@ class Splits:
         if self.branch is None:
             return np.asarray(of_tally.sum(axis=0))
         return np.bincount(self.branch, of_tally, len(self.split)).astype(np.float64)
+
+    def _greatest(self, of_tally: Floats) -> Floats:
+        if self.branch is None:
+            return np.asarray(of_tally.max(axis=0))
+        greatest = np.zeros(len(self.split))
+        np.maximum.at(greatest, self.branch, of_tally)
+        return greatest
 
     def _total(self, of_branch: Array) -> Floats:
         return np.bincount(self.split, of_branch * self.repeats, len(self.blank)).astype(np.float64)

@@ -6,6 +6,7 @@ import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.count.counts import ColumnCounts
+from gaintree.learn.kernels.criterion import ENTROPY
 from gaintree.learn.scorer import best_cut
 from gaintree.measures.gain import information_gain
 from gaintree.measures.impurity import entropy
@@ -14,11 +15,11 @@ _MOST_EQUAL_BINS = 64
 _LEAST_TAIL_ROWS = 10
 
 
-def one_cut(column: ColumnCounts) -> Ints:
+def one_cut(column: ColumnCounts, criterion: int = ENTROPY) -> Ints:
     """The lowest cut of highest gain, in an array that is empty if there is no cut."""
     if column.n_values < 2:
         return np.zeros(0, np.intp)
-    return np.array([best_cut(column.value, column.label, column.weight)])
+    return np.array([best_cut(column.value, column.label, column.weight, criterion)])
 
 
 def blind_cuts(column: ColumnCounts, n_bins: int | None = None, with_tails: bool = True) -> Ints:

@@ -80,7 +80,7 @@ def rank_counts(
         *(plain.name, plain.kind, thresholds),
         *(scores.gain, plain.split_information, scores.gain_ratio, scores.gini_gain),
         *(scores.adjusted_gain, scores.p_value, _notes(scores, rows, beats, aside)),
-        *(scores.symmetrical_uncertainty, plain.cuts, beats),
+        *(scores.symmetrical_uncertainty, plain.cuts, beats, scores.error_reduction),
     )
     ranked = tuple(map(ColumnScore, *map(in_order, fields)))
     quarters = tuple(map(str, classes.target.values)) if of_quantity else ()

@@ -32,6 +32,7 @@ class ColumnScore(msgspec.Struct, frozen=True, gc=False):
     symmetrical_uncertainty: float
     cuts: tuple[Threshold, ...]  # the threshold, or the edges of MDL bins
     beats_chance: bool
+    error_reduction: float = 0.0  # the fall in misclassification error
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,9 +14,10 @@ import numpy as np
 
 from gaintree.arrays import Bools, Floats
 from gaintree.count.counts import ClassCounts, ColumnCounts, PresenceCounts
+from gaintree.learn.kernels.criterion import ENTROPY, ERROR
 from gaintree.measures.chance import adjusted, shuffle_tests
 from gaintree.measures.gain import information_gain
-from gaintree.measures.impurity import entropy, ratio
+from gaintree.measures.impurity import entropy, error, ratio
 from gaintree.measures.shuffling import Margins
 from gaintree.measures.splits import Splits
 from gaintree.measures.uneven import as_if_even, design_effect, uneven_expected_gain
@@ -50,6 +51,7 @@ class Plain:
     gain: Floats
     split_information: Floats
     gini_gain: Floats
+    error_reduction: Floats
     binned_gain: Floats  # over the class-blind bins
     blank_gain: Floats  # from blank against not blank
     fine_gain: Floats  # of a strong numeric column, over bins too narrow to blur it; otherwise 0
@@ -76,6 +78,10 @@ class Scores:
     @property
     def gini_gain(self) -> Floats:
         return self.plain.gini_gain
+
+    @property
+    def error_reduction(self) -> Floats:
+        return self.plain.error_reduction
 
     @property
     def gain_ratio(self) -> Floats:
@@ -189,7 +195,10 @@ def _shrink(
     split = bins = column
     thresholds, blank_gain, fine_gain = [], 0.0, 0.0
     if not column.attribute.is_nominal:
-        cuts = mdl_cuts(column, charge_values=True) if options.bins == "mdl" else one_cut(column)
+        if options.bins == "mdl":
+            cuts = mdl_cuts(column, charge_values=True)
+        else:
+            cuts = one_cut(column, ERROR if options.by == "error_reduction" else ENTROPY)
         thresholds = column.thresholds(cuts).tolist()
         split, bins = column.binned(cuts), column.binned(blind_cuts(column))
         if information_gain(np.vstack([bins.table(), bins.blank])) > strong:
@@ -259,6 +268,7 @@ def _plain(
         split.information_gain,
         split.split_information,
         split.gini_gain,
+        split.gain(error),
         bins.information_gain,
         blank_gain,
         fine_gain,

@@ -81,6 +81,13 @@ def read_delimited(
     return Body(header, "," if delimiter == _UNIT_SEPARATOR else delimiter), split()
 
 
+def delimited_rows(head: str, rest: TextIO, delimiter: str, options: ReadOptions) -> list[Row]:
+    """All of them at once, with no header looked for."""
+    text = without_skipped(head + read_lines(rest), options, first=False)
+    _check_quotes(_requoted(text, delimiter), delimiter, 1)
+    return _rows(text, delimiter)[bool(_SEP_LINE.match(text)) :]
+
+
 def _blocks(
     block: str, rest: TextIO, delimiter: str, options: ReadOptions
 ) -> Iterator[tuple[str, bool]]:

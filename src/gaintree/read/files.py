@@ -22,7 +22,13 @@ from gaintree.notices import listing, notice
 from gaintree.read import c45
 from gaintree.read.arff import is_arff, read_arff
 from gaintree.read.code import coded_rows
-from gaintree.read.delimited import find_delimiter, first_block, read_delimited, unwrapped
+from gaintree.read.delimited import (
+    delimited_rows,
+    find_delimiter,
+    first_block,
+    read_delimited,
+    unwrapped,
+)
 from gaintree.read.grid import joined, read_rows
 from gaintree.read.options import ReadOptions
 from gaintree.read.pasted import (
@@ -225,6 +231,9 @@ def _read_text(source: TextIO, options: ReadOptions, expected: Collection[str]) 
         delimiter = _delimiter(text, options, expected)
         options = replace(options, skip_footer=0)
     try:
+        if delimiter and options.transpose:
+            rows = delimited_rows(text, source, delimiter, options)
+            return read_rows(rows, options, expected, delimiter)
         if delimiter:
             body, blocks = read_delimited(text, source, delimiter, options, expected)
             return body.table(joined(list(blocks)))
@@ -232,7 +241,9 @@ def _read_text(source: TextIO, options: ReadOptions, expected: Collection[str]) 
             return read_arff(text)
         if is_json(text):
             return read_records(text)
-        rows = ruled_rows(text) if is_ruled(text) else coded_rows(text) or spaced_rows(text)
+        if is_ruled(text):
+            return read_rows(ruled_rows(text), options, expected)
+        rows = coded_rows(text) or spaced_rows(text, may_turn=not options.transpose)
         return read_rows(rows, options, expected)
     except UnicodeEncodeError:
         raise DataError("The text holds half a character. Read it with its own encoding.") from None

@@ -20,6 +20,7 @@ from gaintree.read.header import HEAD_ROWS, Header, Row, extent, find_header, is
 from gaintree.read.numbers import is_number
 from gaintree.read.options import ReadOptions
 from gaintree.read.raw import SAMPLE, RawTable, spell, unique_names
+from gaintree.read.sideways import turned
 from gaintree.read.spelling import trimmed
 from gaintree.read.text import check_cell
 from gaintree.read.totals import LABEL, Totals
@@ -85,6 +86,10 @@ def read_rows(
     rows: list[Row], options: ReadOptions, expected: Collection[str], delimiter: str = " "
 ) -> RawTable:
     """A table whose rows are all at hand. A sheet has no delimiter, and its cells have types."""
+    if options.transpose:
+        upright = replace(options, transpose=False, skip_rows=0)
+        table = read_rows(turned(rows), upright, expected, delimiter)
+        return replace(table, options=options, lines=None)
     for line, cells in rows:
         if sum(map(len, map(str, cells))) > MAX_CELL_CHARACTERS:
             check_cell(max(len(str(cell)) for cell in cells), line)

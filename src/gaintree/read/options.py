@@ -20,6 +20,7 @@ class ReadOptions:
     keep_case: bool = False
     skip_rows: int | str | None = None  # so many lines at the top, or lines such as "2-3"
     skip_footer: int = 0
+    transpose: bool = False  # the table has a line for each column
     keep_index: bool = False  # the named index of a frame in Parquet is a column
 
     def __post_init__(self) -> None:

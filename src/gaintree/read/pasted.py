@@ -82,7 +82,7 @@ def is_tab_aligned(text: str) -> bool:
     return len(strict) > 1 and is_even and sum("\t\t" in line for line in lines) > 1
 
 
-def spaced_rows(text: str) -> list[Row]:
+def spaced_rows(text: str, may_turn: bool = True) -> list[Row]:
     """Cells between wide gaps, else between any spaces, else in columns that line up."""
     numbered = list(enumerate(text.split("\n"), 1))
     rule = next((line for _, line in numbered[:10] if _is_rule(line)), "")
@@ -95,7 +95,7 @@ def spaced_rows(text: str) -> list[Row]:
         if is_uneven and len(lines) > 1 and lines[1][0] == lines[0][0] + 1:
             return [Row(number, [_unquoted(line)]) for number, line in numbered[: lines[-1][0]]]
     above, below = ([Row(n, [line]) for n, line in part] for part in (lines[:start], lines[stop:]))
-    return above + _spaced(lines[start:stop], rule) + below
+    return above + _spaced(lines[start:stop], rule, may_turn) + below
 
 
 def _between_prose(lines: list[NumberedLine], empty: set[int]) -> tuple[int, int]:
@@ -138,7 +138,7 @@ def _between_prose(lines: list[NumberedLine], empty: set[int]) -> tuple[int, int
     return next(starts, 0), next(stops, len(lines))
 
 
-def _spaced(lines: list[NumberedLine], rule: str) -> list[Row]:
+def _spaced(lines: list[NumberedLine], rule: str, may_turn: bool) -> list[Row]:
     tries = [_split(lines, _by_gaps), _split(lines, _by_words)]
     fits = [_fit(rows) for rows in tries]
     if (
@@ -149,7 +149,7 @@ def _spaced(lines: list[NumberedLine], rule: str) -> list[Row]:
         return _whole(aligned)
     rows = tries[fits[1] > fits[0]]
     # `Temperature: 40 48 60` is a column, written across.
-    if 1 < max(fits) == len(rows) and all(row.cells[0].endswith(":") for row in rows):
+    if may_turn and 1 < max(fits) == len(rows) and all(row.cells[0].endswith(":") for row in rows):
         names, *data = map(list, zip(*(row.cells for row in rows), strict=True))
         if len(data) >= len(names):
             return [Row(*row) for row in enumerate([[name[:-1] for name in names], *data], 1)]

@@ -16,6 +16,7 @@ HEADINGS = {
     "split_information": "split info",
     "gain_ratio": "gain ratio",
     "gini_gain": "Gini gain",
+    "error_reduction": "error reduction",
     "symmetrical_uncertainty": "symm. uncert.",
 }
 _FIELDS = ColumnScore.__struct_fields__[: ColumnScore.__struct_fields__.index("note") + 1]
@@ -24,7 +25,8 @@ _VISIBLE = 10.0**-DIGITS
 
 
 def heading(ranking: RankedColumns) -> str:
-    return f"{ranking.target}: {plural(ranking.rows, 'row')}, entropy {ranking.entropy:.4f} bits"
+    size = "shares" if ranking.rows <= 1 and ranking.entropy else plural(ranking.rows, "row")
+    return f"{ranking.target}: {size}, entropy {ranking.entropy:.4f} bits"
 
 
 def remarks(ranking: RankedColumns) -> list[str]:
@@ -65,7 +67,7 @@ def blocks(ranking: RankedColumns, top: int | None = None, digits: int = DIGITS)
     """The measure that gave the order follows the name."""
     shown, by, fields = ranking[:top], ranking.options.by, _fields(ranking)
     columns: list[tuple[str, str, Sequence[Span]]] = [("column", "<", [c.name for c in shown])]
-    for name in [by, *(name for name in HEADINGS if name != by and name in fields)]:
+    for name in dict.fromkeys([by, *ranking.options.beside, *(n for n in HEADINGS if n in fields)]):
         values = [getattr(column, name) for column in shown]
         cells = [p_value(v) if name == "p_value" else f"{v:z.{digits}f}" for v in values]
         columns.append((HEADINGS[name], ">", list(map(Prose, cells))))
@@ -95,10 +97,9 @@ def p_value(p: float) -> str:
 
 
 def _fields(ranking: RankedColumns) -> tuple[str, ...]:
-    mdl, by = ranking.options.bins == "mdl", ranking.options.by
-    if mdl or by == "symmetrical_uncertainty":
-        return (*_FIELDS, "symmetrical_uncertainty", *["cuts"] * mdl)
-    return _FIELDS
+    options = ranking.options
+    of_bins = ("symmetrical_uncertainty", "cuts") if options.bins == "mdl" else ()
+    return tuple(dict.fromkeys((*_FIELDS, *of_bins, options.by, *options.beside)))
 
 
 def _bar_length(column: ColumnScore, by: str) -> float:

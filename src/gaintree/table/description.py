@@ -43,7 +43,7 @@ class Description:
 def describe(data: Any, roles: Roles, reading: ReadOptions = AS_FOUND) -> Description:
     """A column that would stop `prepare` is described with the reason."""
     source = ColumnsInMemory(data, roles, reading)
-    raw = source.heading
+    raw, roles = source.heading, source.roles
     try:
         cast = cast_of(source, source.roles)
     except GainTreeError as error:

@@ -14,16 +14,18 @@ from gaintree.read.options import AS_FOUND, ReadOptions
 from gaintree.read.raw import Column, RawColumn
 from gaintree.schema import Attribute
 from gaintree.table.categories import without_unused
+from gaintree.table.copies import amounts, stacked
 from gaintree.table.examples import Examples
 from gaintree.table.identifiers import is_identifier
 from gaintree.table.kinds import Typist, Wish, as_spelled
+from gaintree.table.layouts import check_shape
 from gaintree.table.ordinal import in_order
 from gaintree.table.prepare import Cast, prepare
 from gaintree.table.read import open_table, typed_table
 from gaintree.table.roles import NO_ROLES, Roles
 from gaintree.table.table import SparseColumns, Table, is_blank
 from gaintree.table.target import as_quantities, check_classes, is_quantity
-from gaintree.table.weights import Census, are_whole, as_weights, check_weights, product
+from gaintree.table.weights import Census, are_whole, check_weights, product
 
 _MANY_VALUES = 30
 _GLANCE = 8  # rows that show most columns to be unlike the labels
@@ -40,6 +42,11 @@ class ColumnsInMemory:
         self.heading, self.roles = open_table(data, reading, roles.expected), roles
         if not self.heading.n_rows:
             raise DataError("The table has no rows.")
+        if roles.class_columns:
+            self.heading, roles = stacked(self.heading, roles)
+            self.roles = roles
+        elif isinstance(roles.target, str | None) and roles.target_is is None:
+            check_shape(self.heading, roles)
         # Labels that come beside the table may be named in `nominal` and `numeric` too.
         name = getattr(roles.target, "name", None)
         self._name = name if name and isinstance(name, str) else "class"
@@ -153,10 +160,7 @@ class ColumnsInMemory:
             name, what, source = "weights", "The weights", self._beside(given, "weight")
         else:
             name, what, source = given, f"Column {given!r}", self.typist.source(column)
-        typed = self.typist.typed(name, source)
-        if typed.attribute.is_nominal:
-            typed = self.typist.typed(name, source, "numeric")
-        numbers = as_weights(typed, what, self.heading.place)
+        numbers = amounts(self.typist, name, source, what)
         check_weights(numbers, what, self.heading.place)
         return numbers
 

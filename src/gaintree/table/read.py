@@ -29,6 +29,7 @@ def read_table(
     keep_case: bool = False,
     skip_rows: int | str | None = None,
     skip_footer: int = 0,
+    transpose: bool = False,
 ) -> Table:
     """Read a file, frame, dict of lists, list of rows or array, and settle each column's kind.
 
@@ -60,6 +61,8 @@ def read_table(
         The lines above the table.
     skip_footer
         The lines below it.
+    transpose
+        The table lies on its side: each line is a column, and starts with its name.
 
     Examples
     --------
@@ -69,7 +72,7 @@ def read_table(
     options = ReadOptions(
         sheet, header, encoding, delimiter, decimal, day_first, keep_case, skip_rows, skip_footer
     )
-    raw = open_table(source, options)
+    raw = open_table(source, replace(options, transpose=transpose))
     return typed_table(Typist(raw, nominal, numeric), range(len(raw.names)))
 
 
@@ -96,11 +99,26 @@ def open_table(
         )
     else:
         raw = from_memory(source)
+    if options.transpose and not raw.options.transpose:
+        raw = _turned(raw, options, expected)
     if raw.n_rows > MAX_ROWS_IN_MEMORY:
         raise DataError(
             f"The table has more than {MAX_ROWS_IN_MEMORY:,} rows, the limit in memory."
         )
     return raw if options is AS_FOUND else replace(raw, options=options)
+
+
+def _turned(raw: RawTable, options: ReadOptions, expected: Collection[str]) -> RawTable:
+    """For a source that does not come as lines of cells."""
+    from gaintree.read.grid import read_rows
+    from gaintree.read.header import Row
+
+    columns = [raw.verbatim(j) for j in range(len(raw.names))]
+    if not (columns and all(isinstance(cell, str) for cell in columns[0])):
+        raise DataError("To be transposed, each row must start with a name. A frame has .T.")
+    lines = [*[raw.names] * raw.named, *zip(*columns, strict=True)]
+    rows = [["" if cell is None else cell for cell in line] for line in lines]
+    return read_rows([Row(*row) for row in enumerate(rows, 1)], options, expected, "")
 
 
 def typed_table(typist: Typist, indices: Sequence[int]) -> Table:

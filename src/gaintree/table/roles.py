@@ -36,14 +36,24 @@ class Roles:
             names = getattr(self, name)
             names = [names] if isinstance(names, str) else () if names is None else names
             object.__setattr__(self, name, tuple(names))
+        if len(self.class_columns) == 1:
+            object.__setattr__(self, "copies", self.class_columns[0])
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> "Roles":
         return cls(**{f.name: arguments[f.name] for f in fields(cls) if f.name in arguments})
 
     @property
+    def class_columns(self) -> list[str]:
+        """The columns that each count one class, if the table is laid out so."""
+        names = self.copies if isinstance(self.copies, list | tuple) else ()
+        return list(names) if all(isinstance(name, str) for name in names) else []
+
+    @property
     def expected(self) -> list[str]:
         """Names that the table's header is sure to hold."""
+        if self.class_columns:
+            return self.class_columns
         return [self.target] if isinstance(self.target, str) else []
 
     @property
