@@ -13,6 +13,7 @@ from gaintree.learn.draft import Draft, as_classes
 from gaintree.learn.kernels.offers import PURE, TOO_DEEP, TOO_LIGHT, reason_to_stop
 from gaintree.learn.kernels.prune import add_to_ancestors
 from gaintree.learn.kernels.quantities import MEAN, SPREAD, WEIGHT
+from gaintree.learn.options import Options
 from gaintree.learn.prune import Pruning, impurities_of, keep_cheapest, prune_by, weights_of
 from gaintree.measures.ties import TIE
 
@@ -24,6 +25,7 @@ CONFIDENCE = 0.1  # the default. Each halving adds a bit to the cost of a split.
 PROOF_BITS = 3.0
 DETAIL_BITS = 200
 MEAN_BITS = 1.0  # a split of a quantity adds one more mean to tell
+ERROR_BITS = 6.0  # times the share of rows outside the largest class, up to a half
 FINEST = 0.01  # of a quantity's variance: a difference far below this is not worth a leaf
 _LEAST_ROWS = 2.0
 _BY_CHANCE = 0.55  # the part of a split's cost that noise would save
@@ -53,13 +55,35 @@ def prune_by_bits(pruning: Pruning) -> None:
         if pruning.log:
             pruning.log[:] = [replace(verdict, rate=rate, common=common) for verdict in pruning.log]
     if options.max_leaf_nodes:
-        losses = impurities_of(pruning)
+        price = error_price(options, draft.counts[0])
+        losses = with_errors(impurities_of(pruning), draft.counts, price)
         scale = weights_of(pruning)[0] / (losses[0] or 1) if pruning.rules.of_quantity else 1
         keep_cheapest(draft, options.max_leaf_nodes, losses * scale, pruning.log)
     if not draft.nodes["n_children"][0]:
         draft.notes = (
             f"The tree is one leaf: {_why_one_leaf(pruning, root, bits[0], as_subtree)}",
         )
+
+
+def error_price(options: Options, counts: Floats) -> float:
+    """In bits. A small tree that looks ahead also pays for errors, so that its answers are right.
+
+    Where one class is rare, errors say little and their price is low. `counts` are the root's.
+    """
+    is_small = options.max_depth is not None or options.max_leaf_nodes is not None
+    if options.of_quantity or not (options.lookahead and is_small):
+        return 0.0
+    return ERROR_BITS * min(1 - float(counts.max() / counts.sum()), 0.5)
+
+
+def with_errors(bits: Floats, counts: Floats, price: float) -> Floats:
+    return bits + price * (counts.sum(axis=1) - counts.max(axis=1)) if price else bits
+
+
+def bits_to_name(pruning: Pruning) -> Floats:
+    """(nodes,) each split's column, its test, and how it sorts the classes."""
+    bits: Floats = pruning.draft.nodes["bits"] + pruning.rules.column_bits + _class_bits(pruning)
+    return bits
 
 
 def bits_of(pruning: Pruning) -> Floats:
@@ -149,7 +173,7 @@ def _class_bits(pruning: Pruning) -> Floats:
     """
     draft = pruning.draft
     present, bits = draft.counts > 0, np.zeros(len(draft.nodes))
-    if pruning.rules.of_quantity:
+    if pruning.rules.of_quantity or present.shape[1] <= 2:
         return bits
     at = np.flatnonzero((draft.nodes["n_children"] > 0) & (present.sum(axis=1) > 2))
     left, right = (present[draft.nodes["first_child"][at] + side] for side in (0, 1))

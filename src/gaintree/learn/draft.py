@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
@@ -21,6 +22,15 @@ from gaintree.table.thresholds import midpoints, roundest
 Values = Callable[[int], Array]
 
 
+class Comparison(NamedTuple):
+    """Where lookahead passed over the greedy test: the bits that the trial under each saves."""
+
+    greedy: float
+    chosen: float
+    n_tried: int
+    margin: float  # by which the chosen one had to win
+
+
 @dataclass
 class Draft:
     nodes: Array  # NODE; the root is 0, and a child stands after its parent
@@ -29,12 +39,13 @@ class Draft:
     shrinkage: Floats | None = None  # (nodes,) as in Tree
     notes: tuple[str, ...] = ()
     fixed_root: bool = False  # no pruning may take the first test away
+    comparisons: dict[int, Comparison] = field(default_factory=dict)  # by node, with lookahead
 
     def make_leaves(self, nodes: Array) -> None:
-        for field, value in (("test", LEAF), ("column", -1), ("blank_branch", STOPS)):
-            self.nodes[field][nodes] = value
-        for field in ("n_children", "n_listed", "saw_blanks"):
-            self.nodes[field][nodes] = 0
+        for name, value in (("test", LEAF), ("column", -1), ("blank_branch", STOPS)):
+            self.nodes[name][nodes] = value
+        for name in ("n_children", "n_listed", "saw_blanks"):
+            self.nodes[name][nodes] = 0
 
     def reachable(self) -> Ints:
         """The nodes that pruning has left, breadth first."""
@@ -46,7 +57,9 @@ class Draft:
         order = self.reachable()
         nodes = self.nodes.take(order)
         nodes["first_child"] = np.cumsum(nodes["n_children"]) - nodes["n_children"] + 1
-        return Draft(nodes, self.counts[order], self.subsets)
+        moved = np.flatnonzero(np.isin(order, list(self.comparisons))).tolist()
+        comparisons = {at: self.comparisons[order[at]] for at in moved}
+        return Draft(nodes, self.counts[order], self.subsets, comparisons=comparisons)
 
     def lower_thresholds(self, values: Values) -> None:
         """C4.5 moves each cut down to the nearest value that the whole table holds."""

@@ -1,15 +1,17 @@
 """From labelled rows to a model: encode, grow, prune."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 from gaintree.errors import DataError
 from gaintree.learn import prune
-from gaintree.learn.draft import Values, as_classes
+from gaintree.learn.draft import Comparison, Values, as_classes
 from gaintree.learn.encode import distinct_values, encode, row_ranks
 from gaintree.learn.forest import BagsInMemory, grow_forest
 from gaintree.learn.grower import grow
 from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
+from gaintree.learn.lookahead import Lookahead
 from gaintree.learn.options import Options
 from gaintree.learn.policy import policy_of, rooted, rules_for, settled
 from gaintree.learn.reduced_error import prune_on_rows
@@ -31,6 +33,7 @@ class Growth:
     grown: Tree  # before any pruning
     verdicts: tuple[prune.Verdict, ...]  # in the order they were made
     tree: Tree
+    comparisons: Mapping[int, Comparison]  # by node of the grown tree
 
 
 def fit(examples: Examples, options: Options) -> Tree | Forest:
@@ -40,7 +43,7 @@ def fit(examples: Examples, options: Options) -> Tree | Forest:
     def job() -> Tree | Forest:
         if policy_of(options.algorithm).family.bagged:
             return grow_forest(BagsInMemory(examples, options), options)
-        return _fit_tree(examples, options, None)[-1]
+        return _fit_tree(examples, options, None).tree
 
     is_large = examples.n_rows * len(examples.schema.attributes) > _LARGE
     return in_background(job) if is_large else job()
@@ -49,10 +52,8 @@ def fit(examples: Examples, options: Options) -> Tree | Forest:
 def fit_with_working(examples: Examples, options: Options) -> Growth:
     """For any algorithm but the forest."""
     options = settled(options, examples.schema.is_quantity)
-    verdicts: list[prune.Verdict] = []
     _check_size(examples)
-    grown, tree = in_background(lambda: _fit_tree(examples, options, verdicts))
-    return Growth(options, grown, tuple(verdicts), tree)
+    return in_background(lambda: _fit_tree(examples, options, []))
 
 
 def _check_size(examples: Examples) -> None:
@@ -67,7 +68,8 @@ def _check_size(examples: Examples) -> None:
         )
 
 
-def _fit_tree(examples: Examples, options: Options, log: prune.Log) -> list[Tree]:
+def _fit_tree(examples: Examples, options: Options, log: prune.Log) -> Growth:
+    """Without a log, only the tree is kept."""
     schema, counts = examples.schema, examples.class_counts()
     n_threads = thread_count(options.n_jobs)
     rules = rooted(rules_for(options, len(schema.attributes), counts.sum()), options, schema)
@@ -76,12 +78,15 @@ def _fit_tree(examples: Examples, options: Options, log: prune.Log) -> list[Tree
     rows = row_ranks(examples, encoding) if needs_rows else None
 
     report = partial(progress, "Growing the tree")
-    draft = grow(encoding, examples.weights, counts, rules, n_threads=n_threads, report=report)
+    if options.lookahead:
+        draft = Lookahead(encoding, examples.weights, counts, schema, options, rules).grow(report)
+    else:
+        draft = grow(encoding, examples.weights, counts, rules, n_threads=n_threads, report=report)
     del encoding
     values = lru_cache(4)(partial(distinct_values, examples.features))
-    trees = finish(prune.Pruning(draft, schema, options, rules, log, rows), values)
+    trees = finish(pruning := prune.Pruning(draft, schema, options, rules, log, rows), values)
     report(1.0)
-    return trees
+    return Growth(options, trees[0], tuple(log or ()), trees[-1], pruning.draft.comparisons)
 
 
 def finish(pruning: prune.Pruning, values: Values) -> list[Tree]:

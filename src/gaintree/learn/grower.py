@@ -5,10 +5,11 @@ A node's split depends only on its rows and its path, so the tree is the same fo
 
 import threading
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.arrays import Array, Floats, Ints
+from gaintree.arrays import Array, Floats, Ints, Record
 from gaintree.errors import DataError
 from gaintree.learn.draft import Draft, graft
 from gaintree.learn.encode import Encoding
@@ -17,7 +18,7 @@ from gaintree.learn.kernels.grow import NODES, SPILL, STACK, SUBSETS, Subtree, g
 from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
 from gaintree.learn.kernels.partition import new_router
 from gaintree.learn.kernels.quantities import N_MOMENTS, UNIT, Quantities, divide_root
-from gaintree.learn.kernels.records import NODE, OPEN, Rules, new_search
+from gaintree.learn.kernels.records import NODE, OPEN, Encoded, Rules, new_search
 from gaintree.limits import MAX_TREE_COUNTS, MAX_TREE_NODES
 from gaintree.model.family import SPREAD
 from gaintree.threads import checkpoint, in_threads
@@ -29,6 +30,13 @@ _WORTH_A_THREAD = 50_000
 # No share of this rounds to 0. A blank of no weight would be missed by the count, and then have
 # no branch to take.
 _LIGHTEST = 1e-200
+
+
+class Test(NamedTuple):
+    """A test that a node is given, where it would otherwise choose its own."""
+
+    offer: Record  # OFFER
+    subset: Ints  # 2 * code + branch
 
 
 def grow(
@@ -43,6 +51,28 @@ def grow(
     report: Callable[[float], None] = lambda done: None,
 ) -> Draft:
     """Grow a tree on rows with these class counts. It uses up `encoding.rows` and `.listed`."""
+    root, grower = plant(encoding, weights, counts, rules, key=key, depth=depth)
+    if not root.used[STACK]:
+        return draft_of(root)
+    tallies_a_row = encoding.data.codes.shape[1] + 1
+    growth = _Growth(grower, rules, root, tallies_a_row, report)
+    if n_threads > 1 and len(root.listed) + len(root.rows) * tallies_a_row > 2 * _WORTH_A_THREAD:
+        in_threads(growth.work, n_threads)
+    else:
+        growth.work()
+    return graft([draft_of(subtree) for subtree in growth.subtrees], growth.places)
+
+
+def plant(
+    encoding: Encoding,
+    weights: Floats | None,
+    counts: Floats,
+    rules: Rules,
+    *,
+    key: int = 0,
+    depth: int = 0,
+) -> tuple[Subtree, Callable[[], "Grower"]]:
+    """The root, open if it may split, and a way to make a grower for each thread."""
     rows, shared = encoding.rows, np.empty(0)
     if rules.blanks == SPREAD and encoding.has_blanks:
         shared = np.ones(len(rows)) if weights is None else np.maximum(weights, _LIGHTEST)
@@ -52,15 +82,48 @@ def grow(
         target = Quantities(np.ascontiguousarray(encoding.quantities), given)
         given, counts, moments = np.empty(2 * len(target.values)), np.empty(2), np.empty(N_MOMENTS)
         divide_root(rows, target, given, counts, moments)
-    root = _new_subtree(rows, shared, encoding.listed, counts, moments, depth, key)
-    if reason_to_stop(counts, depth, rules) != SPLITS:
-        return _draft(root)
-    growth = _Growth(encoding, target, given, rules, root, report)
-    if n_threads > 1 and growth.n_tallies > 2 * _WORTH_A_THREAD:
-        in_threads(growth.work, n_threads)
-    else:
-        growth.work()
-    return graft([_draft(subtree) for subtree in growth.subtrees], growth.places)
+    root = new_subtree(rows, shared, encoding.listed, counts, moments, depth, key)
+    root.used[STACK] = reason_to_stop(counts, depth, rules) == SPLITS
+
+    def grower() -> Grower:
+        own = np.empty(len(encoding.data.codes)) if len(shared) else given
+        return Grower(encoding.data, target, own, len(counts))
+
+    return root, grower
+
+
+class Grower:
+    """One thread's room to split nodes. `weights` are as `grow_nodes` takes them."""
+
+    def __init__(self, data: Encoded, target: Quantities, weights: Floats, n_classes: int) -> None:
+        self.data, self.target, self.weights = data, target, weights
+        self.counter, self.router = new_counter(data, n_classes), new_router(data)
+        self.search = new_search(data.columns, n_classes, 2 * len(data.codes) + n_classes)
+
+    def advance(
+        self, subtree: Subtree, rules: Rules, budget: int = _TURN, test: Test | None = None
+    ) -> Subtree:
+        """Take one turn, or with a `budget` of 1, one node. The top node takes any `test`."""
+        checkpoint()
+        given, node = -1, subtree.stack["node"][subtree.used[STACK] - 1]
+        if test is not None:
+            given, self.search.offers[0] = 0, test.offer
+            start = self.data.columns["subset_start"][test.offer["column"]]
+            self.search.subsets[start : start + len(test.subset)] = test.subset
+        room = max(len(subtree.rows), len(subtree.listed)) // 2 + 1
+        while True:
+            if len(self.router.spill) < room:
+                self.router = self.router._replace(spill=np.empty(room, np.int64))
+            rooms = self.counter, self.search, self.router
+            if grow_nodes(
+                self.data, self.target, self.weights, rules, subtree, *rooms, budget, given
+            ):
+                return subtree
+            subtree = _with_room(subtree)
+            if room < subtree.needed[SPILL]:
+                room = 2 * int(subtree.needed[SPILL])
+            if subtree.nodes["n_children"][node]:
+                return subtree
 
 
 class _Growth:
@@ -68,16 +131,14 @@ class _Growth:
 
     def __init__(
         self,
-        encoding: Encoding,
-        target: Quantities,
-        weights: Floats,
+        grower: Callable[[], Grower],
         rules: Rules,
         root: Subtree,
+        tallies_a_row: int,
         report: Callable[[float], None],
     ) -> None:
-        self.data, self.weights, self.rules, self.report = encoding.data, weights, rules, report
-        self.n_tallies = len(root.listed) + len(root.rows) * (self.data.codes.shape[1] + 1)
-        self.target, self.subtrees = target, [root]
+        self.grower, self.rules, self.report = grower, rules, report
+        self.subtrees, self.tallies_a_row = [root], tallies_a_row
         self.places: list[tuple[int, int]] = []
         self.waiting = [0]
         self.open_weight: dict[int, float] = {0: float(root.counts[0].sum())}
@@ -86,30 +147,13 @@ class _Growth:
         self.changed = threading.Condition()
 
     def work(self) -> None:
-        data, root = self.data, self.subtrees[0]
-        n_rows, n_classes = len(data.codes), root.counts.shape[1]
-        counter = new_counter(data, n_classes)
-        search = new_search(data.columns, n_classes, 2 * n_rows + n_classes)
-        router = new_router(data)
-        weights = np.empty(n_rows) if len(root.shared_weights) else self.weights
-
+        grower = self.grower()
         while (index := self._next_subtree()) is not None:
             subtree = self.subtrees[index]
-            room = max(len(subtree.rows), len(subtree.listed)) // 2 + 1
-            if len(router.spill) < room:
-                router = router._replace(spill=np.empty(room, np.int64))
             while subtree.used[STACK]:
-                checkpoint()
                 rules = self.rules.at_depth(subtree.stack["depth"][0])
                 turn = _TURN if rules.root < 0 else 1  # such rules are for the root alone
-                if not grow_nodes(
-                    data, self.target, weights, rules, subtree, counter, search, router, turn
-                ):
-                    subtree = self.subtrees[index] = _with_room(subtree)
-                    if len(router.spill) < subtree.needed[SPILL]:
-                        router = router._replace(
-                            spill=np.empty(2 * subtree.needed[SPILL], np.int64)
-                        )
+                subtree = self.subtrees[index] = grower.advance(subtree, rules, turn)
                 self._end_turn(index, subtree)
 
     def _next_subtree(self) -> int | None:
@@ -136,7 +180,7 @@ class _Growth:
     def _hand_over(self, index: int, subtree: Subtree) -> bool:
         """Make a subtree of the stack's bottom node: no other will ever write to its slices."""
         node, start, stop, lo, hi, depth, key, _ = subtree.stack[0].item()
-        n_tallies = hi - lo + (stop - start) * (self.data.codes.shape[1] + 1)
+        n_tallies = hi - lo + (stop - start) * self.tallies_a_row
         if subtree.used[STACK] < 2 or n_tallies < _WORTH_A_THREAD:
             return False
         subtree.used[STACK] -= 1
@@ -146,7 +190,7 @@ class _Growth:
         self.open_weight[len(self.subtrees)] = float(subtree.counts[node].sum())
         self.places.append((index, node))
         self.subtrees.append(
-            _new_subtree(
+            new_subtree(
                 rows,
                 shared,
                 subtree.listed[lo:hi],
@@ -159,7 +203,7 @@ class _Growth:
         return True
 
 
-def _new_subtree(
+def new_subtree(
     rows: Ints,
     shared_weights: Floats,
     listed: Ints,
@@ -167,8 +211,10 @@ def _new_subtree(
     moments: Floats,
     depth: int,
     key: int,
+    n_nodes: int = 65_536,
 ) -> Subtree:
-    size = min(2 * len(rows), 65_536 // len(counts)) + 8
+    """With room for about `n_nodes` at first."""
+    size = min(2 * len(rows), n_nodes // len(counts)) + 8
     subtree = Subtree(
         np.zeros(size, NODE),
         np.empty((size, len(counts))),
@@ -217,7 +263,7 @@ def _enlarged(array: Array, needed: int) -> Array:
     return larger
 
 
-def _draft(subtree: Subtree) -> Draft:
+def draft_of(subtree: Subtree) -> Draft:
     n_nodes, n_subsets = subtree.used[NODES], subtree.used[SUBSETS]
     counts, moments = subtree.counts[:n_nodes], subtree.moments[:n_nodes]
     return Draft(

@@ -10,7 +10,12 @@ import numpy as np
 from gaintree.arrays import Floats, Ints
 from gaintree.learn.draft import Draft
 from gaintree.learn.encode import RowRanks
-from gaintree.learn.kernels.prune import measure_impurity, prune_by_cost
+from gaintree.learn.kernels.prune import (
+    add_to_ancestors,
+    cost_by_size,
+    measure_impurity,
+    prune_by_cost,
+)
 from gaintree.learn.kernels.quantities import SPREAD, WEIGHT
 from gaintree.learn.kernels.records import Rules
 from gaintree.learn.options import Options
@@ -173,33 +178,36 @@ def keep_best_first(pruning: Pruning) -> None:
     _cut_to_size(draft, np.array([*frontier, *(node for *_, node in open_nodes)], np.int64), log)
 
 
-def keep_cheapest(draft: Draft, n_leaves: int, as_leaf: Floats, log: Log) -> None:
-    """Cut a binary tree to its cheapest part with at most `n_leaves`."""
-    # cheapest[node][k] is the least cost with k + 1 leaves; on_left[node][k] of them go left.
-    cheapest: dict[int, Floats] = {}
-    on_left: dict[int, Ints] = {}
-    for node in _children_first(draft):
-        left, right = (cheapest.pop(c, as_leaf[c : c + 1]) for c in _children(draft, node))
-        size = min(len(left) + len(right), n_leaves)
-        costs, on_left[node] = np.full(size, np.inf), np.zeros(size, np.int64)
-        costs[0] = as_leaf[node]
-        short, long = sorted((left, right), key=len)
-        for taken, cost in enumerate(short[: size - 1], start=1):
-            joined = cost + long[: size - taken]
-            better = taken + np.flatnonzero(joined < costs[taken : taken + len(joined)] - TIE)
-            costs[better] = joined[better - taken]
-            on_left[node][better] = taken if short is left else better + 1 - taken
-        cheapest[node] = costs
+class Sizes:
+    """The cheapest parts of a binary tree, with each number of leaves up to `most`."""
 
-    costs = cheapest.get(0, as_leaf[:1])
-    if draft.fixed_root and len(costs) > 1:
-        costs[0] = np.inf
-    leaves, stack = [], [(0, int(np.argmax(costs <= costs.min() + TIE)) + 1)]
+    def __init__(self, draft: Draft, most: int, as_leaf: Floats, per_split: Floats) -> None:
+        n_leaves = (draft.nodes["n_children"] == 0).astype(np.float64)
+        add_to_ancestors(draft.nodes, n_leaves)
+        self._starts = np.zeros(len(n_leaves) + 1, np.int64)
+        np.cumsum(np.minimum(n_leaves, most).astype(np.int64), out=self._starts[1:])
+        costs = np.full(self._starts[-1], np.inf)
+        self._on_left = np.empty(len(costs), np.int64)
+        cost_by_size(draft.nodes, as_leaf, per_split, self._starts, costs, self._on_left)
+        self.cost = float(costs[: self._starts[1]].min())
+        self.n_leaves = int((costs <= self.cost + TIE).argmax()) + 1
+
+    def shared(self, node: int, n_leaves: int) -> tuple[int, int]:
+        """Between the node's two children."""
+        on_left = int(self._on_left[self._starts[node] + n_leaves - 1])
+        return on_left, n_leaves - on_left
+
+
+def keep_cheapest(draft: Draft, most: int, as_leaf: Floats, log: Log) -> None:
+    """Cut a binary tree to its cheapest part with at most so many leaves."""
+    if draft.fixed_root and draft.nodes["n_children"][0] and most > 1:
+        as_leaf = np.append(np.inf, as_leaf[1:])
+    sizes = Sizes(draft, most, as_leaf, np.zeros(len(as_leaf)))
+    leaves, stack = [], [(0, sizes.n_leaves)]
     while stack:
-        node, allowed = stack.pop()
-        if allowed == 1:
+        node, n_leaves = stack.pop()
+        if n_leaves == 1:
             leaves.append(node)
         else:
-            taken = int(on_left[node][allowed - 1])
-            stack.extend(zip(_children(draft, node), (taken, allowed - taken), strict=True))
+            stack.extend(zip(_children(draft, node), sizes.shared(node, n_leaves), strict=True))
     _cut_to_size(draft, np.array(leaves), log)

@@ -41,7 +41,7 @@ from gaintree.learn.kernels.partition import (
 )
 from gaintree.learn.kernels.quantities import UNIT, Quantities, divide
 from gaintree.learn.kernels.records import OPEN, SPENT_BITS, Encoded, NodeRecords, Rules, Search
-from gaintree.learn.kernels.tallies import add_up, clear, row_of, total_of
+from gaintree.learn.kernels.tallies import add_up, clear, rank_of, row_of, total_of, whole_weight
 from gaintree.model.tree import LEAF, MULTIWAY, SHARED, STOPS
 
 # Places in Subtree.used and Subtree.needed.
@@ -74,26 +74,27 @@ def grow_nodes(
     search: Writable[Search],
     router: Writable[Router],
     budget: int,
+    given: int,
 ) -> bool:
     """Split open nodes until about `budget` tallies are handled. False asks for more room.
 
+    Unless `given` is -1, the top node takes that one of `search.offers` as its test.
     `weights` are by row. They change by the node where blanks are shared, and for a quantity.
     """
     used = subtree.used
     while used[STACK] and budget > 0:
         top = subtree.stack[used[STACK] - 1]
-        rows, listed = (
-            subtree.rows[top["start"] : top["stop"]],
-            subtree.listed[top["lo"] : top["hi"]],
-        )
+        rows, listed = _slices(subtree)
         budget -= len(rows) * (data.codes.shape[1] + 4) + len(listed) + 64 * len(data.columns)
         shared = subtree.shared_weights[top["start"] : top["stop"]]
         for i in range(len(shared)):
             weights[row_of(rows[i])] = shared[i]
 
-        total = subtree.counts[top["node"]]
-        search.unit[0] = subtree.moments[top["node"], UNIT] if rules.of_quantity else 1.0
-        winner = _find_split(rows, listed, weights, total, top, data, rules, counter, search)
+        if given < 0:
+            winner = _find_split(weights, data, rules, subtree, counter, search)
+        else:
+            winner, given = given, -1
+            find_columns(listed, len(rows), top["spent"], data, counter)
         if winner < 0:
             used[STACK] -= 1
             continue
@@ -121,19 +122,84 @@ def grow_nodes(
     return True
 
 
+@entry
+def offer_tests(
+    data: Encoded,
+    weights: Float64s,
+    rules: Rules,
+    subtree: Subtree,
+    counter: Writable[CountRoom],
+    search: Writable[Search],
+) -> int:
+    """Fill `search.offers` for the top node, which stays open. Returns the winner, or -1."""
+    return _find_split(weights, data, rules, subtree, counter, search)
+
+
+@entry
+def list_values(
+    data: Encoded,
+    weights: Float64s,
+    subtree: Subtree,
+    j: int,
+    counter: Writable[CountRoom],
+    ranks: Writable[Int64s],
+    sizes: Writable[Float64s],
+) -> int:
+    """After `offer_tests`: the ranks that the top node has in a column, and their weights."""
+    rows, listed = _slices(subtree)
+    total = subtree.counts[subtree.stack[subtree.used[STACK] - 1]["node"]]
+    tallies, own_weights = _tallies_of(j, len(rows), listed, weights, total, data, counter)
+    n_values = 0
+    for tally in tallies:
+        if n_values == 0 or rank_of(tally) != ranks[n_values - 1]:
+            ranks[n_values], sizes[n_values] = rank_of(tally), 0.0
+            n_values += 1
+        sizes[n_values - 1] += whole_weight(tally, own_weights)
+    return n_values
+
+
 @kernel
-def _find_split(
-    rows: Ints,
+def _slices(subtree: Subtree) -> tuple[Ints, Ints]:
+    """The top node's rows, and its lists."""
+    top = subtree.stack[subtree.used[STACK] - 1]
+    return subtree.rows[top["start"] : top["stop"]], subtree.listed[top["lo"] : top["hi"]]
+
+
+@kernel
+def _tallies_of(
+    j: int,
+    n_rows: int,
     listed: Ints,
     weights: Floats,
     total: Floats,
-    top: Any,
+    data: Encoded,
+    counter: CountRoom,
+) -> tuple[Ints, Floats]:
+    """A column's tallies at the node that was last counted, and the weights that they point to."""
+    column, tallies = data.columns[j], listed[counter.list_start[j] : counter.list_stop[j]]
+    if column["counted"]:
+        n_tallies = tallies_of_histogram(column, len(total), counter)
+    elif len(data.n_stored):
+        has_zeros = len(tallies) < n_rows
+        n_tallies = tallies_with_zeros(tallies, has_zeros, weights, column, total, counter)
+    else:
+        return tallies, weights
+    return counter.tallies[:n_tallies], counter.weights
+
+
+@kernel
+def _find_split(
+    weights: Floats,
     data: Encoded,
     rules: Rules,
+    subtree: Subtree,
     counter: CountRoom,
     search: Search,
 ) -> int:
-    """The winner among `search.offers`, or -1. A forest draws again if a draw has none."""
+    """The top node's winner among `search.offers`, or -1. A forest draws again if it has none."""
+    top, (rows, listed) = subtree.stack[subtree.used[STACK] - 1], _slices(subtree)
+    total = subtree.counts[top["node"]]
+    search.unit[0] = subtree.moments[top["node"], UNIT] if rules.of_quantity else 1.0
     live = counter.live[: find_columns(listed, len(rows), top["spent"], data, counter)]
     start, winner, weight = 0, -1, total_of(total)
     surprise = greatest_surprise(total) if len(data.n_stored) else 0.0
@@ -146,18 +212,12 @@ def _find_split(
         for i in range(stop - start):
             j, offer = live[start + i], search.offers[i]
             column, offer["column"] = data.columns[j], j
-            tallies, own_weights = listed[counter.list_start[j] : counter.list_stop[j]], weights
-            if column["counted"]:
-                n_tallies = tallies_of_histogram(column, len(total), counter)
-                tallies, own_weights = counter.tallies[:n_tallies], counter.weights
-            elif len(data.n_stored):
-                offer["valid"] = False
-                needed = 0.0 if rules.of_quantity else (rival - rules.tie) * weight
-                if needed > 0 and most_gained(tallies, weights, surprise) < needed:
+            if len(data.n_stored) and not rules.of_quantity:
+                stored = listed[counter.list_start[j] : counter.list_stop[j]]
+                if most_gained(stored, weights, surprise) < (rival - rules.tie) * weight:
+                    offer["valid"] = False
                     continue
-                has_zeros = len(tallies) < len(rows)
-                n_tallies = tallies_with_zeros(tallies, has_zeros, weights, column, total, counter)
-                tallies, own_weights = counter.tallies[:n_tallies], counter.weights
+            tallies, own_weights = _tallies_of(j, len(rows), listed, weights, total, data, counter)
             make_offer(tallies, own_weights, total, column, rival, rules, search, offer)
             if offer["valid"]:
                 rival = max(rival, offer["gain"] * (rules.near_best if rules.by_ratio else 1.0))

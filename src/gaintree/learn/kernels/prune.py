@@ -13,7 +13,7 @@ from gaintree.engine.types import (
 from gaintree.learn.kernels.criterion import impurity
 from gaintree.learn.kernels.grow import make_leaf
 from gaintree.learn.kernels.records import NodeRecords
-from gaintree.measures.ties import C45_TIE
+from gaintree.measures.ties import C45_TIE, TIE
 
 
 @kernel
@@ -71,6 +71,32 @@ def prune_by_cost(
             as_subtree[i] += as_subtree[child] if nodes[child]["n_children"] else as_leaf[child]
         if node["n_children"] and as_leaf[i] <= as_subtree[i] + slack:
             make_leaf(node)
+
+
+@entry
+def cost_by_size(
+    nodes: NodeRecords,
+    as_leaf: Float64s,
+    per_split: Float64s,
+    starts: Int64s,
+    costs: Writable[Float64s],
+    on_left: Writable[Int64s],
+) -> None:
+    """In a binary tree, costs[starts[node] + k] is the node's least with k + 1 leaves.
+
+    `on_left` of them are its first child's. `costs` start as infinite.
+    """
+    for i in range(len(nodes) - 1, -1, -1):
+        own, child = costs[starts[i] : starts[i + 1]], nodes[i]["first_child"]
+        own[0] = as_leaf[i]
+        if nodes[i]["n_children"]:
+            left = costs[starts[child] : starts[child + 1]]
+            right = costs[starts[child + 1] : starts[child + 2]]
+            for a in range(len(left)):
+                for b in range(min(len(right), len(own) - a - 1)):
+                    if left[a] + right[b] + per_split[i] < own[a + b + 1] - TIE:
+                        own[a + b + 1] = left[a] + right[b] + per_split[i]
+                        on_left[starts[i] + a + b + 1] = a + 1
 
 
 @entry

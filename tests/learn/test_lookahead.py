@@ -1,0 +1,75 @@
+"""Lookahead finds small trees that a greedy choice misses, and its trees are sound."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import gaintree as gt
+from gaintree.learn.fit import fit, fit_with_working
+from gaintree.learn.options import Options
+from gaintree.model.predict import Predictor
+from tests.learn.tables import assert_same_tree, random_examples
+
+
+def decoyed(seed, rows=2000):
+    """An exclusive-or of two numbers, beside a column that agrees with the class a little."""
+    random = np.random.default_rng(seed)
+    a, b, noise = random.random((3, rows))
+    y = (a > 0.5) != (b > 0.5)
+    return {"decoy": y ^ (random.random(rows) < 0.3), "a": a, "b": b, "noise": noise}, y
+
+
+@pytest.mark.parametrize("limit", [{"max_depth": 2}, {"max_leaf_nodes": 4}], ids=str)
+@pytest.mark.parametrize("seed", range(3))
+def test_it_passes_over_a_decoy(seed, limit):
+    fresh, truth = decoyed(seed + 10)
+    greedy, ahead = (gt.train(*decoyed(seed), lookahead=on, **limit) for on in (False, True))
+    assert np.mean(greedy.predict(fresh) == truth) < 0.8
+    assert np.mean(ahead.predict(fresh) == truth) > 0.95
+    assert ahead.n_leaves == 4
+
+
+def test_so_it_does_for_a_quantity_and_a_sparse_table():
+    columns, y = decoyed(0)
+    x = np.column_stack(list(columns.values()))
+    x[:, 1:3] = x[:, 1:3] > 0.5
+    quantity = y + np.random.default_rng(0).normal(size=len(y)) / 10
+    assert (
+        gt.GainTreeRegressor(lookahead=True, max_depth=2).fit(x, quantity).score(x, quantity) > 0.9
+    )
+    matrix = sparse.csr_array(x)
+    assert gt.GainTreeClassifier(lookahead=True, max_depth=2).fit(matrix, y).score(matrix, y) == 1
+
+
+@pytest.mark.parametrize("limit", [{}, {"max_depth": 3}, {"max_leaf_nodes": 5}], ids=str)
+@pytest.mark.parametrize("seed", range(40))
+def test_rows_reach_the_leaves_that_counted_them(seed, limit, monkeypatch):
+    monkeypatch.setattr("gaintree.learn.lookahead.MARGIN", 0.0)  # so that other tests often win
+    examples = random_examples(seed, rows=300)
+    growth = fit_with_working(examples, Options(lookahead=True, min_samples_leaf=3, **limit))
+    for tree in (growth.grown, growth.tree):
+        counts = np.zeros_like(tree.counts)
+        ends = Predictor(tree).ends(examples.features)
+        np.add.at(counts, (ends, examples.labels), examples.row_weights)
+        leaves = tree.n_children == 0
+        np.testing.assert_allclose(counts[leaves], tree.counts[leaves], atol=1e-9)
+        assert tree.weight.min() >= 3 - 1e-9
+    assert growth.tree.depth <= limit.get("max_depth", 300)
+    assert growth.tree.n_leaves <= limit.get("max_leaf_nodes", 300)
+    assert all(c.chosen > c.greedy for c in growth.comparisons.values())
+
+
+def test_threads_and_the_order_of_rows_change_nothing(monkeypatch):
+    monkeypatch.setattr("gaintree.learn.lookahead._WORTH_THREADS", 0)
+    for seed in range(6):
+        examples, options = random_examples(seed, rows=600), Options(lookahead=True, max_depth=4)
+        shuffled = examples.take(np.random.default_rng(0).permutation(600))
+        assert_same_tree(fit(examples, options), fit(shuffled, replace(options, n_jobs=2)), 1e-9)
+
+
+def test_a_fixed_root_stays():
+    model = gt.train(*decoyed(0), lookahead=True, max_leaf_nodes=8, root="decoy")
+    assert model.fitted.attribute(0).name == "decoy"
+    assert model.n_leaves == 8
