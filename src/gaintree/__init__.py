@@ -18,6 +18,9 @@ _MODULES = {
     "adjusted_gain": "api.measures",
     "rank": "api.ranking",
     "Ranking": "api.ranking",
+    "PairRanking": "api.ranking",
+    "select": "api.selection",
+    "Selection": "api.selection",
     "GainSelector": "estimators.selection",
     "adjusted_gain_classif": "estimators.selection",
     "gain_classif": "estimators.selection",
@@ -63,12 +66,15 @@ if TYPE_CHECKING:
     from gaintree.api.model import Model as Model
     from gaintree.api.model import load as load
     from gaintree.api.model import train as train
+    from gaintree.api.ranking import PairRanking as PairRanking
     from gaintree.api.ranking import Ranking as Ranking
     from gaintree.api.ranking import rank as rank
     from gaintree.api.report import Report as Report
     from gaintree.api.report import report as report
     from gaintree.api.segments import Segments as Segments
     from gaintree.api.segments import segments as segments
+    from gaintree.api.selection import Selection as Selection
+    from gaintree.api.selection import select as select
     from gaintree.errors import DataError as DataError
     from gaintree.errors import GainTreeError as GainTreeError
     from gaintree.errors import UsageError as UsageError

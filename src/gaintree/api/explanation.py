@@ -19,10 +19,12 @@ from gaintree.explanation.check import check_answer
 from gaintree.explanation.counts import explain_counts
 from gaintree.explanation.growth import explain_growth
 from gaintree.explanation.node import explain_node
+from gaintree.explanation.together import check_together, explain_together
 from gaintree.explanation.where import Where, read_where
 from gaintree.explanation.working import EVERYTHING, Detail, WorkedMeasure, Working
 from gaintree.files import PathLike, check_output, write_file
 from gaintree.learn.options import Algorithm, Criterion, MaxFeatures, Options
+from gaintree.ranking.joint.given import column_list
 from gaintree.read.options import AS_FOUND, ReadOptions
 from gaintree.render.working import DIGITS, WorkingFormat, notebook_html, render
 from gaintree.schema import Label
@@ -70,6 +72,8 @@ class Explanation(Working):
     threshold="Cut that column here, and not at its best threshold.",
     where='Only the rows that meet this: "Outlook=Sunny", a list of such, or a dict.',
     check="A hand-worked figure for the attribute or, without one, for the entropy.",
+    pairs="Work out what pairs of columns gain together beyond what they gain apart.",
+    given="Work out what each column adds to these: its conditional gain.",
     tree="Show the whole growth of a tree, and its pruning. Naming an `algorithm` does so too.",
     depth="Explain the tree to this depth. None is as deep as 20 steps allow.",
     all="Cut no list of columns, values, thresholds or nodes short.",
@@ -84,6 +88,8 @@ def explain(
     threshold: str | float | date | None = None,
     where: Where = (),
     check: str | float | None = None,
+    pairs: bool = False,
+    given: Names = (),
     tree: bool = False,
     algorithm: Algorithm | None = None,
     depth: int | None = None,
@@ -134,7 +140,11 @@ def explain(
     of_node = {"by": by, "attribute": attribute, "threshold": threshold, "check": check}
     _check_mix(data, counts, tree, of_node, {"depth": depth, **options}, bool(where))
     detail = Detail(EVERYTHING, EVERYTHING, EVERYTHING) if all else Detail()
-    if counts is not None:
+    if pairs or column_list(given):
+        check_together(arguments | {"tree": tree})
+        examples = examples_in_memory("An explanation", arguments)
+        working = explain_together(examples, column_list(given), detail, attribute)
+    elif counts is not None:
         working = explain_counts(counts, measure, detail)
     else:
         examples = examples_in_memory("An explanation", arguments)

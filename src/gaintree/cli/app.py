@@ -14,6 +14,7 @@ from gaintree.render.terminal import printable
 # The command NAME is the function NAME in cli/NAME.py, which is imported only when it is run.
 COMMANDS = {
     "rank": "Score each column by what it tells about the class.",
+    "select": "Choose the columns that each add information.",
     "segments": "Find the few groups of rows with the highest and lowest rates.",
     "train": "Grow a tree or a forest, and print it.",
     "predict": "Add a model's predictions to the rows of a table.",

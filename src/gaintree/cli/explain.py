@@ -12,6 +12,7 @@ from gaintree.cli.options import (
     SCALE,
     ColumnGroup,
     Learning,
+    NameList,
     Output,
     Reading,
     Scale,
@@ -34,6 +35,8 @@ def explain(
     threshold: Annotated[str | None, Parameter(metavar="NUMBER")] = None,
     where: Annotated[tuple[str, ...], Parameter(metavar="CONDITION", show_default=False)] = (),
     check: Annotated[str | None, Parameter(metavar="NUMBER")] = None,
+    pairs: Annotated[bool, Parameter(show_default=False)] = False,
+    given: NameList = (),
     tree: Annotated[bool, Parameter(show_default=False)] = False,
     algorithm: Annotated[
         Algorithm | None,
@@ -67,6 +70,10 @@ def explain(
         Only the rows that meet this: Outlook=Sunny or "age<=30". It may be repeated.
     check
         Check your own figure for the attribute or, without one, for the entropy.
+    pairs
+        Work out what pairs of columns gain together beyond what they gain apart.
+    given
+        Work out what each column adds to these, as a,b.
     tree
         Show the whole growth of a tree, and its pruning.
     algorithm
@@ -90,6 +97,8 @@ def explain(
         threshold=threshold,
         where=where,
         check=check,
+        pairs=pairs,
+        given=given,
         tree=tree,
         algorithm=algorithm,
         depth=depth,

@@ -58,6 +58,10 @@ Output = Annotated[
 AlgorithmOption = Annotated[
     Algorithm, Parameter(alias="-a", converter=one_algorithm, help="The learner.")
 ]
+Jobs = Annotated[
+    int,
+    Parameter(alias="--jobs", show_default=False, help="Threads. Without it, one for each core."),
+]
 NameList = Annotated[
     tuple[str, ...], Parameter(converter=split_list, show_default=False, metavar="NAMES")
 ]

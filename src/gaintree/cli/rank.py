@@ -8,10 +8,13 @@ from gaintree.api import ranking as api
 from gaintree.api.tabular import TableFormat, check_layout
 from gaintree.cli.options import (
     COLUMNS,
+    EVERY_CORE,
     READING,
     SCALE,
     ColumnGroup,
     File,
+    Jobs,
+    NameList,
     Output,
     Reading,
     Scale,
@@ -27,10 +30,13 @@ def rank(
     /,
     *,
     by: Annotated[str, Parameter(metavar="MEASURE")] = "adjusted_gain",
+    pairs: Annotated[bool, Parameter(show_default=False)] = False,
+    given: NameList = (),
     top: int | None = None,
     digits: int = render.DIGITS,
     bins: Bins = "threshold",
     blanks: Blanks = "c45",
+    n_jobs: Jobs = EVERY_CORE,
     format: Annotated[TableFormat | None, Parameter(alias="-f")] = None,
     output: Output = None,
     columns: ColumnGroup = COLUMNS,
@@ -47,6 +53,10 @@ def rank(
     by
         The order: adjusted_gain, gain, gain_ratio, gini_gain, error, symmetrical_uncertainty or
         p_value. Of several, as in gain,error, the first gives the order.
+    pairs
+        List the pairs of columns that tell more together than apart.
+    given
+        Score what each column adds to these, as a,b.
     top
         Show only this many columns.
     digits
@@ -63,5 +73,7 @@ def rank(
     check_layout(top, digits)
     format = format or format_of(path, get_args(TableFormat), "text")
     settings = {"by": by, "bins": bins, "blanks": blanks, **keywords(columns, scale)}
-    ranking = api.rank(file, reading=reading.options(), **settings)
+    ranking = api.rank(
+        file, pairs=pairs, given=given, n_jobs=n_jobs, reading=reading.options(), **settings
+    )
     deliver(ranking, format, path, top, digits)

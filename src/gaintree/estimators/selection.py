@@ -1,6 +1,6 @@
 """Choosing columns in a scikit-learn pipeline."""
 
-from collections.abc import Sized
+from collections.abc import Sequence, Sized
 from numbers import Integral
 from typing import Any, Literal, Self
 
@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from gaintree.api.parameters import documented
 from gaintree.api.ranking import Ranking
+from gaintree.api.selection import Selection
 from gaintree.arrays import Bools, Floats
 from gaintree.count.memory import Counter
 from gaintree.errors import DataError, UsageError
@@ -19,6 +20,7 @@ from gaintree.estimators.inputs import ColumnChoice, column_names, open_features
 from gaintree.ranking.options import Measure, RankOptions
 from gaintree.ranking.order import rank_examples
 from gaintree.ranking.scoring import score
+from gaintree.ranking.selection.choose import select_examples
 from gaintree.read.raw import RawTable
 from gaintree.table.examples import Examples
 from gaintree.table.memory import examples_of
@@ -27,7 +29,7 @@ from gaintree.table.roles import Roles
 
 @documented(
     k='How many to keep, or "all". None keeps those that beat chance, or else the best one.',
-    by="The order, as for `rank`.",
+    by='The order, as for `rank`, or "joint" for that of `select`, which skips copies.',
     keep="Columns to rank with the rest although they look like identifiers.",
 )
 class GainSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -37,6 +39,8 @@ class GainSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     scores_, pvalues_ : the measure `by`, and the p-value, of each column of X.
     ranking_ : the whole result of `rank`.
+    selection_ : by "joint", the result of `select`. Then `scores_` are the bits added, with 0 for
+        a column that was left out, while `pvalues_` and `ranking_` are of each column alone.
 
     Examples
     --------
@@ -49,17 +53,19 @@ class GainSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self,
         k: int | str | None = None,
         *,
-        by: Measure = "adjusted_gain",
+        by: Measure | Literal["joint"] = "adjusted_gain",
         categorical_features: ColumnChoice = None,
         keep: ColumnChoice = None,
+        n_jobs: int | None = None,
     ) -> None:
         self.k = k
         self.by = by
         self.categorical_features = categorical_features
         self.keep = keep
+        self.n_jobs = n_jobs
 
     def fit(self, X: Sized, y: Sized, sample_weight: Sized | None = None) -> Self:
-        options = RankOptions(self.by)
+        options = RankOptions() if self.by == "joint" else RankOptions(self.by)
         if not (self.k in (None, "all") or (isinstance(self.k, Integral) and self.k >= 0)):
             raise UsageError(f"k is a number of columns, 'all' or None, not {self.k!r}.")
         raw = open_for_fit(self, X, y)
@@ -75,9 +81,19 @@ class GainSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             chosen = tuple(column for column in ranking if column.beats_chance) or ranking[:1]
         else:
             chosen = ranking[: None if self.k == "all" else int(self.k)]
-        names = {column.name for column in chosen}
-        self._support = np.array([name in names for name in raw.names])
+        names = [column.name for column in chosen]
+        kept = set(self._jointly(examples, raw.names, len(names)) if self.by == "joint" else names)
+        self._support = np.array([name in kept for name in raw.names])
         return self
+
+    def _jointly(self, examples: Examples, names: Sequence[str], n_kept: int) -> list[str]:
+        """The ranking fills any place that the selection cannot, as with an identifier."""
+        k = None if self.k in (None, 0, "all") else n_kept
+        self.selection_ = Selection(**vars(select_examples(examples, k, self.n_jobs)))
+        bits = {column.name: column.bits_added for column in self.selection_}
+        self.scores_ = np.nan_to_num([bits.get(name, 0.0) for name in names])
+        in_order = list(dict.fromkeys([*bits, *self.ranking_.names]))
+        return in_order[: max(len(bits), 1) if self.k is None else n_kept]
 
     def transform(self, X: Any) -> Any:
         try:

@@ -200,6 +200,26 @@ class Learner:
 
 
 @dataclass(frozen=True)
+class JointGain:
+    """What a column adds to the given ones, or what a pair gains beyond its members."""
+
+    names: tuple[str, ...]
+    joint: Split  # by all of the columns at once
+    apart: tuple[Split, ...]
+    beyond: float  # the joint gain less those apart
+    adjusted: float
+    p_value: float
+    beats_chance: bool
+
+
+@dataclass(frozen=True)
+class Together:
+    given: tuple[str, ...]  # none, for pairs
+    steps: tuple[JointGain, ...]  # best first
+    n_scored: int
+
+
+@dataclass(frozen=True)
 class Working:
     target: str | None  # None where only counts were given
     classes: tuple[Label, ...]
@@ -208,3 +228,4 @@ class Working:
     detail: Detail
     learner: Learner | None = None
     check: Check | None = None
+    together: Together | None = None

@@ -1,10 +1,12 @@
 """From scores to a ranking: which columns beat chance, their marks, and their order."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, compress, product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from msgspec import structs
 
 from gaintree.arrays import Array, Bools, Floats, Ints
 from gaintree.count.counts import ClassCounts, PresenceCounts
@@ -12,10 +14,20 @@ from gaintree.count.memory import Counter
 from gaintree.measures.chance import beats_chance
 from gaintree.measures.ties import TIE
 from gaintree.notices import notice
+from gaintree.ranking.joint.repeats import repeats
 from gaintree.ranking.options import DEFAULTS, Measure, RankOptions
-from gaintree.ranking.result import BLANKS, CHANCE, IDENTIFIER, LEAK, ColumnScore, RankedColumns
+from gaintree.ranking.result import (
+    BLANKS,
+    CHANCE,
+    IDENTIFIER,
+    LEAK,
+    REPEATS,
+    ColumnScore,
+    RankedColumns,
+)
 from gaintree.ranking.scoring import STRONG, Counted, Scores, score
 from gaintree.table.examples import Examples
+from gaintree.table.table import SparseColumns
 
 if TYPE_CHECKING:
     from gaintree.count.examples import StreamedExamples
@@ -25,6 +37,7 @@ if TYPE_CHECKING:
 LEAK_SHARE = 0.9
 LEAK_ROWS = 200
 LEAK_RECALL = 0.9  # or it singles out this part of a rare class
+MOST_COMPARED = 200  # columns of a table in which repeats are looked for
 
 
 def rank_examples(
@@ -40,7 +53,26 @@ def rank_examples(
         return rank_counts(*count_columns(examples), options, of_quantity)
     counter = Counter(examples)
     columns, identifiers = map(counter.columns, (examples.features, examples.identifiers))
-    return rank_counts(counter.classes, columns, identifiers, options, of_quantity)
+    ranking = rank_counts(counter.classes, columns, identifiers, options, of_quantity)
+    return with_repeats(ranking, examples)
+
+
+def with_repeats(ranking: RankedColumns, examples: Examples) -> RankedColumns:
+    """Note each column that beats chance but only repeats a better one."""
+    table = examples.features
+    if len(table.attributes) > MOST_COMPARED or isinstance(table.columns, SparseColumns):
+        return ranking
+    names = table.names
+    found = repeats(examples, [names.index(c.name) for c in ranking if c.beats_chance])
+    originals = {names[j]: names[original] for j, original in found.items()}
+
+    def noted(column: ColumnScore) -> ColumnScore:
+        if (original := originals.get(column.name)) is None:
+            return column
+        note = "; ".join(filter(None, [column.note, f"{REPEATS} {original}"]))
+        return structs.replace(column, note=note, repeats=original)
+
+    return replace(ranking, attributes=tuple(map(noted, ranking)))
 
 
 def rank_counts(
@@ -60,8 +92,18 @@ def rank_counts(
             yield counts
 
     scores = score(classes, chain(columns, counted()), options, in_two_views=of_quantity)
-    plain, rows = scores.plain, round(float(classes.weights.sum()))
-    aside = np.arange(len(plain.name))[::-1] < n_identifiers
+    rows = round(float(classes.weights.sum()))
+    aside = np.arange(len(scores.p_value))[::-1] < n_identifiers
+    attributes = ranked(scores, rows, aside, options, of_quantity)
+    quarters = tuple(map(str, classes.target.values)) if of_quantity else ()
+    return RankedColumns(classes.target.name, rows, scores.entropy, attributes, options, quarters)
+
+
+def ranked(
+    scores: Scores, rows: int, aside: Bools, options: RankOptions, of_quantity: bool = False
+) -> tuple[ColumnScore, ...]:
+    """Best first, and then the columns that were set `aside`."""
+    plain = scores.plain
     beats = np.zeros(len(aside), bool)
     beats[~aside] = beats_chance(scores.p_value[~aside])
     order = best_first(scores, beats, options.by)
@@ -82,9 +124,7 @@ def rank_counts(
         *(scores.adjusted_gain, scores.p_value, _notes(scores, rows, beats, aside)),
         *(scores.symmetrical_uncertainty, plain.cuts, beats, scores.error_reduction),
     )
-    ranked = tuple(map(ColumnScore, *map(in_order, fields)))
-    quarters = tuple(map(str, classes.target.values)) if of_quantity else ()
-    return RankedColumns(classes.target.name, rows, scores.entropy, ranked, options, quarters)
+    return tuple(map(ColumnScore, *map(in_order, fields)))
 
 
 def best_first(scores: Scores, beats: Bools, by: Measure) -> Ints:

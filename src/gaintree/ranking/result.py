@@ -1,8 +1,9 @@
 """A ranking, as plain data."""
 
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import overload
+from typing import Generic, TypeVar, overload
 
 import msgspec
 
@@ -14,6 +15,9 @@ IDENTIFIER = "identifier"
 CHANCE = "may be chance"
 LEAK = "possible leak"
 BLANKS = "blanks predict"
+REPEATS = "repeats"  # and the other column's name
+
+Item = TypeVar("Item")
 
 
 class ColumnScore(msgspec.Struct, frozen=True, gc=False):
@@ -33,37 +37,60 @@ class ColumnScore(msgspec.Struct, frozen=True, gc=False):
     cuts: tuple[Threshold, ...]  # the threshold, or the edges of MDL bins
     beats_chance: bool
     error_reduction: float = 0.0  # the fall in misclassification error
+    repeats: str | None = None  # a better column that all but settles this one
 
 
-@dataclass(frozen=True, eq=False)
-class RankedColumns:
-    """Columns, best first. An index, a slice or a column's name picks from them."""
+class Scored(ABC, Generic[Item]):
+    """What a ranking or a selection has. An index, a slice or a name picks from its items."""
 
     target: str
     rows: int  # with copies, their total
     entropy: float
-    attributes: tuple[ColumnScore, ...]
-    options: RankOptions
-    quarters: tuple[str, ...] = ()  # the classes that a numeric target was cut into
+    quarters: tuple[str, ...]  # the classes that a numeric target was cut into
+
+    @property
+    @abstractmethod
+    def names(self) -> Sequence[object]: ...
+
+    @abstractmethod
+    def _items(self) -> tuple[Item, ...]: ...
 
     def __len__(self) -> int:
-        return len(self.attributes)
+        return len(self._items())
 
-    def __iter__(self) -> Iterator[ColumnScore]:
-        return iter(self.attributes)
+    def __iter__(self) -> Iterator[Item]:
+        return iter(self._items())
 
     @overload
-    def __getitem__(self, key: int | str) -> ColumnScore: ...
+    def __getitem__(self, key: int | str) -> Item: ...
     @overload
-    def __getitem__(self, key: slice) -> tuple[ColumnScore, ...]: ...
-    def __getitem__(self, key: int | str | slice) -> ColumnScore | tuple[ColumnScore, ...]:
+    def __getitem__(self, key: slice) -> tuple[Item, ...]: ...
+    def __getitem__(self, key: int | str | slice) -> Item | tuple[Item, ...]:
         if not isinstance(key, str):
-            return self.attributes[key]
-        for column in self.attributes:
-            if column.name == key:
-                return column
-        raise DataError(f"There is no column {key!r}.{suggest(key, self.names)}")
+            return self._items()[key]
+        names = self.names
+        if key not in names:
+            hint = suggest(key, [name for name in names if isinstance(name, str)])
+            raise DataError(f"There is no column {key!r}.{hint}")
+        return self._items()[names.index(key)]
+
+
+@dataclass(frozen=True, eq=False)
+class RankedColumns(Scored[ColumnScore]):
+    """Columns, best first."""
+
+    target: str
+    rows: int
+    entropy: float
+    attributes: tuple[ColumnScore, ...]
+    options: RankOptions
+    quarters: tuple[str, ...] = ()
+    given: tuple[str, ...] = ()  # the columns that each gain is conditional on
+    entropy_left: float | None = None  # given those
 
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.attributes]
+
+    def _items(self) -> tuple[ColumnScore, ...]:
+        return self.attributes

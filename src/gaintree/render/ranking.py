@@ -1,11 +1,30 @@
 """A ranking as a document, and as records."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from gaintree.ranking.result import BLANKS, CHANCE, IDENTIFIER, LEAK, ColumnScore, RankedColumns
-from gaintree.render.document.blocks import Bar, Block, Grid, Paragraph, Prose, Span, say
+from gaintree.ranking.result import (
+    BLANKS,
+    CHANCE,
+    IDENTIFIER,
+    LEAK,
+    REPEATS,
+    ColumnScore,
+    RankedColumns,
+    Scored,
+)
+from gaintree.render.document.blocks import (
+    Bar,
+    Block,
+    Grid,
+    Paragraph,
+    Prose,
+    Span,
+    Text,
+    joined,
+    say,
+)
 from gaintree.render.terminal import plural
 
 DIGITS = 4
@@ -24,37 +43,49 @@ _WEAK = 0.05  # of the class's entropy
 _VISIBLE = 10.0**-DIGITS
 
 
-def heading(ranking: RankedColumns) -> str:
+def heading(ranking: Scored[Any]) -> str:
     size = "shares" if ranking.rows <= 1 and ranking.entropy else plural(ranking.rows, "row")
     return f"{ranking.target}: {size}, entropy {ranking.entropy:.4f} bits"
 
 
-def remarks(ranking: RankedColumns) -> list[str]:
+def quarters_remark(ranking: Scored[Any]) -> list[Text]:
+    text = "Gains tell which quarter {} falls in: {}."
+    return [say(text, ranking.target, "; ".join(ranking.quarters))] if ranking.quarters else []
+
+
+def remarks(ranking: RankedColumns) -> list[Text]:
     """What a reader should know beside the numbers."""
     if not ranking.entropy:
-        return ["Every row has the same target, so there is nothing to gain."]
+        return [say("Every row has the same target, so there is nothing to gain.")]
     tested = [column for column in ranking if column.note != IDENTIFIER]
-    said = []
-    if ranking.quarters:
-        quarters = "; ".join(ranking.quarters)
-        said.append(f"Gains tell which quarter {ranking.target} falls in: {quarters}.")
+    said = quarters_remark(ranking)
+    if ranking.given:
+        text = "Each gain is what a column adds to {}, after which {} bits are left."
+        said.append(say(text, joined(ranking.given, last=" and "), f"{ranking.entropy_left:.4f}"))
     if math.isnan(tested[0].p_value):
-        said.append("Shares do not say how many rows there were, so chance cannot be judged.")
+        said.append(say("Shares do not say how many rows there were, so chance cannot be judged."))
     elif not any(column.beats_chance for column in tested):
-        said.append(f"{plural(ranking.rows, 'row')} cannot rule out chance for any column.")
-        if len(tested) > 1 and all(c.adjusted_gain < _WEAK * ranking.entropy for c in tested):
-            said.append(
+        said.append(say("{} cannot rule out chance for any column.", plural(ranking.rows, "row")))
+        weak = all(column.adjusted_gain < _WEAK * ranking.entropy for column in tested)
+        if len(tested) > 1 and weak and not ranking.given:
+            text = (
                 "Scoring one column at a time can miss columns that predict only together. "
-                "A tree can find them."
+                "--pairs and the select command can find them."
             )
-    notes = {column.note for column in tested}
-    if any(LEAK in note for note in notes):
-        said.append("A possible leak all but gives a class away. Is it known before the class is?")
-    if any(BLANKS in note for note in notes) and ranking.options.blanks != "separate":
-        said.append("Only adjusted gain and p count a blank as a value.")
+            said.append(say(text))
+    return said + list(map(say, _about_notes(ranking, tested)))
+
+
+def _about_notes(ranking: RankedColumns, tested: Sequence[ColumnScore]) -> Iterator[str]:
+    marks = {column.note.partition(f"{REPEATS} ")[0] for column in tested}
+    if any(LEAK in note for note in marks):
+        yield "A possible leak all but gives a class away. Is it known before the class is?"
+    if any(BLANKS in note for note in marks) and ranking.options.blanks != "separate":
+        yield "Only adjusted gain and p count a blank as a value."
+    if any(column.repeats is not None for column in tested):
+        yield "A repeat adds little to the column that it repeats. The select command skips it."
     if any(column.cuts and column.adjusted_gain > column.gain + _VISIBLE for column in tested):
-        said.append("Adjusted gain uses several bins of a number, so it can be above the gain.")
-    return said
+        yield "Adjusted gain uses several bins of a number, so it can be above the gain."
 
 
 def records(ranking: RankedColumns, top: int | None = None) -> list[dict[str, Any]]:
@@ -80,9 +111,9 @@ def blocks(ranking: RankedColumns, top: int | None = None, digits: int = DIGITS)
         columns.append(("note", "<", notes))
     said = remarks(ranking)
     if more := len(ranking) - len(shown):
-        said.insert(0, f"And {plural(more, 'more column')}.")
+        said.insert(0, say("And {}.", plural(more, "more column")))
     title = Paragraph((heading(ranking),))
-    return [title, Grid.of_columns(columns), *(Paragraph(say(remark)) for remark in said)]
+    return [title, Grid.of_columns(columns), *map(Paragraph, said)]
 
 
 def bars(lengths: Sequence[float]) -> list[Bar]:

@@ -82,6 +82,12 @@ def binned_table(examples: Examples, n_threads: int = 1) -> BinnedTable:
     return BinnedTable(examples, columns, codes, coarse, coarse.max(axis=1).astype(np.int64) + 1)
 
 
+def quarters_of(examples: Examples) -> tuple[tuple[str, ...], Examples]:
+    """The names of a numeric target's quarters, if it is one, and the examples with classes."""
+    classed = examples.in_quarters()
+    return tuple(map(str, classed.target.values)) if examples.schema.is_quantity else (), classed
+
+
 def check_joint(examples: Examples) -> None:
     """Refuse a table whose columns cannot be scored together."""
     table = examples.features

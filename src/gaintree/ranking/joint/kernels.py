@@ -5,44 +5,47 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gaintree.arrays import Array
 from gaintree.engine import entry, kernel
 from gaintree.engine.intrinsics import popcount
 from gaintree.engine.types import Float64s, Int16s, Int64s, Matrix, UInt8s, UInt64s, Writable
 
-TILE = 128  # columns whose counts against one column stay in the processor's cache
 WORDS_AT_ONCE = 4
 
 
-class PairRows(NamedTuple):
-    """Rows in coarse bins. Without weights they are also held as sets of bits, which count faster.
+class Tiles(NamedTuple):
+    """Columns in runs of equal width, so that each loop can go across the columns of a run.
 
-    A column has a set for each bin but its last, whose counts follow from the others'. The rows
-    are sorted by class, and each class fills a multiple of WORDS_AT_ONCE words.
+    Column `order[first_column[t] + i]` is the i-th of tile t. Its bin v is at the place
+    `first_bin[t] + v * (columns of the tile) + i`.
     """
 
+    order: Int64s  # (columns,)
+    widths: Int64s  # (tiles,)
+    first_column: Int64s  # (tiles + 1,)
+    first_bin: Int64s  # (tiles + 1,)
+
+
+class BitSets(NamedTuple):
+    """The rows of each bin. They are sorted by class, and a class starts a run of WORDS_AT_ONCE."""
+
+    bits: Matrix[UInt64s]  # (words, bins)
+    first_word: Int64s  # (classes + 1,)
+    tallies: Matrix[Int64s]  # (classes, bins)
+
+
+class WeightedRows(NamedTuple):
     coarse: Matrix[UInt8s]  # (columns, rows)
     labels: Int64s
-    weights: Float64s  # (rows,) or empty
-    first_bin: Int64s  # (columns + 1,) so column j's first set is first_bin[j] - j
-    tallies: Matrix[Float64s]  # (classes, bins)
-    bits: Matrix[UInt64s]  # (words, sets)
-    first_word: Int64s  # (classes + 1,)
+    weights: Float64s
+    n_classes: int
 
 
-class PairChance(NamedTuple):
-    """What turns a pair's tallies into a score. Gains are G, which is 2 · ln 2 · rows · bits."""
+class SizeTables(NamedTuple):
+    """By a whole number of rows."""
 
-    n_ln_n: Float64s  # for small whole numbers, if there are no weights
-    by_size: Float64s  # a branch's part of the mean G by chance, over the share of rows outside it
-    total: float  # the weight of all rows
-    unsplit: float  # G of a split into pure branches
-    gain: Float64s  # (columns,) of each alone
-    expected: Float64s  # (columns,)
-
-
-class PairScratch(NamedTuple):
-    shared: Int64s  # (classes · most bins · TILE · most bins,) the rows that two sets share
-    joint: Float64s  # (classes · most bins²,)
+    n_ln_n: Float64s  # empty if there are weights
+    expected: Float64s  # a branch's part of the mean G by chance; larger branches have the last
 
 
 @entry
@@ -61,7 +64,7 @@ def find_bins(cells: Float64s | Int64s, edges: Float64s | Int64s, codes: Writabl
 def pack_bits(
     coarse: Matrix[UInt8s], places: Int64s, first_bin: Int64s, bits: Writable[Matrix[UInt64s]]
 ) -> None:
-    """Set bit places[row] of the set for each row's bin. `bits` is (bins, words)."""
+    """Set bit places[row] for each row's bin. `bits` is (bins, words), column after column."""
     for j in range(len(coarse)):
         column, own = coarse[j], bits[first_bin[j] :]
         for i in range(len(places)):
@@ -70,112 +73,136 @@ def pack_bits(
 
 
 @entry
-def score_pairs(
-    rows: PairRows,
-    chance: PairChance,
-    a: int,
-    start: int,
-    scratch: Writable[PairScratch],
-    gains: Writable[Float64s],
+def pair_with_sets(
+    sets: BitSets,
+    tiles: Tiles,
+    tables: SizeTables,
+    own: Int64s,
+    first_tile: int,
+    joint: Writable[Matrix[Int64s]],
+    sums: Writable[Matrix[Float64s]],
+) -> None:
+    """Pair the column whose bins are `own` with those of each tile from the first.
+
+    `joint` has room for (classes · own bins · a tile's bins + 1, the columns of a tile). `sums`
+    is (2, columns) in the tiles' order: each pair's rows times its remainder in nats, and its
+    mean G by chance.
+    """
+    n_classes, last = len(sets.tallies), len(own) - 1
+    for t in range(first_tile, len(tiles.widths)):
+        width, n = tiles.widths[t], tiles.first_column[t + 1] - tiles.first_column[t]
+        for label in range(n_classes):
+            lines, tallies = joint[label * len(own) * width :], sets.tallies[label]
+            for line in range(len(own) * width):
+                _fill(lines[line], n, 0)
+            for w in range(sets.first_word[label], sets.first_word[label + 1], WORDS_AT_ONCE):
+                for u in range(last):
+                    for v in range(width - 1):
+                        theirs = tiles.first_bin[t] + v * n
+                        _count_shared(sets.bits[w:], own[u], theirs, lines[u * width + v], n)
+            # The last bin of each column has the rows that its others lack.
+            for u in range(last):
+                _fill(lines[u * width + width - 1], n, tallies[own[u]])
+                for v in range(width - 1):
+                    _add(lines[u * width + width - 1], n, lines[u * width + v], -1)
+            for v in range(width):
+                _add(lines[last * width + v], n, tallies[tiles.first_bin[t] + v * n :], 1)
+                for u in range(last):
+                    _add(lines[last * width + v], n, lines[u * width + v], -1)
+        _score(tables, joint, n_classes, len(own) * width, tiles.first_column[t], n, sums)
+
+
+@entry
+def pair_with_rows(
+    rows: WeightedRows,
+    tiles: Tiles,
+    tables: SizeTables,
+    column: int,
+    own_width: int,
+    first_tile: int,
+    joint: Writable[Matrix[Float64s]],
+    sums: Writable[Matrix[Float64s]],
+) -> None:
+    """As `pair_with_sets`."""
+    own = rows.coarse[column]
+    for t in range(first_tile, len(tiles.widths)):
+        width, n = tiles.widths[t], tiles.first_column[t + 1] - tiles.first_column[t]
+        for line in range(rows.n_classes * own_width * width):
+            _fill(joint[line], n, 0)
+        for j in range(n):
+            theirs = rows.coarse[tiles.order[tiles.first_column[t] + j]]
+            for i in range(len(own)):
+                line = (rows.labels[i] * own_width + np.int64(own[i])) * width + np.int64(theirs[i])
+                joint[np.uint64(line), j] += rows.weights[i]
+        _score(tables, joint, rows.n_classes, own_width * width, tiles.first_column[t], n, sums)
+
+
+@kernel
+def _count_shared(bits: UInt64s, own: int, theirs: int, counts: Array, n: int) -> None:
+    a0, a1, a2, a3 = bits[0, own], bits[1, own], bits[2, own], bits[3, own]
+    b0, b1, b2, b3 = bits[0][theirs:], bits[1][theirs:], bits[2][theirs:], bits[3][theirs:]
+    for i in range(n):
+        first = popcount(a0 & b0[i]) + popcount(a1 & b1[i])
+        counts[i] += first + popcount(a2 & b2[i]) + popcount(a3 & b3[i])
+
+
+@kernel
+def _score(
+    tables: SizeTables,
+    joint: Array,
+    n_classes: int,
+    n_branches: int,
+    first: int,
+    n: int,
+    sums: Float64s,
+) -> None:
+    mixed, expected = sums[0][first:], sums[1][first:]
+    sizes, largest = joint[n_classes * n_branches], len(tables.expected) - 1
+    _fill(mixed, n, 0)
+    _fill(expected, n, 0)
+    for branch in range(n_branches):
+        _fill(sizes, n, 0)
+        for label in range(n_classes):
+            tallies = joint[label * n_branches + branch]
+            _add(sizes, n, tallies, 1)
+            for i in range(n):
+                mixed[i] -= _n_ln_n(tables, tallies[i])
+        for i in range(n):
+            mixed[i] += _n_ln_n(tables, sizes[i])
+            expected[i] += tables.expected[np.uint64(min(int(sizes[i]), largest))]
+
+
+@kernel
+def _n_ln_n(tables: SizeTables, n: float) -> float:
+    if n < len(tables.n_ln_n):
+        return float(tables.n_ln_n[np.uint64(n)])
+    return n * math.log(n) if n > 0 else 0.0
+
+
+@kernel
+def _fill(line: Array, n: int, value: int) -> None:
+    for i in range(n):
+        line[i] = value
+
+
+@kernel
+def _add(line: Array, n: int, other: Array, times: int) -> None:
+    for i in range(n):
+        line[i] += times * other[i]
+
+
+@entry
+def surprises_of(
+    together: Matrix[Float64s],
+    alone: Matrix[Float64s],
+    own: int,
+    unsplit: float,
     surprises: Writable[Float64s],
 ) -> None:
-    """For column a with each from `start` on: the pair's G less its mean by chance, and about
-    -2 ln p for what the pair has beyond its members."""
-    first_bin, n_columns = rows.first_bin, len(rows.coarse)
-    for low in range(start, n_columns, TILE):
-        high = min(low + TILE, n_columns)
-        first_set, n_sets = first_bin[low] - low, first_bin[high] - high - first_bin[low] + low
-        if not len(rows.weights):
-            _count_shared(rows, a, first_set, n_sets, scratch.shared)
-        for b in range(low, high):
-            if len(rows.weights):
-                _joint_of_rows(rows, a, b, scratch.joint)
-            else:
-                shared = scratch.shared[first_bin[b] - b - first_set :]
-                _joint_of_sets(rows, a, b, shared, n_sets, scratch.joint)
-            n_branches = (first_bin[a + 1] - first_bin[a]) * (first_bin[b + 1] - first_bin[b])
-            gain, expected = _gain(chance, scratch, n_branches, len(rows.tallies))
-            freedom = expected - chance.expected[a] - chance.expected[b]
-            excess = gain - chance.gain[a] - chance.gain[b] - freedom
-            gains[b] = gain - expected
-            # Padé's form of the chi-square's exponent, excess - freedom · ln(1 + excess / freedom).
-            surprises[b] = excess * abs(excess) / (2 * max(freedom, 1.0) + 4 / 3 * abs(excess))
-
-
-@kernel
-def _count_shared(rows: PairRows, a: int, first_set: int, n_sets: int, shared: Int64s) -> None:
-    """`shared` becomes (classes, a's sets, n_sets)."""
-    own, n_own = rows.first_bin[a] - a, rows.first_bin[a + 1] - rows.first_bin[a] - 1
-    bits = rows.bits
-    for i in range(len(rows.tallies) * n_own * n_sets):
-        shared[i] = 0
-    for label in range(len(rows.tallies)):
-        for w in range(rows.first_word[label], rows.first_word[label + 1], WORDS_AT_ONCE):
-            b0, b1 = bits[w][first_set:], bits[w + 1][first_set:]
-            b2, b3 = bits[w + 2][first_set:], bits[w + 3][first_set:]
-            for u in range(n_own):
-                a0, a1 = bits[w, own + u], bits[w + 1, own + u]
-                a2, a3 = bits[w + 2, own + u], bits[w + 3, own + u]
-                counts = shared[(label * n_own + u) * n_sets :]
-                for s in range(n_sets):
-                    first = popcount(a0 & b0[s]) + popcount(a1 & b1[s])
-                    counts[s] += first + popcount(a2 & b2[s]) + popcount(a3 & b3[s])
-
-
-@kernel
-def _joint_of_sets(
-    rows: PairRows, a: int, b: int, shared: Int64s, n_sets: int, joint: Float64s
-) -> None:
-    """`joint` becomes (classes, a's bins, b's bins)."""
-    of_a, of_b = rows.first_bin[a], rows.first_bin[b]
-    last_a, last_b = rows.first_bin[a + 1] - of_a - 1, rows.first_bin[b + 1] - of_b - 1
-    at = 0
-    for label in range(len(rows.tallies)):
-        tallies, last_line = rows.tallies[label], at + last_a * (last_b + 1)
-        for v in range(last_b + 1):
-            joint[np.uint64(last_line + v)] = tallies[np.uint64(of_b + v)]
-        for u in range(last_a):
-            left, line = tallies[np.uint64(of_a + u)], (label * last_a + u) * n_sets
-            for v in range(last_b + 1):
-                count = float(shared[np.uint64(line + v)]) if v < last_b else left
-                left -= count
-                joint[np.uint64(at + v)] = count
-                joint[np.uint64(last_line + v)] -= count
-            at += last_b + 1
-        at += last_b + 1
-
-
-@kernel
-def _joint_of_rows(rows: PairRows, a: int, b: int, joint: Float64s) -> None:
-    width = rows.first_bin[b + 1] - rows.first_bin[b]
-    n_branches = (rows.first_bin[a + 1] - rows.first_bin[a]) * width
-    for i in range(len(rows.tallies) * n_branches):
-        joint[i] = 0
-    of_a, of_b = rows.coarse[a], rows.coarse[b]
-    for i in range(len(of_a)):
-        branch = np.int64(of_a[i]) * width + np.int64(of_b[i])
-        joint[np.uint64(rows.labels[i] * n_branches + branch)] += rows.weights[i]
-
-
-@kernel
-def _gain(
-    chance: PairChance, scratch: PairScratch, n_branches: int, n_classes: int
-) -> tuple[float, float]:
-    """G, and its mean by chance."""
-    mixed, expected, largest = 0.0, 0.0, len(chance.by_size) - 1
-    for branch in range(n_branches):
-        size, pure = 0.0, 0.0
-        for label in range(n_classes):
-            tally = scratch.joint[np.uint64(label * n_branches + branch)]
-            size += tally
-            pure += _n_ln_n(chance, tally)
-        mixed += _n_ln_n(chance, size) - pure
-        expected += chance.by_size[np.uint64(min(int(size + 0.5), largest))] * (chance.total - size)
-    return chance.unsplit - 2 * mixed, expected / chance.total
-
-
-@kernel
-def _n_ln_n(chance: PairChance, n: float) -> float:
-    if n < len(chance.n_ln_n):
-        return float(chance.n_ln_n[np.uint64(int(n))])
-    return n * math.log(n) if n > 0 else 0.0
+    """About -2 ln p for what each pair has beyond its members, from the sums of the pairs, of the
+    columns alone, and the first sum of no split at all."""
+    for i in range(len(surprises)):
+        freedom = together[1, i] - alone[1, i] - alone[1, own]
+        excess = 2 * (alone[0, i] + alone[0, own] - unsplit - together[0, i]) - freedom
+        # Padé's form of the chi-square's exponent, excess - freedom · ln(1 + excess / freedom).
+        surprises[i] = excess * abs(excess) / (2 * max(freedom, 1.0) + 4 / 3 * abs(excess))

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -10,10 +9,10 @@ from gaintree.arrays import Array, Floats, Ints
 from gaintree.measures.impurity import entropy, n_log_n
 from gaintree.measures.shuffling import Margins, shuffled_gain
 from gaintree.measures.uneven import design_effect
-from gaintree.notices import plural, progress
+from gaintree.notices import progress
 from gaintree.ranking.joint import kernels
 from gaintree.ranking.joint.bins import BinnedTable
-from gaintree.ranking.joint.kernels import TILE, WORDS_AT_ONCE, PairChance, PairRows, PairScratch
+from gaintree.ranking.joint.kernels import WORDS_AT_ONCE, BitSets, SizeTables, Tiles, WeightedRows
 from gaintree.table.examples import Examples
 from gaintree.threads import thread_map
 
@@ -22,6 +21,7 @@ from gaintree.threads import thread_map
 MOST_WORK = 200_000_000_000
 _ROWS_PER_CLASS, _ROWS_PER_WEIGHTED = 1_000, 10
 _WORK_AT_ONCE = 500_000_000
+_TILE, _WEIGHTED_TILE = 128, 8  # columns whose counts against one stay in the processor's cache
 _TABULATED = 1 << 17
 _SIZES_WORKED_OUT = 40  # the mean gain of other branches lies between theirs
 
@@ -34,13 +34,6 @@ class ScannedPairs:
     n_leading: int | None  # if not all were: every pair had one of so many best columns
 
 
-def screen_remark(n_leading: int) -> str:
-    return (
-        "The table is too large for all of its pairs. Only those were tried that have one of the "
-        f"{plural(n_leading, 'column')} that tell most alone."
-    )
-
-
 def weight_effect(examples: Examples) -> float:
     """How many times uneven weights raise the G that chance gives."""
     if not examples.is_uneven:
@@ -51,36 +44,60 @@ def weight_effect(examples: Examples) -> float:
 
 
 class PairScanner:
+    """Inside, columns go by their places in the tiles, and a split by its two sums: the rows times
+    its remainder in nats, and its mean G by chance."""
+
     def __init__(self, table: BinnedTable, n_threads: int = 1) -> None:
-        self._table, self._n_threads = table, n_threads
-        examples = table.examples
+        self._table, self._n_threads, examples = table, n_threads, table.examples
         rows = examples.n_rows * (1 if examples.weights is None else _ROWS_PER_WEIGHTED)
         self._work_per_pair = rows + _ROWS_PER_CLASS * examples.n_classes
+        self._tiles = tiles = _tiled(
+            table.widths, _TILE if examples.weights is None else _WEIGHTED_TILE
+        )
+        self._place, self._first_bin = np.argsort(tiles.order), np.append(0, table.widths.cumsum())
+        self._tile = np.searchsorted(tiles.first_column, np.arange(len(tiles.order)), "right") - 1
+        # (bins,) where the tiles have each bin, column after column
+        owner = np.arange(len(tiles.order)).repeat(table.widths)
+        place, tile = self._place[owner], self._tile[self._place[owner]]
+        steps = (np.arange(len(owner)) - self._first_bin[owner]) * np.diff(tiles.first_column)[tile]
+        self._bins = tiles.first_bin[tile] + steps + place - tiles.first_column[tile]
+        self._rows, tallies = self._bit_sets() if examples.weights is None else self._weighted()
+
+        classes, sizes = tallies[: table.widths[0]].sum(axis=0), tallies.sum(axis=1)
+        n_tabulated = min(examples.n_rows + 1, _TABULATED) if examples.weights is None else 0
+        n_ln_n = math.log(2) * n_log_n(np.arange(n_tabulated))
+        self._tables = SizeTables(n_ln_n, _expected_by_size(np.ceil(classes)))
+        self._unsplit = math.log(2) * float(classes.sum() * entropy(classes))
+        mixed = math.log(2) * (n_log_n(sizes) - n_log_n(tallies).sum(axis=1))
+        expected = self._tables.expected.take(sizes.astype(np.intp), mode="clip")
+        alone = np.add.reduceat([mixed, expected], self._first_bin[:-1], axis=1)
+        self._alone = np.ascontiguousarray(alone[:, tiles.order])
 
     def best(self, n_kept: int) -> ScannedPairs:
-        n_columns = len(self._table.widths)
+        n_columns = len(self._place)
         most_pairs = MOST_WORK // self._work_per_pair
         leading, n_leading = np.arange(n_columns - 1), None
         if math.comb(n_columns, 2) > most_pairs:
             n_leading = max(most_pairs // n_columns, 1)
-            alone = self._chance.gain - self._chance.expected
-            leading = np.sort(np.argsort(-alone, kind="stable")[:n_leading])
+            leading = np.sort(np.argsort(-self._gains(self._alone), kind="stable")[:n_leading])
         step = max(_WORK_AT_ONCE // (self._work_per_pair * n_columns), 1)
-        self._rows, self._chance  # noqa: B018  # made once, before any thread starts
 
         def block(i: int) -> tuple[Ints, Floats]:
             share = i * step / len(leading)
             progress("Scanning pairs", share if n_leading else share * (2 - share))
             firsts = leading[i * step : (i + 1) * step]
-            surprises = np.full((len(firsts), n_columns), -np.inf)
-            scratch, gains = self._scratch(), np.empty(n_columns)
+            start = 0 if n_leading else int(firsts[0]) + 1
+            surprises = np.empty((len(firsts), n_columns))
             for line, a in zip(surprises, firsts.tolist(), strict=True):
-                start = 0 if n_leading else a + 1
-                kernels.score_pairs(self._rows, self._chance, a, start, scratch, gains, line)
-                if n_leading:
-                    line[leading[leading <= a]] = -np.inf
-            first, second = np.divmod(_highest(surprises.ravel(), n_kept), n_columns)
-            return np.stack([firsts[first], second], axis=1), surprises[first, second]
+                sums = self._sums(a, 0 if n_leading else a + 1)
+                kernels.surprises_of(sums, self._alone, a, self._unsplit, line)
+                line[leading[leading <= a] if n_leading else slice(a + 1)] = -np.inf
+            first, second = np.divmod(
+                _highest(surprises[:, start:].ravel(), n_kept), n_columns - start
+            )
+            return np.stack([firsts[first], second + start], axis=1), surprises[
+                first, second + start
+            ]
 
         found = thread_map(block, -(-len(leading) // step), self._n_threads)
         progress("Scanning pairs", 1)
@@ -88,77 +105,77 @@ class PairScanner:
         surprises = np.concatenate([np.zeros(0), *(surprises for _, surprises in found)])
         kept = _highest(surprises, n_kept)
         n_pairs = math.comb(n_columns, 2) - math.comb(n_columns - len(leading), 2)
-        return ScannedPairs(np.sort(pairs[kept], axis=1), surprises[kept], n_pairs, n_leading)
+        pairs = np.sort(self._tiles.order[pairs[kept]], axis=1)
+        return ScannedPairs(pairs, surprises[kept], n_pairs, n_leading)
 
     def gains_with(self, column: int) -> Floats:
         """(columns,) the G of each together with this one, less its mean by chance."""
-        gains, surprises = np.empty((2, len(self._table.widths)))
-        kernels.score_pairs(self._rows, self._chance, column, 0, self._scratch(), gains, surprises)
+        return self._gains(self._sums(int(self._place[column]), 0))[self._place]
+
+    def _gains(self, sums: Floats) -> Floats:
+        gains: Floats = 2 * (self._unsplit - sums[0]) - sums[1]
         return gains
 
-    def _scratch(self) -> PairScratch:
-        size = self._table.examples.n_classes * int(self._table.widths.max()) ** 2
-        return PairScratch(np.empty(size * TILE, np.int64), np.empty(size))
+    def _sums(self, place: int, start: int) -> Floats:
+        """(2, columns) of this column's pairs, at least from `start` on."""
+        tiles, rows, column = self._tiles, self._rows, int(self._tiles.order[place])
+        own = self._bins[self._first_bin[column] : self._first_bin[column + 1]]
+        n_lines = self._table.examples.n_classes * len(own) * int(tiles.widths[-1]) + 1
+        sums, tile = np.zeros((2, len(tiles.order))), int(self._tile[start])
+        if isinstance(rows, BitSets):
+            joint = np.empty((n_lines, _TILE), np.int64)
+            kernels.pair_with_sets(rows, tiles, self._tables, own, tile, joint, sums)
+        else:
+            room = np.empty((n_lines, _WEIGHTED_TILE))
+            kernels.pair_with_rows(rows, tiles, self._tables, column, len(own), tile, room, sums)
+        return sums
 
-    @cached_property
-    def _rows(self) -> PairRows:
+    def _weighted(self) -> tuple[WeightedRows | BitSets, Floats]:
+        """And the tallies, (bins, classes)."""
         table, examples = self._table, self._table.examples
         labels, n_classes = examples.labels.astype(np.int64), examples.n_classes
-        first_bin = np.append(0, np.cumsum(table.widths))
-        if examples.weights is not None:
-            weights = examples.weights / weight_effect(examples)
-            by_column = [
-                np.bincount(labels * width + codes, weights, n_classes * width).reshape(-1, width)
-                for codes, width in zip(table.coarse, table.widths.tolist(), strict=True)
-            ]
-            tallies, no_bits = np.hstack(by_column, dtype=np.float64), np.zeros((0, 0), np.uint64)
-            return PairRows(table.coarse, labels, weights, first_bin, tallies, no_bits, first_bin)
-        sizes = np.bincount(labels, minlength=n_classes)
+        weights = examples.row_weights / weight_effect(examples)
+        by_column = [
+            np.bincount(codes.astype(np.intp) * n_classes + labels, weights, width * n_classes)
+            for codes, width in zip(table.coarse, table.widths.tolist(), strict=True)
+        ]
+        tallies = np.concatenate(by_column, dtype=np.float64).reshape(-1, n_classes)
+        return WeightedRows(table.coarse, labels, weights, n_classes), tallies
+
+    def _bit_sets(self) -> tuple[WeightedRows | BitSets, Floats]:
+        labels = self._table.examples.labels.astype(np.int16)  # narrow, to be sorted by radix
+        sizes = np.bincount(labels, minlength=self._table.examples.n_classes)
         n_words = np.maximum(-(-sizes // (64 * WORDS_AT_ONCE)), 1) * WORDS_AT_ONCE
         first_word = np.append(0, np.cumsum(n_words))
         padding = (64 * first_word[:-1] - np.cumsum(sizes) + sizes).repeat(sizes)
         places = np.empty(len(labels), np.int64)
-        places[np.argsort(labels.astype(np.int16), kind="stable")] = padding + np.arange(
-            len(labels)
-        )
-        bits = np.zeros((first_bin[-1], first_word[-1]), np.uint64)
-        kernels.pack_bits(table.coarse, places, first_bin, bits)
-        counts = np.add.reduceat(np.bitwise_count(bits), first_word[:-1], axis=1, dtype=np.float64)
-        sets = np.ascontiguousarray(np.delete(bits, first_bin[1:] - 1, axis=0).T)
-        tallies = np.ascontiguousarray(counts.T)
-        return PairRows(table.coarse, labels, np.zeros(0), first_bin, tallies, sets, first_word)
-
-    @cached_property
-    def _chance(self) -> PairChance:
-        rows, to_nats = self._rows, math.log(2)
-        classes = rows.tallies[:, : rows.first_bin[1]].sum(axis=1)
-        total, sizes = float(classes.sum()), rows.tallies.sum(axis=0)
-        by_size = _chance_by_size(np.ceil(classes))
-        unsplit = 2 * to_nats * total * float(entropy(classes))
-        mixed = to_nats * (n_log_n(sizes) - n_log_n(rows.tallies).sum(axis=0))
-        expected = by_size.take((sizes + 0.5).astype(np.intp), mode="clip") * (1 - sizes / total)
-        n_tabulated = 0 if len(rows.weights) else min(int(total) + 1, _TABULATED)
-        return PairChance(
-            to_nats * n_log_n(np.arange(n_tabulated)),
-            by_size,
-            total,
-            unsplit,
-            unsplit - 2 * np.add.reduceat(mixed, rows.first_bin[:-1]),
-            np.add.reduceat(expected, rows.first_bin[:-1]),
-        )
+        places[np.argsort(labels, kind="stable")] = padding + np.arange(len(labels))
+        bits = np.zeros((len(self._bins), first_word[-1]), np.uint64)
+        kernels.pack_bits(self._table.coarse, places, self._first_bin, bits)
+        tallies = np.add.reduceat(np.bitwise_count(bits), first_word[:-1], axis=1, dtype=np.int64)
+        tiled = np.argsort(self._bins)
+        sets = BitSets(bits[tiled].T.copy(), first_word, tallies[tiled].T.copy())
+        return sets, tallies.astype(np.float64)
 
 
-def _chance_by_size(classes: Floats) -> Floats:
-    """`PairChance.by_size`, from 0 rows to half of them."""
+def _tiled(widths: Ints, most: int) -> Tiles:
+    order = np.argsort(widths, kind="stable")
+    in_run = np.arange(len(order)) - np.searchsorted(widths[order], widths[order])
+    first_column = np.append(np.flatnonzero(in_run % most == 0), len(order))
+    first_bin = np.append(0, np.cumsum(widths[order]))[first_column]
+    return Tiles(order, widths[order[first_column[:-1]]], first_column, first_bin)
+
+
+def _expected_by_size(classes: Floats) -> Floats:
     n = float(classes.sum())
     if n < 2:
         return np.zeros(1)
-    largest = min(n // 2, _TABULATED)
-    sizes = np.unique(np.geomspace(1, largest, _SIZES_WORKED_OUT).round())
+    sizes = np.unique(np.geomspace(1, min(n // 2, _TABULATED), _SIZES_WORKED_OUT).round())
     means = shuffled_gain(Margins(np.arange(len(sizes)), sizes, np.ones(len(sizes))), classes)[0]
-    parts = 2 * math.log(2) * n * means / (1 - sizes / n)
-    by_size: Floats = np.interp(np.arange(largest + 1), np.append(0, sizes), np.append(0, parts))
-    return by_size
+    # Over the share of the rows outside it, a branch's part levels off as it grows.
+    levels, every = 2 * math.log(2) * n * means / (1 - sizes / n), np.arange(min(n, _TABULATED) + 1)
+    parts: Floats = np.interp(every, np.append(0, sizes), np.append(0, levels)) * (1 - every / n)
+    return parts
 
 
 def _highest(scores: Array, count: int) -> Ints:

@@ -26,7 +26,7 @@ _MOST_STEPS, _STEPS_REMEMBERED, _STEPS_PER_CURVATURE = 60, 8, 6
 _LONGEST_STEP = 3.0
 # A fit ends when a step would gain less than this many nats, or this share of the difference from
 # the fit that it is to be compared with.
-_SETTLED, _SETTLED_SHARE = 0.02, 0.002
+_SETTLED, _SETTLED_PER_ROW, _SETTLED_SHARE = 0.02, 2e-6, 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +57,10 @@ class AdditiveModel:
         held, labels = np.unique(examples.labels, return_inverse=True)
         classes = np.arange(len(held)) if len(held) > 2 else np.array([1])
         self.truth = labels[:, None] == classes
+        self._labels = labels.astype(np.int64)
         self._lookups: dict[Effect, Lookup] = {}
         shares = np.bincount(labels, self.weights)
+        self._settled = _SETTLED * math.sqrt(len(classes)) + _SETTLED_PER_ROW * float(shares.sum())
         base = np.log(shares / shares[0])[classes][None]
         self.empty = self._fitted({_BASE: base}, None)
 
@@ -99,8 +101,7 @@ class AdditiveModel:
 
         def at(point: Floats) -> _Point:
             checkpoint()
-            loss, probabilities = self._loss(design.log_odds(point))
-            residuals = (self.truth - probabilities) * self.weights[:, None]
+            loss, probabilities, residuals = self._loss(design.log_odds(point))
             root = np.sqrt(1 + (point / _KNEE) ** 2)
             slope = point / root
             slope[0], root[0] = 0, 1  # the base is free
@@ -116,17 +117,16 @@ class AdditiveModel:
             np.zeros((lookup.n_coefficients, width)) if given is None else given
             for lookup, given in zip(lookups, start.values(), strict=True)
         ]
-        best = _minimum(at, curvature, np.concatenate(first), rival)
+        best = _minimum(at, curvature, np.concatenate(first), self._settled, rival)
         coefficients = {effect: best.place[ends[i] : ends[i + 1]] for i, effect in enumerate(start)}
         return replace(best.fit, coefficients=coefficients)
 
-    def _loss(self, log_odds: Floats) -> tuple[float, Floats]:
-        """And the probabilities."""
-        odds = np.exp(np.clip(log_odds, -300, 300, out=log_odds))
-        total = 1 + odds[:, 0] if odds.shape[1] == 1 else np.einsum("ij->i", odds)
-        own = np.einsum("ij,ij->i", log_odds, self.truth)
-        odds /= total[:, None]
-        return _dot(self.weights, np.log(total) - own), odds
+    def _loss(self, log_odds: Floats) -> tuple[float, Floats, Floats]:
+        """And the probabilities and the residuals. NumPy has the quicker `exp` and `log`."""
+        with np.errstate(all="ignore"):  # a step that overflows is not taken
+            odds, own = np.exp(log_odds), np.empty(len(log_odds))
+            kernels.normalise(odds, self._labels, self.weights, own, log_odds)
+            return -_dot(self.weights, np.log(own, out=own)), odds, log_odds
 
     def _variances(self, probabilities: Floats) -> Floats:
         return probabilities * (1 - probabilities) * self.weights[:, None]
@@ -171,6 +171,7 @@ def _minimum(
     at: Callable[[Floats], _Point],
     curvature_at: Callable[[_Point], Floats],
     start: Floats,
+    settled: float,
     rival: float | None,
 ) -> _Point:
     """L-BFGS, scaled by each coefficient's own curvature."""
@@ -182,7 +183,7 @@ def _minimum(
         step = -_direction(point.slope, curvature, memory[-_STEPS_REMEMBERED:])
         fall = -_dot(step, point.slope)
         gap = 0.0 if rival is None else abs(point.fit.penalised - rival)
-        if fall / 2 < max(_SETTLED, _SETTLED_SHARE * gap):
+        if fall / 2 < max(settled, _SETTLED_SHARE * gap):
             break
         length = min(1.0, _LONGEST_STEP / float(np.abs(step).max()))
         onward = at(point.place + length * step)
@@ -206,8 +207,10 @@ def _direction(
     for moved, turned, product in reversed(memory):
         shares.append(_dot(moved, slope) / product)
         slope = slope - shares[-1] * turned
-    # With a column for each class, a step that raises one class also lowers its rival.
-    direction = slope / curvature / (1 if slope.shape[1] == 1 else math.sqrt(2))
+    direction = slope / curvature
+    if memory:
+        _, turned, product = memory[-1]
+        direction *= product / _dot(turned, turned / curvature)
     for (moved, turned, product), share in zip(memory, reversed(shares), strict=True):
         direction += (share - _dot(turned, direction) / product) * moved
     return direction

@@ -11,16 +11,15 @@ from gaintree.arrays import Floats
 from gaintree.errors import DataError, UsageError
 from gaintree.limits import MAX_SELECTION_RESIDUALS
 from gaintree.measures.impurity import entropy
-from gaintree.ranking.joint.bins import BinnedTable, binned_table
+from gaintree.ranking.joint.bins import BinnedTable, binned_table, quarters_of
 from gaintree.ranking.joint.scan import PairScanner
-from gaintree.ranking.selection.effects import Effect, View
-from gaintree.ranking.selection.result import ChosenColumn, SelectedColumns
-from gaintree.ranking.selection.search import Search
+from gaintree.ranking.selection.effects import Effect, Form
+from gaintree.ranking.selection.result import MOST_SEARCHED, ChosenColumn, SelectedColumns
+from gaintree.ranking.selection.search import Stepwise
 from gaintree.ranking.selection.standing import Originals, stood_for
 from gaintree.table.examples import Examples
 from gaintree.threads import thread_count
 
-MOST_SEARCHED = 100  # columns in the model
 _PAIRS_KEPT = 200
 _LOOK_PAST = 3  # columns past the k, which may show an early choice to be needless
 
@@ -30,7 +29,7 @@ def select_examples(
 ) -> SelectedColumns:
     """Exactly `k` columns if the table has so many, or without `k` those that beat chance."""
     check_count(k)
-    of_quantity, examples = examples.schema.is_quantity, examples.in_quarters()
+    quarters, examples = quarters_of(examples)
     n_threads, n_residuals = thread_count(n_jobs), examples.n_rows * examples.n_classes
     if examples.n_classes > 2 and n_residuals > MAX_SELECTION_RESIDUALS:
         raise DataError(
@@ -38,12 +37,10 @@ def select_examples(
             f"table has {n_residuals:,}. Use a sample of the rows, or merge rare classes."
         )
     if np.count_nonzero(examples.class_counts()) < 2:
-        raise DataError("Every row has the same target, so no column can tell anything about it.")
+        raise DataError("The target has only one class or value, so no column can tell anything.")
     table = binned_table(examples, n_threads)
     scanner = PairScanner(table, n_threads)
-    selected = _selected(table, scanner, k, n_threads)
-    quarters = tuple(map(str, examples.target.values)) if of_quantity else ()
-    return replace(selected, quarters=quarters)
+    return replace(_selected(table, scanner, k, n_threads), quarters=quarters)
 
 
 def check_count(k: object) -> None:
@@ -55,7 +52,7 @@ def _selected(
     table: BinnedTable, scanner: PairScanner, k: int | None, n_threads: int
 ) -> SelectedColumns:
     scanned = scanner.best(_PAIRS_KEPT)
-    examples, search = table.examples, Search(table, scanned, n_threads)
+    examples, search = table.examples, Stepwise(table, scanned, n_threads)
     is_complete = search.run(MOST_SEARCHED if k is None else min(k + _LOOK_PAST, MOST_SEARCHED))
     found, originals = search.fit.columns, Originals(table)
     chosen = found[:k]
@@ -83,7 +80,7 @@ def _selected(
     )
 
 
-def _fillers(search: Search, scanner: PairScanner, originals: Originals, count: int) -> list[int]:
+def _fillers(search: Stepwise, scanner: PairScanner, originals: Originals, count: int) -> list[int]:
     """By adjusted joint mutual information: the sum of a column's gains with each chosen one.
 
     Columns that repeat a chosen one come after the others, and those with one bin last.
@@ -104,7 +101,7 @@ def _fillers(search: Search, scanner: PairScanner, originals: Originals, count: 
     return chosen[len(chosen) - count :]
 
 
-def _bits_added(search: Search, chosen: list[int]) -> Iterator[float]:
+def _bits_added(search: Stepwise, chosen: list[int]) -> Iterator[float]:
     model, fit, found = search.model, search.model.empty, search.fit.columns
     to_bits = 1 / (math.log(2) * float(model.weights.sum()))
     for place, j in enumerate(chosen):
@@ -116,14 +113,14 @@ def _bits_added(search: Search, chosen: list[int]) -> Iterator[float]:
             parts = (effect.within(so_far) for effect in search.fit.effects)
             effects = list(dict.fromkeys(effect for effect in parts if effect.columns))
         else:
-            view = max(reversed(View), key=lambda view: search.alone.deviate[view, j])
-            effects = [*fit.effects, Effect((j,), view)]
+            form = max(reversed(Form), key=lambda form: search.alone.deviate[form, j])
+            effects = [*fit.effects, Effect((j,), form)]
         larger = model.fit(effects, fit)
         yield max(fit.loss - larger.loss - model.freedom_between(fit, larger) / 2, 0) * to_bits
         fit = larger
 
 
-def _partners(search: Search, column: int) -> list[int]:
+def _partners(search: Stepwise, column: int) -> list[int]:
     """The others in each group that brought more than the column's own effects did."""
     effects = [effect for effect in search.fit.effects if column in effect.columns]
     worth = {effect: search.worth.get(effect, math.inf) for effect in effects}

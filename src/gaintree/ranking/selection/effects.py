@@ -16,7 +16,7 @@ _SMOOTH_BINS = 256  # so narrow that a line through them is a line through the r
 _QUANTILES = 4_096
 
 
-class View(IntEnum):
+class Form(IntEnum):
     """One degree of freedom finds a weak trend that many would drown, and many find any shape."""
 
     LINE = 0  # in the normal score of a number's rank
@@ -26,10 +26,10 @@ class View(IntEnum):
 
 
 class Effect(NamedTuple):
-    """A view of one column, or the joint coarse bins of two or three."""
+    """A form of one column, or the joint coarse bins of two or three."""
 
     columns: tuple[int, ...]  # ascending
-    view: View = View.COARSE
+    form: Form = Form.COARSE
 
     def within(self, columns: Container[int]) -> "Effect":
         """Of a group, the group of those members."""
@@ -53,16 +53,16 @@ def lookup_of(table: BinnedTable, effect: Effect) -> Lookup:
     if not effect.columns:
         return Lookup(np.zeros(table.examples.n_rows, np.int16), 1)
     j = effect.columns[0]
-    if effect.view == View.FINE:
+    if effect.form == Form.FINE:
         return Lookup(table.codes[j], len(table.columns[j].sizes))
-    if effect.view == View.COARSE:
+    if effect.form == Form.COARSE:
         codes = joint_codes([table.coarse[column] for column in effect.columns])
         return Lookup(codes.astype(np.int16), int(codes.max()) + 1)
     examples = table.examples
     narrow = binned_column(*column_of(examples.features, j), examples.copies, _SMOOTH_BINS)
     ranks = np.full(len(narrow.sizes), np.nan)
     ranks[: narrow.n_ordered] = narrow.mid_ranks()
-    curve = curves(ranks, narrow.sizes, np.zeros(len(ranks), np.intp))[effect.view]
+    curve = curves(ranks, narrow.sizes, np.zeros(len(ranks), np.intp))[effect.form]
     return Lookup(narrow.codes, len(ranks), curve)
 
 

@@ -37,6 +37,35 @@ def look_up(
 
 
 @entry
+def normalise(
+    odds: Writable[Matrix[Float64s]],
+    labels: Int64s,
+    weights: Float64s,
+    own: Writable[Float64s],
+    residuals: Writable[Matrix[Float64s]],
+) -> None:
+    """Turn the odds into probabilities, and give each row's own class's and its residuals."""
+    n_rows, width = odds.shape
+    if width == 1:
+        for i in range(n_rows):
+            of_first = 1 / (1 + odds[i, 0])
+            odds[i, 0] *= of_first
+            own[i] = labels[i] * odds[i, 0] + (1 - labels[i]) * of_first
+            residuals[i, 0] = weights[i] * (labels[i] - odds[i, 0])
+        return
+    for i in range(n_rows):
+        line, left, total = odds[i], residuals[i], 0.0
+        for k in range(width):
+            total += line[k]
+        share, weight = 1 / total, weights[i]
+        for k in range(width):
+            line[k] *= share
+            left[k] = -weight * line[k]
+        own[i] = line[labels[i]]
+        left[labels[i]] += weight
+
+
+@entry
 def sum_by_bin(
     codes: Matrix[Int16s],
     first_bin: Int64s,

@@ -9,7 +9,7 @@ from gaintree.measures.chance import as_chi_square
 from gaintree.measures.chi_square import chi_square_deviate
 from gaintree.ranking.joint.bins import BinnedTable
 from gaintree.ranking.selection import kernels
-from gaintree.ranking.selection.effects import View, curves
+from gaintree.ranking.selection.effects import Form, curves
 from gaintree.threads import thread_map
 
 _PRIOR_ROWS = 5  # added to each bin, so that the smallest count for little
@@ -51,7 +51,7 @@ class ResidualTests:
             [column.mid_ranks() if column.n_ordered else [] for column in columns]
         )
         self._curves = curves(ranks, sizes, owner)
-        # (views, columns) those that a column has, and that differ from its others
+        # (forms, columns) those that a column has, and that differ from its others
         self.offered = np.stack([n_ordered > 2, n_ordered > 3, table.widths < n_bins, n_bins > 1])
         self._moments = np.stack(
             [
@@ -76,8 +76,8 @@ class ResidualTests:
         spread = float((lengths * squares).sum()) / self._n - each.shape[1] ** 2
         return Whitened(each * copies, squares, max(spread, 0))
 
-    def of_views(self, residuals: Whitened, columns: Ints | None = None) -> Evidence:
-        """(views, columns) against residuals shuffled among the rows. Or for some columns only."""
+    def of_forms(self, residuals: Whitened, columns: Ints | None = None) -> Evidence:
+        """(forms, columns) against residuals shuffled among the rows. Or for some columns only."""
         codes, firsts = self._table.codes, self._first_bin[:-1]
         asked: Ints | slice = slice(None) if columns is None else columns
         sums = np.zeros((len(self._sizes), residuals.sums.shape[1]))
@@ -91,11 +91,11 @@ class ResidualTests:
         thread_map(add, -(-len(codes) // step), self._n_threads)
         coarse = np.stack([np.bincount(self._coarse, of_class) for of_class in sums.T], axis=1)
         scores = np.empty(self.offered.shape)
-        for view, curve in enumerate(self._curves):
-            scores[view] = _squares(np.add.reduceat(sums * curve[:, None], firsts)) / self._n
+        for form, curve in enumerate(self._curves):
+            scores[form] = _squares(np.add.reduceat(sums * curve[:, None], firsts)) / self._n
         by_coarse = _squares(coarse) / (self._coarse_sizes + _PRIOR_ROWS)
-        scores[View.COARSE] = np.add.reduceat(by_coarse, self._first_coarse)
-        scores[View.FINE] = np.add.reduceat(_squares(sums) / (self._sizes + _PRIOR_ROWS), firsts)
+        scores[Form.COARSE] = np.add.reduceat(by_coarse, self._first_coarse)
+        scores[Form.FINE] = np.add.reduceat(_squares(sums) / (self._sizes + _PRIOR_ROWS), firsts)
         (mean, between, within), dimensions = self._moments[:, :, asked], sums.shape[1]
         excess = scores[:, asked] - dimensions * mean
         variance = 2 * dimensions * between + residuals.spread * within

@@ -1,12 +1,12 @@
 """A selection, as plain data."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import overload
 
 import msgspec
 
-from gaintree.errors import DataError, suggest
+from gaintree.ranking.result import Scored
+
+MOST_SEARCHED = 100  # columns in the model
 
 
 class ChosenColumn(msgspec.Struct, frozen=True):
@@ -18,35 +18,21 @@ class ChosenColumn(msgspec.Struct, frozen=True):
 
 
 @dataclass(frozen=True, eq=False)
-class SelectedColumns:
-    """Columns in the order chosen. An index, a slice or a column's name picks from them."""
+class SelectedColumns(Scored[ChosenColumn]):
+    """Columns in the order chosen."""
 
     target: str
-    rows: int  # with copies, their total
+    rows: int
     entropy: float
     columns: tuple[ChosenColumn, ...]
     n_columns: int  # that there were to choose from
     is_complete: bool  # whether no other column was found to add anything
     n_leading: int | None  # as in ScannedPairs
-    quarters: tuple[str, ...] = ()  # the classes that a numeric target was cut into
-
-    def __len__(self) -> int:
-        return len(self.columns)
-
-    def __iter__(self) -> Iterator[ChosenColumn]:
-        return iter(self.columns)
-
-    @overload
-    def __getitem__(self, key: int | str) -> ChosenColumn: ...
-    @overload
-    def __getitem__(self, key: slice) -> tuple[ChosenColumn, ...]: ...
-    def __getitem__(self, key: int | str | slice) -> ChosenColumn | tuple[ChosenColumn, ...]:
-        if not isinstance(key, str):
-            return self.columns[key]
-        if key not in self.names:
-            raise DataError(f"No column {key!r} was chosen.{suggest(key, self.names)}")
-        return self.columns[self.names.index(key)]
+    quarters: tuple[str, ...] = ()
 
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    def _items(self) -> tuple[ChosenColumn, ...]:
+        return self.columns

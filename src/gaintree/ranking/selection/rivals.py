@@ -10,7 +10,7 @@ from gaintree.arrays import Ints
 from gaintree.measures.chi_square import chi_square_deviate
 from gaintree.ranking.joint.bins import BinnedTable
 from gaintree.ranking.selection.additive import AdditiveModel, Fit
-from gaintree.ranking.selection.effects import Effect, View
+from gaintree.ranking.selection.effects import Effect, Form
 
 _MOST_OTHERS = 40
 _ROWS_PER_COLUMN = 10
@@ -21,8 +21,8 @@ _RIDGE = 1e-6
 def trend(table: BinnedTable, column: int) -> list[Effect]:
     """The effect with one degree of freedom, if the column is a number or has two values."""
     if table.columns[column].n_ordered > 2:
-        return [Effect((column,), View.LINE)]
-    return [Effect((column,), View.FINE)] if len(table.columns[column].sizes) == 2 else []
+        return [Effect((column,), Form.LINE)]
+    return [Effect((column,), Form.FINE)] if len(table.columns[column].sizes) == 2 else []
 
 
 def rival_columns(

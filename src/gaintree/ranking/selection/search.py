@@ -18,7 +18,7 @@ from gaintree.notices import progress
 from gaintree.ranking.joint.bins import BinnedTable
 from gaintree.ranking.joint.scan import ScannedPairs
 from gaintree.ranking.selection.additive import AdditiveModel, Fit
-from gaintree.ranking.selection.effects import Effect, View
+from gaintree.ranking.selection.effects import Effect, Form
 from gaintree.ranking.selection.residuals import Evidence, ResidualTests, Whitened
 from gaintree.ranking.selection.rivals import rival_columns, trend
 
@@ -37,7 +37,7 @@ def _bar(p_value: float) -> float:
     return -NormalDist().inv_cdf(p_value)
 
 
-class Search:
+class Stepwise:
     def __init__(self, table: BinnedTable, scanned: ScannedPairs, n_threads: int = 1) -> None:
         self.model, self.tests = AdditiveModel(table), ResidualTests(table, n_threads)
         self._table, self._scanned = table, scanned
@@ -45,11 +45,11 @@ class Search:
         self._failed: set[Effect] = set()
         self._dropped: set[int] = set()
         self._move_to(self.model.empty)
-        self.alone = self._views  # the evidence for each column, with none chosen
-        n_views = np.maximum(self.tests.offered.sum(axis=0), 1)
-        levels = _LEVEL_ALONE / len(n_views) / np.arange(1, len(View) + 1)
-        self.bars = np.array(list(map(_bar, levels)))[n_views - 1]
-        self._staying = _bar(min(_STAYING * _LEVEL_ALONE / n_views.sum(), _PLAUSIBLE))
+        self.alone = self._forms  # the evidence for each column, with none chosen
+        n_forms = np.maximum(self.tests.offered.sum(axis=0), 1)
+        levels = _LEVEL_ALONE / len(n_forms) / np.arange(1, len(Form) + 1)
+        self.bars = np.array(list(map(_bar, levels)))[n_forms - 1]
+        self._staying = _bar(min(_STAYING * _LEVEL_ALONE / n_forms.sum(), _PLAUSIBLE))
         strong = scanned.surprises > _bar(_LEVEL_OF_GROUP[2] / max(scanned.n_pairs, 1)) ** 2 / 2
         self._strong_pairs = scanned.pairs[strong]
 
@@ -76,13 +76,13 @@ class Search:
     def _move_to(self, fit: Fit) -> None:
         if fit.residuals is not getattr(self, "_tested", None):
             self._residuals: Whitened = self.tests.whitened(fit.residuals)
-            self._views: Evidence = self.tests.of_views(self._residuals)
+            self._forms: Evidence = self.tests.of_forms(self._residuals)
         self.fit, self._tested = fit, fit.residuals
 
     def _refine(self) -> bool:
-        """Give a chosen column another view, so that no copy of it gets in for what it lacks."""
+        """Give a chosen column another form, so that no copy of it gets in for what it lacks."""
         chosen = np.array(self.fit.columns, np.intp)
-        deviates = self._views.deviate[:, chosen]
+        deviates = self._forms.deviate[:, chosen]
         return any(
             self._add(effect, _bar(_PLAUSIBLE))
             for effect in self._promising(deviates, chosen, _bar(_PLAUSIBLE))
@@ -91,7 +91,7 @@ class Search:
     def _add_next(self) -> bool:
         """The best column, unless a pair that the scan found does much better."""
         free = np.delete(np.arange(len(self.bars)), [*self.fit.columns, *self._dropped])
-        deviates, bars = self._views.deviate[:, free], self.bars[free]
+        deviates, bars = self._forms.deviate[:, free], self.bars[free]
         best = max(float(deviates.max(initial=0)), 0)
         pairs = self._open(self._strong_pairs)[:_STRONG_PAIRS]
         if len(pairs):
@@ -102,20 +102,20 @@ class Search:
                 return True
         # The residuals understate a column that is like the chosen ones. A curve has so few degrees
         # of freedom that the loss can be trusted alone, so a hint is enough to try one.
-        is_curve = np.arange(len(View))[:, None] <= View.BEND
+        is_curve = np.arange(len(Form))[:, None] <= Form.BEND
         needed = np.where(is_curve & (not self._table.examples.is_uneven), _bar(_PLAUSIBLE), bars)
         hopeful = self._promising(np.where(deviates > needed, deviates, -np.inf), free, 0)
         return any(self._add(effect, self._needed(effect)) for effect in hopeful)
 
     def _needed(self, effect: Effect) -> float:
-        is_curve = effect.view <= View.BEND
+        is_curve = effect.form <= Form.BEND
         return float(self.bars[effect.columns[0]]) if is_curve else self._staying
 
     def _promising(self, deviates: Floats, columns: Ints, bar: float) -> Iterator[Effect]:
-        """The best few untried views, from (views, columns)."""
+        """The best few untried forms, from (forms, columns)."""
         places = np.argwhere(bar < deviates.T)
         order = np.argsort(-deviates.T[bar < deviates.T].round(9), kind="stable")
-        effects = (Effect((int(columns[j]),), View(view)) for j, view in places[order])
+        effects = (Effect((int(columns[j]),), Form(form)) for j, form in places[order])
         untried = (e for e in effects if e not in self._failed and e not in self.fit.coefficients)
         return (effect for effect, _ in zip(untried, range(_MOST_TRIES), strict=False))
 

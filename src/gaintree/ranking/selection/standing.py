@@ -6,7 +6,7 @@ from gaintree.arrays import Floats, Ints
 from gaintree.ranking.joint.bins import BinnedTable
 from gaintree.ranking.joint.repeats import Sample, is_repeat
 from gaintree.ranking.selection import kernels
-from gaintree.ranking.selection.search import Search
+from gaintree.ranking.selection.search import Stepwise
 
 _EXPLAINED = 0.75  # of what a column tells alone
 
@@ -31,7 +31,7 @@ class Originals:
 
 
 def stood_for(
-    table: BinnedTable, search: Search, originals: Originals, chosen: list[int]
+    table: BinnedTable, search: Stepwise, originals: Originals, chosen: list[int]
 ) -> dict[int, list[int]]:
     """A column is stood for by one that it repeats, or that explains most of what it tells."""
     owners: dict[int, int] = {}
@@ -52,7 +52,7 @@ def stood_for(
     return left_out
 
 
-def _share_left(table: BinnedTable, search: Search, column: int, others: Ints) -> Floats:
+def _share_left(table: BinnedTable, search: Stepwise, column: int, others: Ints) -> Floats:
     """(others,) how much of its evidence each keeps within the bins of this column."""
     residuals, weights = search.model.empty.residuals, search.model.weights
     codes = table.codes[column]
@@ -60,6 +60,6 @@ def _share_left(table: BinnedTable, search: Search, column: int, others: Ints) -
     kernels.sum_by_bin(codes[None], np.zeros(1, np.int64), residuals, sums)
     means = sums / np.bincount(codes, weights)[:, None]
     within = search.tests.whitened(residuals - means[codes] * weights[:, None])
-    left = search.tests.of_views(within, others).excess.max(axis=0)
+    left = search.tests.of_forms(within, others).excess.max(axis=0)
     shares: Floats = left / search.alone.excess[:, others].max(axis=0)
     return shares

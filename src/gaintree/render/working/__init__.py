@@ -14,6 +14,7 @@ from gaintree.render.working.growth import final_node, growth
 from gaintree.render.working.learners import rule
 from gaintree.render.working.node import one_node
 from gaintree.render.working.pruning import pruning_rules
+from gaintree.render.working.together import together
 
 WorkingFormat = Literal["text", "markdown", "latex", "html", "json"]
 DIGITS = 4
@@ -51,5 +52,7 @@ def _document(working: Working, digits: int) -> Iterator[Block]:
         yield from verdict(formulas, working.check)
     if working.learner:
         yield from growth(formulas, working.learner)
+    elif working.together:
+        yield from together(formulas, working.together)
     else:
         yield from one_node(formulas)

@@ -22,6 +22,8 @@ def json(working: Working) -> str:
     }
     if working.check:
         content["check"] = {"correct": working.check.correct, **vars(working.check)}
+    if working.together:
+        content |= vars(working.together)
     if learner := working.learner:
         content |= {
             "algorithm": learner.options.algorithm,
