@@ -1,4 +1,4 @@
-"""Our learners and their peers, behind one interface. Trees use one thread, and forests two."""
+"""Our learners and their peers, behind one interface. Each uses one thread."""
 
 import numpy as np
 import pandas as pd
@@ -44,7 +44,7 @@ class CART(Learner):
 
 class Forest(Learner):
     def new(self):
-        return gt.GainForestClassifier(n_jobs=2)
+        return gt.GainForestClassifier()
 
 
 class ScikitTree(Learner):
@@ -73,9 +73,7 @@ class ScikitForest(ScikitTree):
     def new(self):
         from sklearn.ensemble import RandomForestClassifier
 
-        return RandomForestClassifier(
-            criterion="entropy", min_samples_leaf=2, n_jobs=2, random_state=0
-        )
+        return RandomForestClassifier(criterion="entropy", min_samples_leaf=2, random_state=0)
 
 
 class LightGBM(Learner):
@@ -99,8 +97,44 @@ class LightGBM(Learner):
         return sum(tree["num_leaves"] for tree in self.model.booster_.dump_model()["tree_info"])
 
 
+class XGBoost(Learner):
+    """One round, as for LightGBM."""
+
+    package = "xgboost"
+
+    def new(self):
+        from xgboost import XGBClassifier
+
+        return XGBClassifier(
+            n_estimators=1,
+            max_leaves=2_000 if self.workload == "nominal" else 1_000,
+            max_depth=0,
+            grow_policy="lossguide",
+            learning_rate=1.0,
+            enable_categorical=True,
+            n_jobs=1,
+        )
+
+    def leaves(self):
+        return sum(tree.count("leaf=") for tree in self.model.get_booster().get_dump())
+
+
+class OneDalForest(ScikitForest):
+    """It takes no blanks, and has only Gini. It puts each number in one of 256 bins."""
+
+    package = "sklearnex"
+
+    def convert(self, features):
+        return np.nan_to_num(super().convert(features), nan=-1)
+
+    def new(self):
+        from sklearnex.ensemble import RandomForestClassifier
+
+        return RandomForestClassifier(min_samples_leaf=2, n_jobs=1, random_state=0)
+
+
 class YdfTree(Learner):
-    package, n_threads = "ydf", 1
+    package = "ydf"
 
     def convert(self, features):
         return {
@@ -111,7 +145,7 @@ class YdfTree(Learner):
         }
 
     def new(self, ydf):
-        return ydf.CartLearner(label="label", num_threads=self.n_threads)
+        return ydf.CartLearner(label="label", num_threads=1)
 
     def fit(self, features, labels):
         import ydf
@@ -120,7 +154,7 @@ class YdfTree(Learner):
         self.classes = np.array(self.model.label_classes(), int)
 
     def predict(self, features):
-        shares = self.model.predict(features, num_threads=self.n_threads)
+        shares = self.model.predict(features, num_threads=1)
         return self.classes[shares.argmax(axis=1) if shares.ndim > 1 else (shares > 0.5) * 1]
 
     def leaves(self):
@@ -128,10 +162,8 @@ class YdfTree(Learner):
 
 
 class YdfForest(YdfTree):
-    n_threads = 2
-
     def new(self, ydf):
-        return ydf.RandomForestLearner(label="label", num_trees=100, num_threads=self.n_threads)
+        return ydf.RandomForestLearner(label="label", num_trees=100, num_threads=1)
 
 
 LEARNERS = {
@@ -142,6 +174,8 @@ LEARNERS = {
     "scikit-learn": ScikitTree,
     "scikit-learn forest": ScikitForest,
     "LightGBM": LightGBM,
+    "XGBoost": XGBoost,
+    "oneDAL forest": OneDalForest,
     "ydf": YdfTree,
     "ydf forest": YdfForest,
 }

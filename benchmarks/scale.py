@@ -68,7 +68,7 @@ def one_machine(scratch: Path, n_rows: int) -> None:
 
     model = scratch / "model.json"
     warm = write_mixed(scratch / "warm", 200_000)
-    for memory in ("10MB", "100GB"):  # compiles the kernels
+    for memory in ("10MB", "100GB"):  # warms the disk's cache
         measured("train", warm, memory, model)
     print("| Command | Rows | Wall | CPU | Passes | Peak size | Written | Leaves | Accuracy |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")

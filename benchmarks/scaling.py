@@ -7,8 +7,8 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 import timeit
+from functools import partial
 
 from learners import LEARNERS
 from trees import apart, best_time, peak_megabytes, table
@@ -57,27 +57,32 @@ def small():
         print(f"| {name} | {fit:.0f} | {predict:.0f} |", flush=True)
 
 
+SCRIPT = """
+import pandas as pd
+from sklearn.tree import DecisionTreeClassifier
+frame = pd.read_csv("mixed.csv")
+labels = frame.pop("label")
+DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2).fit(pd.get_dummies(frame), labels)
+"""
+
+
 def start():
-    """Each command in a new process, first with nothing compiled and then again."""
-    print("| Command | First run (s) | Later runs (s) |\n|---|--:|--:|")
+    """Each command in a new process with an empty cache folder, beside a script."""
+    commands = ["rank example:play_tennis", "train example:play_tennis", "train mixed.csv"]
+    commands += [f"{command} mixed.csv" for command in ("rank", "explain")]
+    commands += [f"train mixed.csv {more}" for more in ("-a c45", "-a forest", "--memory 1MB")]
+    programs = {f"`{command}`": ["-m", "gaintree", *command.split()] for command in commands}
+    programs["pandas and scikit-learn's tree on `mixed.csv`"] = ["-c", SCRIPT]
+    print("| Command | Seconds |\n|---|--:|")
     with tempfile.TemporaryDirectory() as folder:
         features, labels = table("mixed", 20_000)
         features.assign(label=labels).to_csv(f"{folder}/mixed.csv", index=False)
-        commands = ["rank example:play_tennis", "train example:play_tennis"]
-        commands += ["train mixed.csv", "train mixed.csv --algorithm c45"]
-        for number, command in enumerate(commands):
-            times = []
-            for _ in range(2):
-                began = time.perf_counter()
-                subprocess.run(
-                    [sys.executable, "-m", "gaintree", *command.split()],
-                    env=os.environ | {"NUMBA_CACHE_DIR": f"{folder}/{number}"},
-                    cwd=folder,
-                    capture_output=True,
-                    check=True,
-                )
-                times.append(time.perf_counter() - began)
-            print(f"| `{command}` | {times[0]:.1f} | {times[1]:.1f} |", flush=True)
+        environment = os.environ | {"XDG_CACHE_HOME": f"{folder}/cache"}
+        run = partial(subprocess.run, env=environment, cwd=folder, capture_output=True, check=True)
+        for name, words in programs.items():
+            print(
+                f"| {name} | {best_time(partial(run, [sys.executable, *words])):.2f} |", flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Trees and forests beside scikit-learn, ydf and LightGBM: time, memory, accuracy and leaves.
+"""Trees and forests beside other libraries': time, memory, accuracy and leaves.
 
     python benchmarks/trees.py [numeric] [nominal] [mixed] [wide] [text] [forests]
 
@@ -22,14 +22,14 @@ import workloads
 from learners import LEARNERS
 
 FRESH_ROWS = {"wide": 10_000}
-TREES = ["GainTree", "C4.5", "CART", "scikit-learn", "LightGBM", "ydf"]
-FORESTS = ["forest", "scikit-learn forest", "ydf forest"]
+TREES = ["GainTree", "C4.5", "CART", "scikit-learn", "LightGBM", "XGBoost", "ydf"]
+FORESTS = ["forest", "scikit-learn forest", "oneDAL forest", "ydf forest"]
 # For each name on the command line: workload, rows (None for its own number) and learners.
 WORK = {
     "numeric": [("numeric", None, TREES)],
     "nominal": [("nominal", None, TREES)],
     "mixed": [("mixed", None, TREES)],
-    "wide": [("wide", None, TREES)],
+    "wide": [("wide", None, [name for name in TREES if name != "XGBoost"])],
     # ydf takes no sparse matrix, and C4.5 is not meant for one.
     "text": [("text", None, ["GainTree", "CART", "scikit-learn", "LightGBM"])],
     "forests": [("numeric", 50_000, FORESTS), ("mixed", 100_000, FORESTS)],

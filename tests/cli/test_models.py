@@ -159,7 +159,7 @@ def test_control_characters_never_reach_a_terminal_or_a_pipe_to_one(terminal):
 @pytest.mark.parametrize(
     ("arguments", "start"),
     [
-        ("-o t.txt --depth 1", "Outlook = Overcast: Yes (4 rows, 0% No)\nOutlook = Rain: ..."),
+        ("-o t.txt --depth 1", "Outlook = Overcast: Yes (4 rows)\nOutlook = Rain: ..."),
         ("-o t.txt --format j48", "Outlook = Overcast: Yes (4.0)"),
         ("-o T.SVG", "<svg"),
         ("-o t.md", "| Rule |"),

@@ -12,13 +12,13 @@ def test_the_textbook_tree():
     assert str(model).splitlines() == [
         "ID3 for PlayTennis: 5 leaves, depth 2, from 14 rows",
         "",
-        "Outlook = Overcast: Yes (4 rows, 0% No)",
+        "Outlook = Overcast: Yes (4 rows)",
         "Outlook = Rain",
-        "|   Wind = Strong: No (2 rows, 100% No)",
-        "|   Wind = Weak: Yes (3 rows, 0% No)",
+        "|   Wind = Strong: No (2 rows)",
+        "|   Wind = Weak: Yes (3 rows)",
         "Outlook = Sunny",
-        "|   Humidity = High: No (3 rows, 100% No)",
-        "|   Humidity = Normal: Yes (2 rows, 0% No)",
+        "|   Humidity = High: No (3 rows)",
+        "|   Humidity = Normal: Yes (2 rows)",
     ]
     assert model.export("text", depth=1).splitlines()[1] == "Outlook = Rain: ... (5 rows, 40% No)"
 

@@ -13,7 +13,7 @@ def why(algorithm, **changes):
 
 def test_the_path_and_the_counts_at_its_leaf():
     assert why("id3") == (
-        "Outlook is Sunny and Humidity is High, so No (3 training rows: 3 No, 0 Yes; 100% No)."
+        "Outlook is Sunny and Humidity is High, so No (3 training rows: 3 No, 0 Yes)."
     )
 
 

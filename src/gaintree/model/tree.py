@@ -151,6 +151,14 @@ class Tree(_Fitted):
         siblings = np.bincount(parent, self.weight[1:])[parent]
         return np.concatenate(([1.0], self.weight[1:] / siblings))
 
+    def shows_rate(self, node: int) -> bool:
+        """Where every leaf has one class, as in a textbook's tree, a leaf's rate adds nothing."""
+        return bool(self.n_children[node]) or self._has_mixed_leaves
+
+    @cached_property
+    def _has_mixed_leaves(self) -> bool:
+        return bool((np.count_nonzero(self.counts[self.n_children == 0], axis=1) > 1).any())
+
     def rate(self, node: int) -> float | None:
         """The positive class's share of a node's training rows, where there are both."""
         if self.positive is None or not self.weight[node]:

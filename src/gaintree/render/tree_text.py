@@ -135,7 +135,11 @@ def support(tree: Tree, node: int) -> str:
         mean, spread = (figure(moment, tree.moments[0, 1]) for moment in tree.moments[node])
         is_answer = tree.test[node] == LEAF and mean == answer_of(tree, node)
         return f"{rows}, sd {spread}" if is_answer else f"{rows}, mean {mean}, sd {spread}"
-    if tree.positive is not None and (rate := tree.rate(node)) is not None:
+    if (
+        tree.positive is not None
+        and tree.shows_rate(node)
+        and (rate := tree.rate(node)) is not None
+    ):
         rows += f", {rate_of(tree.schema.target.values[tree.positive], rate)}"
         # Or else the answer would seem to be at odds with the rows.
         is_tipped = tree.decide(tree.counts[[node]] / weight)[0] != tree.prediction[node]

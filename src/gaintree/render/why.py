@@ -105,7 +105,7 @@ class _Paths:
         label, source = tree.prediction[node], node if tree.weight[node] else self.parent[node]
         counts, classes = tree.counts[source], tree.schema.target.values
         rows = f"{count(counts.sum(), 'training row')}: {plain(mix(classes, counts.tolist()))}"
-        if tree.positive is not None:
+        if tree.positive is not None and tree.shows_rate(source):
             rows += f"; {rate_of(classes[tree.positive], tree.rate(source) or 0)}"
         if source != node:
             rows = f"no training rows here; one test earlier, {rows}"

@@ -116,7 +116,7 @@ def test_the_picture_in_the_readme_is_current():
 def test_play_tennis_shows_its_tests_counts_and_legend():
     shown = texts(model("play_tennis").export("svg"))
     assert shown[:5] == ["Outlook", "14 rows", "35.7% No", "5", "9"]
-    assert shown[5:10] == ["Overcast", "Yes", "4 rows", "0% No", "4"]
+    assert shown[5:9] == ["Overcast", "Yes", "4 rows", "4"]
     assert shown[-3:] == ["PlayTennis", "No", "Yes"]
 
 
