@@ -13,6 +13,7 @@ from gaintree.api.evaluation import _Keywords
 PUBLIC = [getattr(gt, name) for name in gt.__all__]
 MAKERS = [one for one in PUBLIC if inspect.isfunction(one) or hasattr(one, "fit")]
 METHODS = [getattr(gt.Model, name) for name in ("predict", "evaluate", "export", "why", "save")]
+METHODS += [gt.Model.apply, gt.Model.contributions]
 
 
 @pytest.mark.parametrize("subject", MAKERS + METHODS, ids=lambda subject: subject.__name__)

@@ -253,3 +253,14 @@ def test_a_file_with_no_header_is_matched_to_the_training_files_columns(tmp_path
     for text in (rows, [row[2:] for row in rows]):
         answers = gaintree("predict", model, "-", stdin="\n".join(text)).out.splitlines()[1:]
         assert [line[-1] for line in answers] == [row[0] for row in rows]
+
+
+def test_predict_adds_leaves_and_contributions():
+    added = "--leaf", "--contributions", "--probabilities"
+    said = gaintree("predict", "model.json", "tennis.csv", *added, "-f", "json")
+    rows, model = json.loads(said.out), gt.load("model.json")
+    assert [row["leaf"] for row in rows] == model.apply("tennis.csv").tolist()
+    for row, amounts in zip(rows, model.contributions("tennis.csv")[..., 1], strict=True):
+        names = [*(f"contribution_{column}_Yes" for column in model.columns), "base_Yes"]
+        assert [row[name] for name in names] == amounts.tolist()
+        assert sum(amounts) == pytest.approx(row["probability_Yes"], abs=1e-12)

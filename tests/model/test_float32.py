@@ -13,7 +13,7 @@ FORMS = {
     "array": lambda x: x,
     "sparse": csr_array,
     "pandas": lambda x: pd.DataFrame(x).add_prefix("x"),
-    "nullable": lambda x: pd.DataFrame(x).add_prefix("x").convert_dtypes(convert_integer=False),
+    "nullable": lambda x: pd.DataFrame(x).add_prefix("x").astype(x.dtype.name.title()),
     "arrow": lambda x: pa.table({f"x{j}": cells for j, cells in enumerate(x.T)}),
 }
 

@@ -48,18 +48,19 @@ DESCRIPTIONS = {
     "algorithm": '"gaintree", "id3", "c45", "cart" or "forest".',
     "max_depth": "The most tests on the way to a leaf.",
     "min_samples_leaf": "The least weight of rows in a branch or, below 1, the least share.",
-    "max_leaf_nodes": "The most leaves (GainTree and CART).",
+    "max_leaf_nodes": "The most leaves in a tree (GainTree, CART, and the forest's estimators).",
     "lookahead": "Judge a split by the tree that can follow it (GainTree).",
     "confidence": "Lower prunes more (GainTree and C4.5).",
     "prune": "False keeps the tree as it was grown (GainTree and C4.5).",
     "criterion": '"gini" or "entropy" (CART and the forest), "error" (CART) or "gain_ratio" '
     "(the forest).",
-    "ccp_alpha": "The cost of a leaf in cost-complexity pruning (CART).",
+    "ccp_alpha": "The cost of a leaf in cost-complexity pruning (CART and forest estimators).",
     "root": "The column of the first test, which no pruning takes away (any single tree).",
     "prune_on": "Validation rows for reduced-error pruning, which takes the place of the learner's "
     "own: a table, or a pair (rows, labels) (any single tree).",
     "n_estimators": "The number of trees (the forest).",
-    "max_features": 'Columns drawn at each node: a number, a share, "sqrt" or "log2" (the forest).',
+    "max_features": 'Columns drawn at each node: a number, a share, "sqrt" or "log2" (the forest '
+    "and CART's estimators).",
     "random_state": "The seed of a forest, and of any folds. None is 0, so that runs repeat.",
     "n_jobs": "Threads. None is one, and -1 is one for each core. The result is the same.",
     "reading": "How a file is written. `read_table` takes these options one by one.",
@@ -75,6 +76,14 @@ DESCRIPTIONS = {
     "X": "A frame, an array or a sparse matrix. It may hold text, dates and blanks.",
     "y": "Each row's class or, for a regressor, its number.",
     "sample_weight": "Whole numbers are copies of a row, and any others say how much it matters.",
+    "min_samples_split": "The fewest rows in a node that is split or, as a float, their share.",
+    "min_impurity_decrease": "The least that a split must take off the whole tree's impurity.",
+    "splitter": "Only the best threshold is ever taken.",
+    "warm_start": "Another `fit` keeps the trees, and grows more up to `n_estimators`.",
+    "bootstrap": "False grows every tree on all the rows.",
+    "max_samples": "The rows drawn for each tree: a number or, as a float, a share.",
+    "oob_score": "Keep each row's out-of-bag answer. A function of the truth and the predictions "
+    "gives `oob_score_`, in place of accuracy or R².",
     "min_weight_fraction_leaf": "The least share of all weight in a branch.",
     "categorical_features": "Columns of numbers that are categories: names, positions or a mask.",
 }

@@ -1,7 +1,9 @@
 """What the estimators share: scikit-learn's conventions around a `Model`."""
 
+import math
 from collections.abc import Sized
 from dataclasses import replace
+from numbers import Integral, Real
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -11,11 +13,12 @@ from sklearn.exceptions import NotFittedError
 
 from gaintree.api.model import Model, label_array
 from gaintree.api.parameters import documented
-from gaintree.arrays import Array, Floats
+from gaintree.arrays import Array, Floats, Ints
 from gaintree.errors import DataError, UsageError
 from gaintree.estimators.inputs import column_names, open_features, plain_labels
 from gaintree.learn.fit import fit
 from gaintree.learn.options import Algorithm, Options
+from gaintree.model.tree import Forest, Tree
 from gaintree.read.frames import raw_column
 from gaintree.read.raw import RawTable
 from gaintree.schema import Label
@@ -24,6 +27,9 @@ from gaintree.table.examples import Examples
 from gaintree.table.kinds import as_spelled
 from gaintree.table.memory import examples_of
 from gaintree.table.roles import Roles
+
+# scikit-learn's other names for the same thing.
+_CRITERIA = {"log_loss": "entropy", "friedman_mse": "squared_error"}
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
@@ -53,7 +59,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             keep=column_names(self.keep, raw),
             nominal=column_names(self.categorical_features, raw),
             weights=sample_weight,
-            class_weight=getattr(self, "class_weight", None),
+            class_weight=self._class_weight(),
             cost=getattr(self, "cost", None),
             as_estimator=True,
             target_is=self._target_is,
@@ -61,10 +67,14 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         examples = examples_of(raw, roles)
         if isinstance(name := getattr(y, "name", None), str) and name and name not in raw.names:
             examples = replace(examples, target=structs.replace(examples.target, name=name))
-        self.model_ = Model(fit(examples, self._options(examples)))
+        self.model_ = Model(self._learn(examples))
         self._keep_columns(raw)
         self._keep_classes(labels, weighted=sample_weight is not None)
         return self
+
+    def apply(self, X: Sized) -> Ints:
+        """The number of the node where each row ends: (rows,), or (rows, trees) for a forest."""
+        return self._fitted_model().apply(self._rows(X))
 
     @property
     def feature_importances_(self) -> Floats:
@@ -82,23 +92,30 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self.model_
 
-    def _options(self, examples: Examples) -> Options:
+    def _class_weight(self) -> Any:
+        return getattr(self, "class_weight", None)
+
+    def _learn(self, examples: Examples) -> Tree | Forest:
+        return fit(examples, Options.among(self._settings(examples)))
+
+    def _settings(self, examples: Examples) -> dict[str, Any]:
         settings = vars(self) | {"algorithm": self._algorithm}
         if isinstance(self.random_state, np.random.RandomState):
             settings["random_state"] = int(self.random_state.randint(2**31))
-        if getattr(self, "max_features", "") is None:  # every column, as in scikit-learn
-            settings["max_features"] = 1.0
+        if isinstance(criterion := settings.get("criterion"), str):
+            settings["criterion"] = _CRITERIA.get(criterion, criterion)
+        settings["min_samples_split"] = _in_rows(self.min_samples_split, examples.n_rows)
         if share := getattr(self, "min_weight_fraction_leaf", 0):
             if not 0 < share <= 0.5:
                 raise UsageError(f"min_weight_fraction_leaf must be from 0 to 0.5, not {share!r}.")
             least = self.min_samples_leaf or 1  # 1 sets no limit, and below 1 it is a share too
             if least == 1 or least < share * (1 if least < 1 else examples.class_counts().sum()):
                 settings["min_samples_leaf"] = share
-        return Options.among(settings)
+        return settings
 
     def _keep_columns(self, raw: RawTable) -> None:
         self._columns = list(raw.names)
-        self.n_features_in_ = len(raw.names)
+        self.n_features_in_, self.n_outputs_ = len(raw.names), 1
         self._takes_all = len(self.model_.fitted.schema.attributes) == len(raw.names)
         self.__dict__.pop("feature_names_in_", None)
         if raw.named and self._columns != [str(j) for j in range(len(raw.names))]:
@@ -106,6 +123,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _keep_classes(self, labels: Array, weighted: bool) -> None:
         """A regressor has none."""
+
+    def _of_all_classes(self, answers: Floats) -> Floats:
+        return answers
 
     def _rows(self, X: Any) -> Any:
         """Frames are matched by name, if the training rows had names, and all else by position."""
@@ -128,21 +148,26 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     def predict(self, X: Sized) -> Array:
         """The class of each row."""
         model = self._fitted_model()
-        codes = model.fitted.decide(model.predict_proba(self._rows(X), n_jobs=self.n_jobs))
-        classes: Array = self.classes_[
-            codes if self._learned is None else np.take(self._learned, codes)
-        ]
-        return classes
+        return self._decided(model.predict_proba(self._rows(X), n_jobs=self.n_jobs))
 
     def predict_proba(self, X: Sized) -> Floats:
         """(rows, classes): the probability of each of `classes_`."""
         model = self._fitted_model()
-        probabilities: Floats = model.predict_proba(self._rows(X), n_jobs=self.n_jobs)
+        return self._of_all_classes(model.predict_proba(self._rows(X), n_jobs=self.n_jobs))
+
+    def _of_all_classes(self, answers: Floats) -> Floats:
         if self._learned is None:
-            return probabilities
-        of_all = np.zeros((len(probabilities), len(self.classes_)))
-        of_all[:, self._learned] = probabilities
+            return answers
+        of_all = np.zeros((len(answers), len(self.classes_)))
+        of_all[:, self._learned] = answers
         return of_all
+
+    def _decided(self, answers: Floats) -> Array:
+        codes = self.model_.fitted.decide(answers)
+        classes: Array = self.classes_[
+            codes if self._learned is None else np.take(self._learned, codes)
+        ]
+        return classes
 
     def predict_log_proba(self, X: Sized) -> Floats:
         with np.errstate(divide="ignore"):
@@ -165,23 +190,19 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
 
     def predict(self, X: Sized) -> Floats:
         """The number for each row."""
-        return self._fitted_model().answers(self._rows(X), n_jobs=self.n_jobs)[:, 0]
+        return self._decided(self._fitted_model().answers(self._rows(X), n_jobs=self.n_jobs))
+
+    def _decided(self, answers: Floats) -> Floats:
+        return answers[:, 0]
 
 
-class OneTree(Estimator):
-    def get_depth(self) -> int:
-        return self._fitted_model().fitted.members[0].depth
-
-    def get_n_leaves(self) -> int:
-        return self._fitted_model().n_leaves
-
-
-class ManyTrees(Estimator):
-    @property
-    def oob_score_(self) -> float:
-        """Accuracy or R², when each row is predicted by trees that did not see it; NaN if none."""
-        score = self._fitted_model().oob_accuracy
-        return np.nan if score is None else score
+def _in_rows(least: object, n_rows: int) -> object:
+    """A float is a share of the rows."""
+    if not isinstance(least, Real) or isinstance(least, Integral):
+        return least
+    if not 0 < float(least) <= 1:
+        raise UsageError(f"min_samples_split is a whole number or a share up to 1, not {least!r}.")
+    return max(math.ceil(float(least) * n_rows), 2)
 
 
 def _known_classes(labels: Array) -> list[Label]:

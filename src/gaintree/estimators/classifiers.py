@@ -1,9 +1,13 @@
 """The learners as scikit-learn classifiers."""
 
+from typing import Literal
+
 from gaintree.api.parameters import documented
-from gaintree.estimators.base import Classifier, ManyTrees, OneTree
+from gaintree.estimators.base import Classifier
+from gaintree.estimators.forests import ManyTrees, Scoring
 from gaintree.estimators.inputs import ColumnChoice, Seed
-from gaintree.learn.options import Criterion, Options
+from gaintree.estimators.trees import OneCART, OneTree
+from gaintree.learn.options import Criterion, MaxFeatures, Options
 from gaintree.learn.policy import settled
 from gaintree.table.roles import ClassWeight, Cost
 
@@ -29,6 +33,8 @@ class GainTreeClassifier(Classifier, OneTree):
         *,
         max_depth: int | None = None,
         min_samples_leaf: float | None = _GAINTREE.min_samples_leaf,
+        min_samples_split: float = 2,
+        min_impurity_decrease: float = 0.0,
         max_leaf_nodes: int | None = None,
         lookahead: bool = False,
         confidence: float | None = _GAINTREE.confidence,
@@ -61,6 +67,8 @@ class ID3Classifier(Classifier, OneTree):
         *,
         max_depth: int | None = None,
         min_samples_leaf: float | None = _ID3.min_samples_leaf,
+        min_samples_split: float = 2,
+        min_impurity_decrease: float = 0.0,
         min_weight_fraction_leaf: float = 0.0,
         class_weight: ClassWeight = None,
         cost: Cost = None,
@@ -90,6 +98,8 @@ class C45Classifier(Classifier, OneTree):
         *,
         max_depth: int | None = None,
         min_samples_leaf: float | None = _C45.min_samples_leaf,
+        min_samples_split: float = 2,
+        min_impurity_decrease: float = 0.0,
         confidence: float | None = _C45.confidence,
         prune: bool | None = _C45.prune,
         class_weight: ClassWeight = None,
@@ -103,7 +113,7 @@ class C45Classifier(Classifier, OneTree):
 
 
 @documented()
-class CARTClassifier(Classifier, OneTree):
+class CARTClassifier(Classifier, OneCART):
     """CART: binary splits on thresholds and on subsets of categories, by Gini or entropy.
 
     Examples
@@ -118,12 +128,16 @@ class CARTClassifier(Classifier, OneTree):
     def __init__(
         self,
         *,
-        criterion: Criterion | None = _CART.criterion,
+        criterion: Criterion | Literal["log_loss"] | None = _CART.criterion,
+        splitter: Literal["best"] = "best",
         max_depth: int | None = None,
         min_samples_leaf: float | None = _CART.min_samples_leaf,
+        min_samples_split: float = 2,
+        min_impurity_decrease: float = 0.0,
         min_weight_fraction_leaf: float = 0.0,
         max_leaf_nodes: int | None = None,
         ccp_alpha: float | None = _CART.ccp_alpha,
+        max_features: MaxFeatures = None,
         class_weight: ClassWeight = None,
         cost: Cost = None,
         categorical_features: ColumnChoice = None,
@@ -134,7 +148,10 @@ class CARTClassifier(Classifier, OneTree):
         self._store(locals())
 
 
-@documented()
+@documented(
+    class_weight='How much each class matters: a dict such as {"bad": 5}, "balanced", or '
+    '"balanced_subsample", which balances each tree\'s own sample.'
+)
 class GainForestClassifier(Classifier, ManyTrees):
     """A random forest, by "entropy", "gain_ratio" or "gini".
 
@@ -149,17 +166,26 @@ class GainForestClassifier(Classifier, ManyTrees):
     """
 
     _algorithm = "forest"
+    _member = CARTClassifier
 
     def __init__(
         self,
         n_estimators: int | None = _FOREST.n_estimators,
         *,
-        criterion: Criterion | None = _FOREST.criterion,
+        criterion: Criterion | Literal["log_loss"] | None = _FOREST.criterion,
         max_depth: int | None = None,
         min_samples_leaf: float | None = _FOREST.min_samples_leaf,
+        min_samples_split: float = 2,
+        min_impurity_decrease: float = 0.0,
         min_weight_fraction_leaf: float = 0.0,
         max_features: float | str | None = _FOREST.max_features,
-        class_weight: ClassWeight = None,
+        max_leaf_nodes: int | None = None,
+        ccp_alpha: float = 0.0,
+        bootstrap: bool = True,
+        max_samples: float | None = None,
+        oob_score: Scoring = False,
+        warm_start: bool = False,
+        class_weight: ClassWeight | Literal["balanced_subsample"] = None,
         cost: Cost = None,
         categorical_features: ColumnChoice = None,
         keep: ColumnChoice = None,

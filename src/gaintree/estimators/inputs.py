@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.utils.validation import check_array, column_or_1d
 
 from gaintree.arrays import Array
@@ -27,6 +28,8 @@ def open_features(X: Any) -> RawTable:
 
 def plain_labels(y: Any, are_classes: bool = True) -> Array:
     """A plain array, so that the classes are sorted whatever order y declares."""
+    if issparse(y):
+        raise DataError("y is sparse. Give one label for each row, in an array.")
     labels = np.asarray(y)
     if labels.dtype.kind == "U" and not isinstance(y, np.ndarray):
         labels = np.asarray(y, object)  # or NaN would be the text "nan"

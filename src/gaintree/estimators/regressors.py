@@ -1,8 +1,12 @@
 """The learners as scikit-learn regressors."""
 
+from typing import Literal
+
 from gaintree.api.parameters import documented
-from gaintree.estimators.base import ManyTrees, OneTree, Regressor
+from gaintree.estimators.base import Regressor
+from gaintree.estimators.forests import ManyTrees, Scoring
 from gaintree.estimators.inputs import ColumnChoice, Seed
+from gaintree.estimators.trees import OneCART, OneTree
 from gaintree.learn.options import Criterion, MaxFeatures, Options
 from gaintree.learn.policy import settled
 
@@ -29,6 +33,8 @@ class GainTreeRegressor(Regressor, OneTree):
         *,
         max_depth: int | None = None,
         min_samples_leaf: float | None = _GAINTREE.min_samples_leaf,
+        min_samples_split: float = 2,
+        min_impurity_decrease: float = 0.0,
         max_leaf_nodes: int | None = None,
         lookahead: bool = False,
         confidence: float | None = _GAINTREE.confidence,
@@ -42,7 +48,7 @@ class GainTreeRegressor(Regressor, OneTree):
 
 
 @documented(criterion="The only one is the squared error.")
-class CARTRegressor(Regressor, OneTree):
+class CARTRegressor(Regressor, OneCART):
     """CART: binary splits on thresholds and on subsets of categories, by squared error.
 
     Examples
@@ -58,11 +64,15 @@ class CARTRegressor(Regressor, OneTree):
         self,
         *,
         criterion: Criterion | None = _CART.criterion,
+        splitter: Literal["best"] = "best",
         max_depth: int | None = None,
         min_samples_leaf: float | None = _CART.min_samples_leaf,
+        min_samples_split: float = 2,
+        min_impurity_decrease: float = 0.0,
         min_weight_fraction_leaf: float = 0.0,
         max_leaf_nodes: int | None = None,
         ccp_alpha: float | None = _CART.ccp_alpha,
+        max_features: MaxFeatures = None,
         categorical_features: ColumnChoice = None,
         keep: ColumnChoice = None,
         random_state: Seed = None,
@@ -83,6 +93,7 @@ class GainForestRegressor(Regressor, ManyTrees):
     """
 
     _algorithm = "forest"
+    _member = CARTRegressor
 
     def __init__(
         self,
@@ -91,8 +102,16 @@ class GainForestRegressor(Regressor, ManyTrees):
         criterion: Criterion | None = _FOREST.criterion,
         max_depth: int | None = None,
         min_samples_leaf: float | None = _FOREST.min_samples_leaf,
+        min_samples_split: float = 2,
+        min_impurity_decrease: float = 0.0,
         min_weight_fraction_leaf: float = 0.0,
         max_features: MaxFeatures = _FOREST.max_features,
+        max_leaf_nodes: int | None = None,
+        ccp_alpha: float = 0.0,
+        bootstrap: bool = True,
+        max_samples: float | None = None,
+        oob_score: Scoring = False,
+        warm_start: bool = False,
         categorical_features: ColumnChoice = None,
         keep: ColumnChoice = None,
         random_state: Seed = None,

@@ -1,8 +1,9 @@
 """From labelled rows to a model: encode, grow, prune."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from typing import TypeVar
 
 from gaintree.errors import DataError
 from gaintree.learn import prune
@@ -13,6 +14,7 @@ from gaintree.learn.grower import grow
 from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
 from gaintree.learn.lookahead import Lookahead
 from gaintree.learn.options import Options
+from gaintree.learn.out_of_bag import OutOfBag
 from gaintree.learn.policy import policy_of, rooted, rules_for, settled
 from gaintree.learn.reduced_error import prune_on_rows
 from gaintree.limits import MAX_CLASSES, MAX_ROWS_IN_MEMORY
@@ -20,6 +22,8 @@ from gaintree.model.tree import Forest, Tree
 from gaintree.notices import progress
 from gaintree.table.examples import Examples
 from gaintree.threads import in_background, thread_count
+
+T = TypeVar("T")
 
 # From this many cells, one call to a kernel or to NumPy could keep Ctrl-C waiting.
 _LARGE = 5_000
@@ -37,14 +41,22 @@ class Growth:
 
 
 def fit(examples: Examples, options: Options) -> Tree | Forest:
+    if policy_of(options.algorithm).family.bagged:
+        return fit_forest(examples, options)[0]
     options = settled(options, examples.schema.is_quantity)
+    return _run(examples, lambda: _fit_tree(examples, options, None).tree)
+
+
+def fit_forest(
+    examples: Examples, options: Options, earlier: Sequence[Tree] = ()
+) -> tuple[Forest, OutOfBag]:
+    """The `earlier` trees, grown with the same seed, are its first."""
+    options = settled(options, examples.schema.is_quantity)
+    return _run(examples, lambda: grow_forest(BagsInMemory(examples, options, earlier), options))
+
+
+def _run(examples: Examples, job: Callable[[], T]) -> T:
     _check_size(examples)
-
-    def job() -> Tree | Forest:
-        if policy_of(options.algorithm).family.bagged:
-            return grow_forest(BagsInMemory(examples, options), options)
-        return _fit_tree(examples, options, None).tree
-
     is_large = examples.n_rows * len(examples.schema.attributes) > _LARGE
     return in_background(job) if is_large else job()
 

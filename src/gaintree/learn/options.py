@@ -13,11 +13,14 @@ MaxFeatures = int | float | Literal["sqrt", "log2"] | None
 COMMON = (
     "algorithm",
     "max_depth",
+    "min_samples_split",
+    "min_impurity_decrease",
     "random_state",
     "n_jobs",
     "of_quantity",
 )  # every algorithm has these
 _LEAST_WHOLE = {"max_depth": 0, "max_leaf_nodes": 1, "n_estimators": 1, "random_state": 0}
+_LEAST_WHOLE |= {"min_samples_split": 2}
 
 
 @dataclass(frozen=True)
@@ -39,8 +42,14 @@ class Options:
     prune_on: Any = None
     n_estimators: int | None = None  # the forest
     max_features: MaxFeatures = None  # the forest
-    random_state: int | None = None  # the forest; None is 0, so that runs repeat
+    random_state: int | None = None  # None is 0, so that runs repeat
     n_jobs: int | None = None  # None is 1, and -1 every core
+    # Only the estimators set the next five, and a policy's `for_estimators`. They never stream.
+    min_samples_split: int | None = None
+    min_impurity_decrease: float | None = None
+    bootstrap: bool | None = None
+    max_samples: float | None = None  # a number of draws or, as a float, a share of the weight
+    balanced_bags: bool | None = None  # in each tree's sample, the classes weigh the same
     of_quantity: bool | None = None  # not the user's: `settled` sets it
 
     @classmethod
@@ -59,13 +68,15 @@ def expectation(name: str, value: object, criteria: tuple[str, ...]) -> str | No
         return "a column's name"
     if name == "n_jobs" and not whole:
         return "a whole number"
-    if name in ("prune", "lookahead") and value not in (True, False):
+    if name in ("prune", "lookahead", "bootstrap") and value not in (True, False):
         return "True or False"
     if name == "min_samples_leaf" and not 0 < number < math.inf:
         return "a number above 0"
     if name == "confidence" and not 0 < number <= 0.5:
         return "above 0 and at most 0.5"
-    if name == "ccp_alpha" and not number >= 0:
+    if name == "max_samples" and not 0 < number < math.inf:
+        return "a number of rows or a share of them, above 0"
+    if name in ("ccp_alpha", "min_impurity_decrease") and not number >= 0:
         return "a number from 0"
     if name == "criterion" and value not in criteria:
         return " or ".join(criteria)

@@ -74,12 +74,21 @@ class OutOfBag:
             )
         return lost / float(self.weights[rows].sum())
 
+    def answers(self) -> Floats:
+        """(rows, classes) the mean answer of the trees that did not see each row; else NaN."""
+        answers: Floats = self._votes_by_row() * self.span + self.least
+        return answers
+
+    def _votes_by_row(self) -> Floats:
+        means: Floats = (self.votes / np.where(self.n_votes, self.n_votes, np.nan) / _VOTE).T
+        return means
+
     def accuracy(self) -> float | None:
         """Or for a quantity, R²."""
         voted = self.n_votes > 0
         if not voted.any():
             return None
-        answers = (self.votes[:, voted] / self.n_votes[voted] / _VOTE).T
+        answers = self._votes_by_row()[voted]
         if len(self.quantities):
             squares = (answers[:, 0] - self.quantities[voted]) ** 2
             return 1 - float(np.average(squares, weights=self.weights[voted])) / self._variance()

@@ -22,6 +22,7 @@ _FEW_VALUES = 10
 _NO_DEPTH_LIMIT = 1 << 40
 _CRITERIA: dict[str | None, int] = {"gini": GINI, "error": ERROR}
 _OF_ONE_TREE = {"root": None, "prune_on": None}
+_AS_CART = (prune.drop_weak_splits, prune.keep_best_first, prune.prune_by_complexity)
 
 
 class Choice(Enum):
@@ -51,6 +52,7 @@ class Policy:
     plain_tests: bool = False  # round thresholds, and `= 1` on a column of 0 and 1
     pruning: tuple[Callable[[prune.Pruning], None], ...] = ()
     for_quantities: Mapping[str, Any] | None = None  # what differs for a numeric target, if it can
+    for_estimators: tuple[str, ...] = ()  # more settings, which only its estimators offer
     streams: bool = True  # its pruning reads counts alone
     cautious: bool = False  # a table the size of a textbook's is too small for it
 
@@ -76,9 +78,12 @@ GAINTREE = Policy(
     plain_tests=True,
     cautious=True,
     for_quantities={"defaults": {"min_samples_leaf": 4}, "rare_weight": 3.0},
-    pruning=(bits.prune_by_bits,),
+    pruning=(
+        prune.drop_weak_splits,
+        bits.prune_by_bits,
+    ),
 )
-ID3 = Policy(family.ID3, {"min_samples_leaf": 1, **_OF_ONE_TREE})
+ID3 = Policy(family.ID3, {"min_samples_leaf": 1, **_OF_ONE_TREE}, pruning=(prune.drop_weak_splits,))
 C45 = Policy(
     family.C45,
     {"min_samples_leaf": 2, "confidence": 0.25, "prune": True, **_OF_ONE_TREE},
@@ -87,7 +92,7 @@ C45 = Policy(
     scaled_sides=True,
     light_leaves=False,
     place_thresholds=Draft.lower_thresholds,
-    pruning=(prune.collapse, prune_with_raising),
+    pruning=(prune.drop_weak_splits, prune.collapse, prune_with_raising),
     streams=False,
 )
 CART = Policy(
@@ -100,7 +105,8 @@ CART = Policy(
         **_OF_ONE_TREE,
     },
     criteria=("gini", "entropy", "error"),
-    pruning=(prune.keep_best_first, prune.prune_by_complexity),
+    pruning=_AS_CART,
+    for_estimators=("max_features",),
     for_quantities={"defaults": {"criterion": "squared_error"}, "criteria": ("squared_error",)},
 )
 FOREST = Policy(
@@ -109,6 +115,8 @@ FOREST = Policy(
     criteria=("gini", "entropy", "gain_ratio"),
     subset_charge=2.0,  # the copies in a bootstrap sample double what chance can gain
     spares_few_values=True,
+    pruning=_AS_CART,
+    for_estimators=("max_leaf_nodes", "ccp_alpha", "bootstrap", "max_samples", "balanced_bags"),
     for_quantities={
         "defaults": {"criterion": "squared_error", "max_features": 0.5, "min_samples_leaf": 2},
         "criteria": ("squared_error",),
@@ -167,8 +175,11 @@ def rules_for(options: Options, n_columns: int, total_weight: float) -> Rules:
         subset_charge=policy.subset_charge,
         free_values=few_values if policy.spares_few_values else 0,
         rare_weight=policy.rare_weight,
-        n_drawn=_n_drawn(options.max_features, n_columns),
+        n_drawn=n_drawn(options.max_features, n_columns),
         thorough=False,
+        min_split=int(options.min_samples_split or 0),
+        # Each tree of a forest has a key of its own.
+        seed=0 if policy.family.bagged else int(options.random_state or 0) % 2**32,
     )
 
 
@@ -185,7 +196,7 @@ def rooted(rules: Rules, options: Options, schema: Schema) -> Rules:
     return rules._replace(root=names.index(options.root))
 
 
-def _n_drawn(max_features: float | str | None, n_columns: int) -> int:
+def n_drawn(max_features: float | str | None, n_columns: int) -> int:
     if max_features is None:
         return 0
     if isinstance(max_features, str):
@@ -196,7 +207,10 @@ def _n_drawn(max_features: float | str | None, n_columns: int) -> int:
 
 
 def checked(options: Options) -> Options:
-    """As they are, if they suit some target."""
+    """As they are, if they suit some target and are not for the estimators alone."""
+    for name in policy_of(options.algorithm).for_estimators:
+        if getattr(options, name) is not None:
+            raise _not_a_setting(name, options.algorithm)
     settled(options, of_quantity=options.criterion == "squared_error")
     return options
 
@@ -209,12 +223,16 @@ def settled(options: Options, of_quantity: bool = False) -> Options:
     )
     given = {name: value for name, value in vars(options).items() if value is not None}
     for name, value in given.items():
-        if name not in policy.defaults and name not in COMMON:
-            others = " and ".join(a for a, other in POLICIES.items() if name in other.defaults)
-            raise UsageError(f"{name} is a setting of {others}, not of {options.algorithm}.")
+        if name not in (*policy.defaults, *policy.for_estimators, *COMMON):
+            raise _not_a_setting(name, options.algorithm)
         if expected := expectation(name, value, policy.criteria):
             raise UsageError(f"{name} must be {expected}, not {value!r}.")
     # As in J48, validation rows take the place of the learner's own pruning, unless that is set.
     if "prune_on" in given and "prune" in policy.defaults:
         given.setdefault("prune", "confidence" in given)
     return Options(**{**policy.defaults, **given})
+
+
+def _not_a_setting(name: str, algorithm: str) -> UsageError:
+    others = " and ".join(a for a, other in POLICIES.items() if name in other.defaults)
+    return UsageError(f"{name} is a setting of {others}, not of {algorithm}.")

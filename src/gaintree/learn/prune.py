@@ -79,6 +79,16 @@ def collapse(pruning: Pruning) -> None:
         log.extend(v for v in verdicts if v.outcome == "pruned" and v.node in left)
 
 
+def drop_weak_splits(pruning: Pruning) -> None:
+    """As if growth had stopped at each split that lowers the tree's impurity by too little."""
+    if least := pruning.options.min_impurity_decrease:
+        draft = pruning.draft
+        order, impurities = draft.reachable(), impurities_of(pruning) / weights_of(pruning)[0]
+        parents = np.repeat(order, draft.nodes["n_children"][order])
+        left = np.bincount(parents, impurities[order[1:]], len(impurities))
+        draft.make_leaves(order[(impurities - left)[order] < least * (1 - TIE)])
+
+
 def prune_by_complexity(pruning: Pruning) -> None:
     """The subtree with the least impurity + alpha * leaves (Breiman et al., 1984)."""
     if alpha := float(pruning.options.ccp_alpha or 0):

@@ -41,7 +41,7 @@ def fit_streamed(examples: StreamedExamples, options: Options) -> Tree | Forest:
     model: Tree | Forest
     if bagged:
         bags = _StreamedBags(grower, values)
-        model = grow_forest(bags, options)
+        model, _ = grow_forest(bags, options)
         if (n_tested := bags.tested.n_rows) < examples.n_rows:
             notes += (f"The out-of-bag figures come from a sample of {n_tested:,} rows.",)
     else:
@@ -71,7 +71,7 @@ class _StreamedBags:
             costs=schema.costs,
             quantities=self.sample.quantities,
         )
-        self.schema = schema
+        self.schema, self.rules = schema, grower.plan.scorer.rules
 
     def grow(self, randoms: Sequence[np.random.Generator], keep: Keep) -> None:
         for start in range(0, len(randoms), _TREES_AT_ONCE):

@@ -10,11 +10,15 @@ from gaintree.model.tree import Forest, Tree
 def importances(model: Tree | Forest) -> Floats:
     """A tree's: each column's share of the entropy, or of the variance, that its splits remove.
 
-    A forest's: what a tree loses out of bag, on average, when the column is shuffled.
+    A forest's: what a tree loses out of bag, on average, when the column is shuffled. Where
+    no row was left out, it is the mean of its trees'.
     """
     n_columns = len(model.schema.attributes)
     if isinstance(model, Forest):
-        return np.zeros(n_columns) if model.importances is None else model.importances
+        if model.importances is not None:
+            return model.importances
+        mean: Floats = np.mean([importances(tree) for tree in model.trees], axis=0)
+        return mean
     impurity = entropy(model.counts)
     if model.moments is not None:
         impurity = (model.moments[:, 1] / (model.moments[0, 1] or 1)) ** 2

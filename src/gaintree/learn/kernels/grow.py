@@ -200,13 +200,15 @@ def _find_split(
     top, (rows, listed) = subtree.stack[subtree.used[STACK] - 1], _slices(subtree)
     total = subtree.counts[top["node"]]
     search.unit[0] = subtree.moments[top["node"], UNIT] if rules.of_quantity else 1.0
+    if len(rows) < rules.min_split:
+        return -1
     live = counter.live[: find_columns(listed, len(rows), top["spent"], data, counter)]
     start, winner, weight = 0, -1, total_of(total)
     surprise = greatest_surprise(total) if len(data.n_stored) else 0.0
     while winner < 0 and start < len(live):
         stop = min(start + rules.n_drawn, len(live)) if rules.n_drawn else len(live)
         if rules.n_drawn:
-            draw(live, start, stop, top["key"])
+            draw(live, start, stop, top["key"] ^ rules.seed)
         fill_histogram(rows, weights, live[start:stop], len(total), data, counter)
         rival = rules.near_best * price(total, rules)
         for i in range(stop - start):
