@@ -59,6 +59,7 @@ def test_the_rules_part_the_rows_and_the_figures_are_theirs(seed):
     masks = [rows_of(segment.rule, frame) for segment in found]
     assert (sum(masks) == 1).all()
     assert len(found) <= most
+    assert (found.apply(frame) == np.argmax(masks, axis=0)).all()
     assert [s.rate for s in found] == sorted((s.rate for s in found), reverse=True)
     so_far = 0
     for segment, rows in zip(found, masks, strict=True):

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from gaintree.api.inputs import examples_in_memory, file_of
-from gaintree.api.parameters import Data, Names, PerRow, Target, public
+from gaintree.api.model import Model
+from gaintree.api.parameters import Data, Names, PerRow, Target, documented, public
 from gaintree.api.tabular import Tabular
+from gaintree.arrays import Ints
 from gaintree.count.budget import Memory
 from gaintree.evaluation.segments import MAX_SEGMENTS, Segmentation, SegmentOptions, find_segments
 from gaintree.files import PathLike
@@ -22,6 +24,12 @@ class Segments(Tabular, Segmentation):
 
     source: PathLike | None = None
     _digits = render.DIGITS
+
+    @documented()
+    def apply(self, rows: Data) -> Ints:
+        """For each of any rows, the index of its segment."""
+        places: Ints = self.place_of_node[Model(self.tree).apply(rows)]
+        return places
 
     def records(self) -> list[dict[str, Any]]:
         return render.records(self)

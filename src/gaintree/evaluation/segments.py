@@ -13,7 +13,7 @@ from typing import NamedTuple, overload
 import numpy as np
 from msgspec import structs
 
-from gaintree.arrays import Floats, Ints
+from gaintree.arrays import Array, Floats, Ints
 from gaintree.errors import DataError, UsageError
 from gaintree.evaluation.folds import Folds
 from gaintree.evaluation.groups import GroupRate, class_weights, classes_shown, group_rates
@@ -21,7 +21,8 @@ from gaintree.evaluation.validation import part_of
 from gaintree.learn.fit import fit
 from gaintree.learn.options import Options
 from gaintree.learn.policy import checked
-from gaintree.model.clauses import clause_of
+from gaintree.model.clauses import Clause, clause_of
+from gaintree.model.conditions import Condition
 from gaintree.model.predict import Predictor
 from gaintree.model.rules import Rule, rules_of
 from gaintree.model.tree import Tree
@@ -63,6 +64,8 @@ class Segmentation:
     rate: float | None  # among all rows; None where each segment has a class of its own
     sd: float | None  # of a quantity
     segments: tuple[Segment, ...]
+    tree: Tree
+    place_of_node: Ints  # (nodes,) each leaf's place among the segments
 
     def __len__(self) -> int:
         return len(self.segments)
@@ -150,6 +153,8 @@ def find_segments(examples: Examples, options: SegmentOptions) -> Segmentation:
         whole.rate if examples.schema.is_quantity or positive is not None else None,
         whole.sd if examples.schema.is_quantity else None,
         tuple(segments),
+        tree,
+        np.argsort(order)[place],
     )
 
 
@@ -181,8 +186,18 @@ def _small_tree(examples: Examples, choosing: Floats, options: SegmentOptions) -
         ends = Predictor(tree, options.n_jobs).ends(examples.features)
         sizes = np.bincount(ends, examples.copies)
         if (smallest := sizes[sizes > 0].min()) >= least:
-            return tree, ends
+            return _with_whole_cuts(tree, examples.features), ends
         min_leaf *= min(max(least / smallest, 1.1), 2)
+
+
+def _with_whole_cuts(tree: Tree, features: Table) -> Tree:
+    """Of whole numbers, `<= 15` says what `<= 15.5` does."""
+    cuts = tree.threshold.copy()
+    for column in tree.tested_columns:
+        cells, at = features.columns[column], tree.column == column
+        if not (np.floor(cells) < cells).any():
+            cuts[at] = np.floor(cuts[at])
+    return replace(tree, threshold=cuts)
 
 
 def _one_against_rest(examples: Examples) -> Examples:
@@ -215,18 +230,20 @@ def _segment(rule: str, label: Label | None, own: GroupRate, held: GroupRate | N
 
 
 def _in_words(rule: Rule, tree: Tree, features: Table, rows: Ints) -> str:
-    """True of just these rows, also those that hold what the tree never saw."""
-    clauses = []
-    for condition in rule.conditions:
-        attribute, cells = (
-            tree.schema.attributes[condition.column],
-            features.columns[condition.column],
-        )
-        blank, n_values = is_blank(attribute, cells), len(attribute.values)
-        if attribute.zero_one and not np.isin(cells[~blank], (0, 1)).all():
-            attribute = structs.replace(attribute, zero_one=False)
-        worded = replace(condition, blank=bool(blank[rows].any()))
-        if worded.listed and 0 < 3 * (n_values - len(worded.codes)) < n_values - 2:
-            worded = replace(worded, codes=frozenset(range(n_values)) - worded.codes, listed=False)
-        clauses.append(clause_of(attribute, worded.plainer(n_values)))
+    clauses = (
+        _clause(c, tree.schema.attributes[c.column], features.columns[c.column], rows)
+        for c in rule.conditions
+    )
     return replace(rule, clauses=tuple(clauses)).premise or EVERY_ROW
+
+
+def _clause(condition: Condition, attribute: Attribute, cells: Array, rows: Ints) -> Clause:
+    """As short as it can be, and true of the held-out rows, which the tree never saw."""
+    blank, n_values = is_blank(attribute, cells), len(attribute.values)
+    known, condition = cells[~blank], replace(condition, blank=bool(blank[rows].any()))
+    if attribute.kind == "numeric":
+        attribute = structs.replace(attribute, zero_one=bool(np.isin(known, (0, 1)).all()))
+    if condition.listed and 0 < 3 * (n_values - len(condition.codes)) < n_values - 2:
+        others = frozenset(range(n_values)) - condition.codes
+        condition = replace(condition, codes=others, listed=False)
+    return clause_of(attribute, condition.plainer(n_values))
