@@ -261,10 +261,10 @@ class Model:
     def _repr_html_(self) -> str:
         if isinstance(self.fitted, Forest):
             return f"<pre>{escape(str(self))}</pre>"
+        from gaintree.render.picture import for_notebook
+
         notes = "".join(f"<p>{escape(note)}</p>" for note in remarks(self.fitted))
-        picture = str(self.export("svg")).replace(
-            "<svg ", '<svg style="max-width:100%;height:auto" ', 1
-        )
+        picture = for_notebook(self.fitted)
         # Without these two classes, a notebook would set a label such as $x$ as maths.
         opening = '<div class="tex2jax_ignore mathjax_ignore">'
         return f"{opening}<p>{escape(heading(self.fitted))}</p>{picture}{notes}</div>"

@@ -165,8 +165,11 @@ def test_many_branches_are_pooled_unless_a_depth_is_given():
     assert set(ZIPS) <= set(texts(model("branches").export("svg", depth=1)))
 
 
-def test_a_long_set_is_abridged():
-    assert "138 other values}" in " ".join(texts(model("sets").export("svg")))
+def test_a_very_long_set_is_abridged_only_to_fit_a_slide():
+    assert "90 other values}" in " ".join(texts(model("sets").export("svg")))
+    for whole in (model("sets").export("svg", depth=1), model("sets").export("dot")):
+        drawn = re.sub("<title>.*?</title>", "", whole, flags=re.DOTALL)
+        assert all(value in drawn for value in ZIPS)
 
 
 def test_a_deep_chain_is_drawn_without_recursion():
@@ -205,10 +208,12 @@ def test_the_command_writes_each_format(tmp_path):
     assert (tmp_path / "tree.dot").read_text(encoding="utf-8").startswith("digraph")
 
 
-def test_a_notebook_shows_the_picture_within_its_cell(page):
+def test_a_notebook_shows_the_picture_within_its_cell_and_scrolls_it(page):
     cell = f'<div style="width:600px;color:#fff">{model("penguins")._repr_html_()}</div>'
     assert faults(page, cell) == []
-    assert page.locator("svg").bounding_box()["width"] == 600
+    picture = page.locator("svg")
+    assert picture.bounding_box()["width"] > 0.84 * int(picture.get_attribute("width")) > 600
+    assert page.locator("div:has(> svg)").bounding_box()["width"] == 600
 
 
 def drawn_by_graphviz(tree, **options):

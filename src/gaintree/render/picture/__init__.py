@@ -4,7 +4,7 @@ from gaintree.errors import UsageError
 from gaintree.limits import MAX_PNG_PIXELS, MAX_PNG_SIDE
 from gaintree.model.tree import Tree
 from gaintree.render.picture.boxes import View
-from gaintree.render.picture.drawing import down_to, draw
+from gaintree.render.picture.drawing import LEAST_SCALE, down_to, draw
 from gaintree.render.picture.graphviz import graph
 from gaintree.render.picture.lettering import FONT_FOLDER, with_named_fonts
 
@@ -14,6 +14,13 @@ _SLIDE_PIXELS = 1600  # a small tree is enlarged towards this, so that it stays 
 def svg(tree: Tree, *, depth: int | None = None) -> str:
     """Without a depth, a large tree is folded to fit a slide."""
     return draw(tree, depth).svg()
+
+
+def for_notebook(tree: Tree) -> str:
+    drawing = draw(tree)
+    style = f"min-width:{drawing.width * LEAST_SCALE:.0f}px;max-width:100%;height:auto"
+    picture = drawing.svg().replace("<svg ", f'<svg style="{style}" ', 1)
+    return f'<div style="overflow-x:auto">{picture}</div>'
 
 
 def png(tree: Tree, *, depth: int | None = None) -> bytes:

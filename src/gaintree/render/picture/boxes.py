@@ -11,6 +11,7 @@ from gaintree.arrays import Floats, Ints
 from gaintree.model.clauses import branch_clause
 from gaintree.model.tree import LEAF, MULTIWAY, Tree
 from gaintree.render.picture.colours import amount
+from gaintree.render.picture.lettering import shortened
 from gaintree.render.terminal import plural
 from gaintree.render.tree_text import answer_of, support
 from gaintree.schema import WITHHELD
@@ -38,6 +39,10 @@ class Box:
     def branch(self) -> str:
         """The outcome as it is written on a line, where a category needs no sign."""
         return self.outcome.removeprefix("= ")
+
+    @property
+    def is_set(self) -> bool:
+        return self.outcome.startswith(("in {", "not in {"))
 
     @property
     def hidden(self) -> str:
@@ -81,7 +86,8 @@ class View:
 
     def _outcome(self, node: int) -> str:
         """Of the branch that leads there, without its column's name."""
-        text = branch_clause(self.tree, node, self.most_values).outcome
+        clause = branch_clause(self.tree, node, self.most_values)
+        text = replace(clause, values=tuple(map(shortened, clause.values))).outcome
         sign = next((sign for sign in _SIGNS if text.startswith(sign)), "")
         return _SIGNS.get(sign, "") + text.removeprefix(sign)
 

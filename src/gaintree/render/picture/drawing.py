@@ -36,9 +36,10 @@ from gaintree.render.tree_text import heading
 # Text is still readable when a picture of this size fills a slide.
 SLIDE = (1900, 1150)
 LINE = "#7d8590"
+LEAST_SCALE = 0.85  # in a page: a picture that would have to shrink more scrolls
 
 _MOST_BRANCHES = 16
-_MOST_VALUES = 12
+_MOST_VALUES = 60
 _TITLE, _BRANCH, _KEY = Style(15, bold=True), Style(14), Style(14)
 _DETAIL = Style(12, colour=FAINT_INK)
 _TEXT_WIDTH, _LEAST_WIDTH = 140, 96
@@ -70,7 +71,7 @@ class Card:
             box.hidden,
         )
         detail = Caption(tuple(filter(None, lines)), _DETAIL)
-        branch = wrap(box.branch, _BRANCH, _TEXT_WIDTH)
+        branch = wrap(box.branch, _BRANCH, _TEXT_WIDTH, whole=box.is_set)
         return cls(box, branch, wrap(box.title, _TITLE, _TEXT_WIDTH), detail)
 
     @property

@@ -23,7 +23,7 @@ def graph(view: View, boxes: list[Box]) -> str:
         lines.append(f"  n{box.node} [label=<{_label(box, palette)}>{_frame(box, palette)}];")
         if box.node:
             edge = f"n{boxes[box.parent].node} -> n{box.node}"
-            padded = _TABLE.format(5, f"<tr><td>{_text(box.branch)}</td></tr>")
+            padded = _TABLE.format(5, f"<tr><td>{_text(box.branch, box.is_set)}</td></tr>")
             lines.append(f"  {edge} [label=<{padded}>];")
     return "\n".join([*lines, "}\n"])
 
@@ -68,8 +68,8 @@ def _small(text: str) -> str:
     return f'<font point-size="11" color="{FAINT_INK}">{text}</font>'
 
 
-def _text(text: str) -> str:
+def _text(text: str, whole: bool = False) -> str:
     r"""Graphviz expands \N and the like even in HTML labels, and trips on brackets."""
-    lines = wrap(text, Style(14), 200).lines
+    lines = wrap(text, Style(14), 200, whole=whole).lines
     written = "<br/>".join(escape(line) or " " for line in lines) or " "
     return written.replace("\\", "\\\\").replace("]", "&#93;").replace("&#x27;", "'")

@@ -76,12 +76,12 @@ class Caption:
         )
 
 
-def wrap(text: str, style: Style, width: float) -> Caption:
+def wrap(text: str, style: Style, width: float, *, whole: bool = False) -> Caption:
     """Lines of about `width`; a long text gets wider ones, so as not to become a tower."""
-    text = visible(shortened(text))
+    text = visible(text if whole else shortened(text))
     width = max(width, math.sqrt(2.5 * style.width(text) * style.leading))
     lines = [line for part in text.splitlines() for line in _fill(part, style, width)]
-    if len(lines) > _MOST_LINES:
+    if len(lines) > _MOST_LINES and not whole:
         lines[_MOST_LINES - 1 :] = ["…"]
     return Caption(tuple(lines), style)
 
