@@ -38,6 +38,22 @@ _FAULTS = """() => {
   return faults;
 }"""
 
+# The least contrast, as WCAG defines it, of any text outside a picture; and the page's luminance.
+CONTRAST = """() => {
+  const parts = colour => colour.match(/[\\d.]+/g).map(Number);
+  const linear = c => c <= 10 ? c / 3294 : ((c / 255 + 0.055) / 1.055) ** 2.4;
+  const light = ([r, g, b]) => 0.2126 * linear(r) + 0.7152 * linear(g) + 0.0722 * linear(b);
+  const ground = element => {
+    const own = parts(getComputedStyle(element).backgroundColor);
+    return own.length === 3 ? light(own) : ground(element.parentElement);
+  };
+  const ratios = [...document.querySelectorAll("body :not(svg *, script)")]
+    .filter(element => [...element.childNodes].some(node => node.data?.trim()))
+    .map(element => [light(parts(getComputedStyle(element).color)), ground(element)])
+    .map(pair => (Math.max(...pair) + 0.05) / (Math.min(...pair) + 0.05));
+  return [Math.min(...ratios), ground(document.body)];
+}"""
+
 
 @contextmanager
 def chromium():

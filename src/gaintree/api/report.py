@@ -1,32 +1,42 @@
 """`report`, and its result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from numbers import Integral
 from pathlib import Path
 
 from gaintree.api.inputs import (
-    examples_in_memory,
+    Arguments,
     file_of,
+    table_from,
     with_validation,
 )
 from gaintree.api.parameters import Data, Names, PerRow, Target, public
 from gaintree.count.budget import Memory
-from gaintree.errors import UsageError
+from gaintree.count.opening import Unstreamable
+from gaintree.errors import DataError, UsageError
 from gaintree.evaluation.folds import stratified
+from gaintree.evaluation.segments import SegmentOptions, find_segments
 from gaintree.evaluation.validation import cross_validate
 from gaintree.files import PathLike, check_output, write_file
 from gaintree.learn.fit import Growth, fit, fit_with_working
 from gaintree.learn.options import Algorithm, Criterion, MaxFeatures, Options
 from gaintree.learn.policy import checked, policy_of
 from gaintree.model.tree import Forest
+from gaintree.notices import Notice, hushed, notice
 from gaintree.ranking.order import rank_examples
+from gaintree.ranking.selection.choose import select_examples
+from gaintree.ranking.selection.result import SelectedColumns
 from gaintree.read.options import AS_FOUND, ReadOptions
+from gaintree.render.report.omissions import omissions
 from gaintree.render.report.page import Contents, page
-from gaintree.render.report.privacy import discreet
-from gaintree.schema import Label
+from gaintree.render.report.personal import is_personal_file
+from gaintree.render.report.privacy import Discreet, discreet
+from gaintree.schema import Label, Schema
 from gaintree.table.examples import Examples
-from gaintree.table.roles import ClassWeight, Cost, Ordinal
+from gaintree.table.memory import ColumnsInMemory
+from gaintree.table.prepare import prepare
+from gaintree.table.roles import ClassWeight, Cost, Ordinal, Roles
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,13 +59,19 @@ class Report:
         return f'<iframe {frame} srcdoc="{escape(self.html)}"></iframe>'
 
 
-@public(folds="The number of folds for cross-validation (10).")
+@public(
+    folds="The number of folds for cross-validation (10).",
+    show="Columns to name in full, although they look personal or have rare values.",
+    withhold="Columns to learn from without naming any of their values.",
+)
 def report(
     data: Data,
     target: Target = None,
     *,
     algorithm: Algorithm = "gaintree",
     folds: int | None = None,
+    show: Names = (),
+    withhold: Names = (),
     ignore: Names = (),
     keep: Names = (),
     nominal: Names = (),
@@ -84,7 +100,9 @@ def report(
     memory: Memory = None,
     query: str | None = None,
 ) -> Report:
-    """The columns, their ranking, a model with its working, and its accuracy, on one page.
+    """The segments, the drivers, held-out scores and a model with its working, on one page.
+
+    Values that may point to people are withheld. A notice lists them, and what text is shown.
 
     Examples
     --------
@@ -94,15 +112,67 @@ def report(
     if not (folds is None or isinstance(folds, Integral)):
         raise UsageError(f"folds is a whole number, not {folds!r}.")
     options = checked(Options.among(arguments))
-    given = examples_in_memory("A report", arguments)
-    table, options = discreet(given), with_validation(options, given.schema, arguments)
-    examples, source, scores = table.examples, file_of(data), None
-    if examples.n_rows > 1:
-        rounds = stratified(examples, folds, random_state or 0)
-        scores = cross_validate(examples, options, rounds, class_weight)
-    name = "" if source in (None, "-") else Path(source or "").name.removeprefix("example:")
+    segmenting = SegmentOptions(random_state=random_state, n_jobs=n_jobs, class_weight=class_weight)
+    schema, table, left_out = _read(arguments)
+    options = replace(with_validation(options, schema, arguments), root=root and table.called(root))
+    source = file_of(data)
+    html = page(_contents(table, left_out, _title(source), options, segmenting, folds))
+    for sentence in table.told():
+        notice(sentence)
+    return Report(html, source)
+
+
+def _read(arguments: Arguments) -> tuple[Schema, Discreet, list[str]]:
+    """The schema with nothing withheld, the rows, and what was left out, in sentences."""
+    roles = Roles.among(arguments)
+    said: list[Notice] = []
+    try:
+        with hushed() as said, table_from(arguments, Unstreamable("A report")) as opened:
+            columns = ColumnsInMemory(opened, roles, arguments["reading"])
+    finally:
+        for one in said:
+            notice(*one.parts)
+    raw, examples = columns.heading, prepare(columns, roles)
+    show, withhold = (
+        [names] if isinstance(names, str) else [] if names is None else list(map(str, names))
+        for names in (arguments["show"], arguments["withhold"])
+    )
+    raw.indices([name for name in show + withhold if name != examples.target.name])
+    table = discreet(examples, raw.names, show, withhold)
+    return examples.schema, table, list(omissions(raw, roles, table, said))
+
+
+def _title(source: PathLike | None) -> str:
+    name = Path("" if source in (None, "-") else source or "").name.removeprefix("example:")
+    return "" if is_personal_file(name) else name
+
+
+def _contents(
+    table: Discreet,
+    left_out: list[str],
+    title: str,
+    options: Options,
+    segmenting: SegmentOptions,
+    folds: int | None,
+) -> Contents:
+    examples, class_weight, scores = table.examples, segmenting.class_weight, None
     learned = _learn(examples.with_class_weights(class_weight), options)
-    return Report(page(Contents(name, table, rank_examples(examples), learned, scores)), source)
+    found = find_segments(examples, segmenting)
+    if examples.n_rows > 1:
+        rounds = stratified(examples, folds, options.random_state or 0)
+        scores = cross_validate(examples, options, rounds, class_weight)
+    ranking, selected = rank_examples(examples), _sufficient(examples, options.n_jobs)
+    return Contents(title, table, left_out, found, ranking, selected, learned, scores)
+
+
+def _sufficient(examples: Examples, n_jobs: int | None) -> SelectedColumns | None:
+    """The rest of the report does not need it, so a table that the search refuses goes without."""
+    try:
+        with hushed():
+            return select_examples(examples, None, n_jobs)
+    except DataError as error:
+        notice(f"The report does not name the columns that suffice. {error}")
+        return None
 
 
 def _learn(examples: Examples, options: Options) -> Growth | Forest:

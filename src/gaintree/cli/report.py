@@ -13,6 +13,7 @@ from gaintree.cli.options import (
     ColumnGroup,
     File,
     Learning,
+    NameList,
     Output,
     Reading,
     Scale,
@@ -30,19 +31,26 @@ def report(
     output: Output = None,
     algorithm: AlgorithmOption = "gaintree",
     folds: int | None = None,
+    show: NameList = (),
+    withhold: NameList = (),
     columns: ColumnGroup = COLUMNS,
     learning: Learning = LEARNING,
     reading: Reading = READING,
     scale: Scale = SCALE,
 ) -> None:
-    """Put the ranking, the tree and its accuracy on one HTML page.
+    """Put the segments, the drivers, the scores and the tree on one HTML page.
 
-    The page works offline. It holds counts, not the table's rows.
+    The page works offline. It holds counts, not the table's rows, and withholds values that may
+    point to people. Check the columns that it lists before you pass the page on.
 
     Parameters
     ----------
     folds
         The number of folds for cross-validation. Without it, 10.
+    show
+        Columns to name in full, although they look personal or have rare values.
+    withhold
+        Columns to learn from without naming any of their values.
     """
     path = destination(output, file)
     if output is None and sys.stdout.isatty():
@@ -51,7 +59,8 @@ def report(
         raise UsageError("A report is HTML. Write report.html, and print it to PDF from a browser.")
     format_of(path, ["html"], "html")
     options = keywords(columns, learning, scale)
-    page = api.report(file, algorithm=algorithm, folds=folds, reading=reading.options(), **options)
+    options |= {"folds": folds, "show": show, "withhold": withhold}
+    page = api.report(file, algorithm=algorithm, reading=reading.options(), **options)
     emit(page.html, path)
     if path:
         notice(f"Wrote {path}. Open it in a browser.")

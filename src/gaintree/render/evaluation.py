@@ -51,7 +51,7 @@ def has_rare_class(result: HeldOutScores) -> bool:
     return rate < _RARE if rate is not None else result.baseline > 1 - _RARE
 
 
-def remarks(result: HeldOutScores) -> Iterator[str]:
+def remarks(result: HeldOutScores, time_option: str = "--time") -> Iterator[str]:
     if not result.classes:
         if result.rmse >= result.baseline_rmse:
             yield "The model does no better than always answering the mean."
@@ -65,7 +65,7 @@ def remarks(result: HeldOutScores) -> Iterator[str]:
     if name := result.date_leaned_on:
         yield (
             f"The model leans on {name!r}, and these folds mix early rows with late ones, which "
-            "flatters it. --time tests on later rows."
+            f"flatters it. {time_option} tests on later rows."
         )
 
 

@@ -2,13 +2,19 @@ import re
 import shutil
 import subprocess
 from functools import cache
+from html import unescape
+from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
 import gaintree as gt
-from tests.browser import chromium, picture_faults
+from gaintree.ranking.selection.choose import select_examples
+from tests.browser import CONTRAST, chromium, picture_faults
 from tests.command import gaintree
+from tests.preparing import prepare
 from tests.support import AWKWARD_LABELS, TEXTBOOK, corpus_file, needs_corpus
 
 MARKUP = ["<script>document.title = 1</script>", '"><img src=x>', "</title><!--", "{{ 7 * 7 }}"]
@@ -16,11 +22,14 @@ LABELS = [*AWKWARD_LABELS, *MARKUP]
 NAME, TARGET = "</style><i>x", "</title><i>y"
 # The outline of the ID3 tree for PlayTennis.
 ROOT, OVERCAST, RAIN, SUNNY, STRONG, WEAK, HIGH, NORMAL = range(8)
+needs_poppler = pytest.mark.skipif(not shutil.which("pdftotext"), reason="Poppler is not installed")
 REPORTS = {
     "tennis": lambda: gt.report("example:play_tennis", algorithm="id3"),
     "penguins": lambda: gt.report("example:penguins"),
     "forest": lambda: gt.report("example:penguins", algorithm="forest", n_estimators=10, folds=3),
     "awkward": lambda: gt.report({NAME: LABELS * 10, TARGET: LABELS * 10}, algorithm="id3"),
+    "mass": lambda: gt.report("example:penguins", "body_mass_g"),
+    "sex": lambda: gt.report("example:penguins", "sex", ignore="year"),
     "leaf": lambda: gt.report({"x": [1] * 6, "y": list("aabbbb")}),
     "chain": lambda: gt.report(
         {"x": list(range(700)), "y": list("ab") * 350}, algorithm="cart", folds=2
@@ -75,6 +84,8 @@ def test_the_page_is_clear_on_wide_and_narrow_screens(visit, name):
             page.click("#node-0 .name")
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert picture_faults(page) == []
+        picture = page.locator(".picture > svg")
+        assert picture.bounding_box()["width"] > 0.84 * int(picture.get_attribute("width"))
 
 
 def test_a_click_folds_and_unfolds(visit):
@@ -127,7 +138,7 @@ def test_a_box_in_the_picture_leads_to_its_working(visit):
 
 def test_it_works_by_keyboard_alone(visit):
     page = visit(report("tennis").html)
-    for _ in range(30):
+    for _ in range(40):
         page.keyboard.press("Tab")
         if page.evaluate("document.activeElement.matches('.fold')"):
             break
@@ -179,6 +190,7 @@ def test_a_forest_has_its_accuracy_importances_and_a_tree(visit):
     page = visit(report("forest").html)
     forest = gt.train("example:penguins", algorithm="forest", n_estimators=10)
     assert f"Out-of-bag accuracy: {forest.oob_accuracy:.1%}" in page.inner_text("#tree")
+    assert "rise in out-of-bag log loss" in page.inner_text("#tree")
     by_importance = sorted(forest.importances, key=forest.importances.get, reverse=True)
     assert page.locator(".importances tbody th").all_inner_texts() == by_importance
     page.click("#unfold")
@@ -187,8 +199,152 @@ def test_a_forest_has_its_accuracy_importances_and_a_tree(visit):
     assert shown(page) == [0]
 
 
-def test_a_deep_tree_is_cut_and_says_so():
-    assert "The tree is listed to depth 60, of 699." in report("chain").html
+def test_a_deep_tree_keeps_its_indents_on_a_phone(visit):
+    page = visit(report("chain").html)
+    page.set_viewport_size({"width": 360, "height": 800})
+    page.click("#unfold")
+    lefts = page.eval_on_selector_all(
+        ".outline > li",
+        "a => a.map(li => [+li.ariaLevel, li.querySelector('.name').getBoundingClientRect().x])",
+    )
+    assert len(lefts) == 1399
+    assert np.diff([left for _, left in sorted(dict(lefts).items())]).min() >= 7
+
+
+def test_a_tree_too_large_for_a_page_says_so(monkeypatch):
+    monkeypatch.setattr("gaintree.render.report.outline.MAX_PICTURE_NODES", 5)
+    assert "is listed to depth 1, of 2." in REPORTS["tennis"]().html
+
+
+def test_search_shows_the_matches_and_the_way_to_them(visit):
+    page = visit(report("tennis").html)
+    page.click("#fold")
+    page.fill("#search", "humidity = HIGH")
+    assert (shown(page), page.inner_text("#found")) == ([ROOT, SUNNY, HIGH], "1 of 8 nodes")
+    page.keyboard.press("Enter")
+    assert focused(page) == HIGH
+    page.fill("#search", "sunny")
+    assert shown(page) == [ROOT, SUNNY, HIGH, NORMAL]
+    page.fill("#search", "")
+    assert shown(page) == [ROOT, OVERCAST, RAIN, SUNNY, HIGH, NORMAL]
+
+
+def test_a_large_set_is_listed_whole(visit):
+    codes = [f"code-{i}" for i in range(200)]
+    page = visit(gt.report({"x": codes * 10, "y": [0, 1] * 1000}, algorithm="cart", folds=2).html)
+    for part in (".outline", ".segments"):
+        assert set(re.findall(r"code-\d+", page.inner_text(part))) == set(codes)
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_text_stands_out_from_its_ground(visit, scheme):
+    page = visit(report("sex").html)
+    page.emulate_media(color_scheme=scheme)
+    page.click("#node-0 .name")
+    page.fill("#search", "mass")
+    least, ground = page.evaluate(CONTRAST)
+    assert least >= 4.5
+    assert (ground < 0.05) == (scheme == "dark")
+
+
+def test_it_opens_with_the_segments_then_the_drivers_then_the_ranking_of_rows(visit):
+    page = visit(report("sex").html)
+    sections = page.eval_on_selector_all("section", "all => all.map(one => one.id)")
+    assert sections[:3] == ["segments", "drivers", "evaluation"]
+    found = gt.segments("example:penguins", "sex", ignore="year")
+    assert page.locator(".segments tbody th").all_inner_texts() == [s.rule for s in found]
+    rates = page.locator(".segments [data-name=rate]").all_inner_texts()
+    assert rates == [f"{s.rate:.1%}" for s in found]
+    assert "ccuracy" not in page.inner_text("header")
+    result = gt.evaluate("example:penguins", "sex", ignore="year")
+    assert page.locator("#evaluation dd").first.inner_text() == f"{result.auc:.3f}"
+    assert page.locator(".lift b").all_inner_texts() == [f"{t.lift:.1f}" for t in result.tenths]
+    assert page.inner_text("#left-out") == (
+        "Left out 11 rows with no value for 'sex'. Left out the column 'year', as asked."
+    )
+    chosen = select_examples(prepare("example:penguins", "sex", ignore="year"))
+    assert page.locator(".selected b").all_inner_texts() == [column.name for column in chosen]
+
+
+@pytest.mark.parametrize(("name", "target"), [("sex", "sex"), ("mass", "body_mass_g")])
+def test_each_line_of_a_driver_has_the_figures_of_the_rows_that_it_names(visit, name, target):
+    page = visit(report(name).html)
+    frame = pd.read_csv(Path(gt.__file__).parent / "read/data/penguins.csv").dropna(subset=target)
+    y = frame[target] if name == "mass" else 100 * (frame[target] == "female")
+    assert page.locator(".drivers > div").count() >= 4
+    for driver in page.locator(".drivers > div").all():
+        cells, n_rows = frame[driver.locator("h3 .label").inner_text()], 0
+        for line in driver.locator("tbody tr").all():
+            level, rows, rate, *_ = line.locator("th, td").all_inner_texts()
+            held = cells.isna() if level == "(blank)" else cells.astype(str) == level
+            if ends := re.fullmatch(r"(over )?([\d.]+)?(?:up)?(?: to ([\d.]+))?", level):
+                low, high = (
+                    float(ends[2] or "-inf"),
+                    float(ends[3] or ("inf" if ends[1] else level)),
+                )
+                held = cells.between(low, high, "right" if ends[1] else "both")
+            assert int(rows) == held.sum()
+            assert float(re.sub("[,%]", "", rate)) == pytest.approx(y[held].mean(), 1e-3, 0.051)
+            n_rows += int(rows)
+        assert n_rows == len(frame)
+
+
+def test_a_quantity_has_means_spreads_and_its_own_scores(visit):
+    page, result = visit(report("mass").html), gt.evaluate("example:penguins", "body_mass_g")
+    assert page.locator("#evaluation dt").all_inner_texts()[:3] == ["R²", "RMSE", "MAE"]
+    assert f"{result.r2:.3f}" in page.inner_text("header")
+    assert "mean\tsd" in page.inner_text(".segments")
+    assert "ccuracy" not in page.inner_text("body")
+
+
+def test_it_says_what_was_left_out_without_quoting_it(tmp_path):
+    rows = [f"K{i},{i % 3},{'ab'[i % 2]},{i % 5}" for i in range(60)]
+    (tmp_path / "t.csv").write_text("\n".join(["Secret title", "", "key,x,y,n", *rows]))
+    html = unescape(gt.report(tmp_path / "t.csv", "y", copies="n").html)
+    assert "Secret" not in html
+    assert re.search(
+        "Left out 12 rows with no value for 'y', or a weight of 0. Skipped . lines? above the "
+        "table. Left out the column 'key', since every value is different. Left out the column "
+        "'n', except as the copies.",
+        html,
+    )
+
+
+def test_a_possible_leak_is_said_first():
+    html = gt.report({"x": [0, 1] * 150, "y": list("ab") * 150}).html
+    assert "Possible leak" in html.partition("</header>")[0]
+
+
+def printed(page):
+    done = subprocess.run(
+        ["pdftotext", "-", "-"], input=page.pdf(), capture_output=True, check=True
+    )
+    return done.stdout.decode()
+
+
+@needs_poppler
+def test_a_print_has_every_leaf_however_it_is_folded(visit):
+    rng = np.random.default_rng(0)
+    table = {"a": rng.random(400), "b": rng.random(400), "y": rng.choice(["up", "down"], 400)}
+    page = visit(gt.report(table, algorithm="cart", folds=2).html)
+    page.click("#fold")
+    tree = printed(page).partition("Node by node")[2]
+    assert (
+        len(re.findall(r"→\s+(up|down)", tree)) == gt.train(table, algorithm="cart").n_leaves > 80
+    )
+
+
+@needs_corpus
+def test_the_last_leaf_of_letter_is_reached_by_keyboard(visit):
+    page = visit(gt.report(corpus_file("letter"), folds=2).html)
+    tree = gt.train(corpus_file("letter")).fitted
+    while page.evaluate("document.activeElement.id") != "unfold":
+        page.keyboard.press("Tab")
+    for key in ("Enter", "Tab", "End"):
+        page.keyboard.press(key)
+    assert shown(page) == [node for node, _ in tree.walk()]
+    assert focused(page) == shown(page)[-1]
+    assert tree.n_leaves > 500
 
 
 def test_it_works_in_a_notebook(visit):
@@ -198,14 +354,11 @@ def test_it_works_in_a_notebook(visit):
     assert "highest gain" in frame.locator("#node-0").inner_text()
 
 
-@pytest.mark.skipif(not shutil.which("pdftotext"), reason="Poppler is not installed")
-def test_it_prints_what_is_open_without_the_controls(visit):
+@needs_poppler
+def test_it_prints_the_open_working_without_the_controls(visit):
     page = visit(report("tennis").html)
     page.click("#node-0 .name")
-    done = subprocess.run(
-        ["pdftotext", "-", "-"], input=page.pdf(), capture_output=True, check=True
-    )
-    text = done.stdout.decode()
+    text = printed(page)
     assert all(
         part in text for part in ("Outlook wins with the highest", "Wind = Weak", "Log loss")
     )

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -5,6 +7,7 @@ import gaintree as gt
 from gaintree.learn.fit import fit
 from gaintree.learn.options import Options
 from gaintree.render.report.privacy import discreet
+from tests.browser import chromium
 from tests.command import gaintree
 from tests.preparing import prepare
 from tests.support import TEXTBOOK, corpus_file, each_corpus_set
@@ -64,7 +67,7 @@ def test_a_large_table_pools_its_rare_values(algorithm):
     table = people("town", ["Leeds", "York", *secrets(6)], [50, 50, 4, 4, 3, 2, 1, 1])
     html = page(table, algorithm)
     assert "Secret" not in html
-    assert all(words in html for words in ("Leeds", "York", "6 rare values"))
+    assert all(words in html for words in ("Leeds", "York", "6 withheld values"))
 
 
 def test_pooled_branches_keep_their_rows():
@@ -105,7 +108,7 @@ def test_a_textbook_table_withholds_only_its_identifier(name):
     examples = prepare(TEXTBOOK / f"{name}.csv")
     table = discreet(examples)
     assert table.examples.schema == examples.schema
-    assert table.withheld == set(examples.identifiers.names if examples.identifiers else ())
+    assert set(table.withheld) == set(examples.identifiers.names if examples.identifiers else ())
 
 
 @each_corpus_set
@@ -113,5 +116,140 @@ def test_withholding_leaves_the_tree_and_ordinary_columns_alone(name):
     examples = prepare(corpus_file(name))
     table, options = discreet(examples), Options("c45", max_depth=3)
     names = {"splice": {"Instance_name"}, "zoo": {"animal"}}  # a few of them repeat
-    assert table.withheld == names.get(name, set())
+    assert set(table.withheld) == names.get(name, set())
     assert np.array_equal(fit(table.examples, options).counts, fit(examples, options).counts)
+
+
+# Few of these names are in the product's lists, so that their shape has to give them away.
+PERSONAL = {
+    "names": "Thandiwe Mbeki|Oisín Devlin|Marguerite Fauré|Tobias Lindqvist|Wanjiru Kamau|Ulla Aho",
+    "sorted": "Mbeki, T.|Devlin, O.|Fauré, M.|Lindqvist, T.|Kamau, W.|van der Aho, U.",
+    "capitals": "THANDIWE MBEKI|OISIN DEVLIN|MARGIT FAURE|TOBIAS LINDQVIST|WANJIRU KAMAU|ULLA AHO",
+    "small": "thandiwe.mbeki|oisin.devlin|margit.faure|tobias_lindqvist|wanjiru kamau|ulla aho",
+    "given": "Alice|Thandiwe|Carlos|Priya|Oisín|Wanjiru",
+    "surnames": "Mbeki|Devlin|Fauré|Lindqvist|Kamau|Ahola|Quist|Varga|Ozturk|Pillay",
+    "japanese": "田中太郎|佐藤花子|鈴木一郎|五十嵐健|高橋美咲|東海林翔",
+    "korean": "김민준|이서연|박지호|최수아|정예준|남궁민",
+    "russian": "Глеб Жуков|Вера Орлова|Фёдор Лапин|Зоя Белова|Лев Гусев|Инна Котова",
+    "arabic": "ليلى حداد|سمير خوري|نور صالح|رامي عيسى|هدى منصور|زياد ناصر",
+    "streets": "12 Larch Road|7 Quarry Lane|301 W Alder St|Lindenstraße 4|9 rue Cler|88 Fen Gate",
+    "phones": "+44 7700 900123|(202) 555-0143|202-555-0178|030 901820|555-0199|06.12.34.56.78",
+    "numbers": "2025550143|2025550178|3125550111|4155550132|6175550190|7185550164",
+    "ssn": "078-05-1120|219-09-9999|457-55-5462|123-45-6789|987-65-4321|111-22-3333",
+}
+HEADINGS = [
+    *("Patient", "Customer", "contact_name", "氏名", "Assigned To", "Bearbeiter", "x", "col_7"),
+    *("notes", "value", "Tel.", "Responsable", "Кто", "ref"),
+]
+
+
+def pieces(kind):
+    """Any long run of letters or digits would give a value away. A threshold may round one."""
+    found = re.findall(r"[^\W\d_]{4,}|[^\x00-\u2fff]{3,}|\d{6}|\d+-\d{4}", PERSONAL[kind])
+    return set(found) - {"Road", "Lane", "Gate"}
+
+
+@pytest.mark.parametrize("kind", PERSONAL)
+def test_a_browser_finds_nobody_under_any_heading(kind):
+    table = people("c", PERSONAL[kind].split("|"), 20)
+    table |= dict.fromkeys(HEADINGS, table.pop("c"))
+    with chromium() as browser:
+        tab = browser.new_page()
+        for algorithm in ("gaintree", "id3", "c45"):
+            tab.set_content(page(table, algorithm))
+            everything = tab.evaluate("document.body.outerHTML")
+            assert [piece for piece in pieces(kind) if piece in everything] == []
+        assert all(heading in tab.inner_text("footer") for heading in ("Patient", "氏名", "ref"))
+
+
+@pytest.mark.parametrize("kind", PERSONAL)
+def test_a_target_made_of_people_is_withheld(kind):
+    values = PERSONAL[kind].split("|")
+    html = page({"x": list(range(len(values))) * 12, "y": values * 12}, nominal=["y"])
+    assert [piece for piece in pieces(kind) if piece in html] == []
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Maria Garcia", "Tobias Lindqvist", "Wanjiru Kamau", "John Devlin"],
+        ["Alice", "Thandiwe", "Carlos", "Wanjiru"],
+        ["rep_Maria Garcia", "rep_John Devlin"],
+        ["ulla@example.org", "202-555-0178"],
+        ["田中太郎", "佐藤花子"],
+    ],
+)
+def test_a_header_made_of_people_is_withheld(names):
+    table = {name: [0, 1, 1] * 20 for name in [*names, "Monthly Total", "y"]}
+    html = page(table, ignore=names[-1:], root=names[0])
+    assert [name for name in names if name in html] == []
+    assert all(words in html for words in ("(column 1)", "Monthly Total"))
+    assert names[0] in page(table, show=names[:1])
+
+
+def test_a_name_above_names_is_taken_for_one_more():
+    assert "Quist" not in page(people("Ingeborg Quist", PERSONAL["names"].split("|"), 20))
+
+
+def test_one_person_among_ordinary_values_is_withheld():
+    html = page(people("source", ["radio", "search", "mail", "shop", "tv", "Maria Devlin"], 20))
+    assert "Devlin" not in html
+    assert "radio" in html
+
+
+@pytest.mark.parametrize(
+    ("heading", "values"),
+    [
+        ("plan_id", ["P1", "P2", "P3", "P4", "P5", "P6"]),
+        ("plan_id", [101, 102, 103, 104, 105, 106]),
+        ("Customer", ["new", "returning"]),
+        ("customer_type", ["Wholesaler", "Hobbyist"]),
+        ("product_name", ["Trail Runner", "Desk Lamp"]),
+        ("payment", ["Credit Card", "Bank Transfer", "Mailed Check"]),
+        ("city", ["San Diego", "Los Angeles", "Las Vegas", "Boston", "Salt Lake"]),
+        ("income", ["10000-19999", "20000-29999", "1000000+"]),
+        ("season", ["2018-2019", "2019-2020"]),
+        ("revenue", [912_345, 1_234_567, 23_456_789, 345_678_912]),
+        ("price", [1_250_000, 1_400_000, 2_100_000]),
+        ("day", [20240101, 20240615, 20241231]),
+        ("ENSG00000141510", [1.5, 2.5]),
+        ("Bill Length", [1.5, 2.5]),
+    ],
+)
+def test_harmless_columns_are_shown(heading, values):
+    examples = prepare(people(heading, values, 20), "y")
+    assert discreet(examples).examples.schema == examples.schema
+
+
+def test_the_terminal_and_the_footer_say_what_is_withheld_and_options_overrule_it(tmp_path):
+    names, towns = PERSONAL["names"].split("|") * 20, ["Leeds", "York"] * 59 + ["Hull", "Ely"]
+    rows = [
+        f"{name},{town},{i % 2}" for i, (name, town) in enumerate(zip(names, towns, strict=True))
+    ]
+    (path := tmp_path / "Maria Devlin.csv").write_text("\n".join(["who,town,y", *rows]), "utf-8")
+    plain = gaintree("report", path)
+    assert "Withheld the values of 'who'." in plain.err
+    assert "shows text from 1 column: 'town'" in plain.err
+    assert not any(word in plain.out for word in ("Devlin", "Hull"))
+    other = gaintree("report", path, "--show", "who", "--withhold", "town")
+    assert "Mbeki" in other.out
+    assert "Leeds" not in other.out
+    assert re.search("withholds the values of <[^>]+>town</span>\\.", other.out)
+    both = gaintree("report", path, "--show", "who,town").out
+    assert all(words in both for words in ("Hull", "No value is withheld"))
+    assert "'town'" in gaintree("report", path, "--show", "twon", status=1).error
+    assert "both" in gaintree("report", path, "--show", "y", "--withhold", "y", status=2).error
+
+
+def test_a_quantity_cannot_be_withheld():
+    phones = list(range(2_025_550_101, 2_025_550_161))
+    with pytest.raises(gt.UsageError, match="--show"):
+        page({"x": [1, 2] * 30, "y": phones}, "cart")
+
+
+@pytest.mark.parametrize("algorithm", ["gaintree", "cart", "forest"])
+def test_nobody_is_named_beside_a_quantity(algorithm):
+    for kind in ("names", "numbers"):
+        table = people("c", PERSONAL[kind].split("|"), 20)
+        html = page(table | {"y": np.arange(120) * 1.5}, algorithm)
+        assert [piece for piece in pieces(kind) if piece in html] == []

@@ -29,9 +29,10 @@ class ColumnSummary:
 
 
 def summaries(table: Discreet) -> Iterator[ColumnSummary]:
-    """The class, the identifiers, and then the columns that are learned from."""
+    """The target, the identifiers, and then the columns that are learned from."""
     examples = table.examples
-    yield _summary(examples.target, examples.labels, "the class", table)
+    cells = examples.labels if examples.quantities is None else examples.quantities
+    yield _summary(examples.target, cells, "the target", table)
     if aside := examples.identifiers:
         for j, attribute in enumerate(aside.attributes):
             yield _summary(attribute, aside.columns[j], "identifier, set aside", table)
@@ -44,7 +45,7 @@ def summaries(table: Discreet) -> Iterator[ColumnSummary]:
 
 def _summary(attribute: Attribute, cells: Array, read_as: str, table: Discreet) -> ColumnSummary:
     values, rows = np.unique(cells[~is_blank(attribute, cells)], return_counts=True)
-    commonest, rest = [], "withheld" if attribute.name in table.withheld else ""
+    commonest, rest = [], "withheld" if attribute.name in table.unnamed else ""
     if attribute.is_nominal and not rest:
         named = np.flatnonzero([attribute.values[code] is not WITHHELD for code in values])
         shown = named[np.argsort(-rows[named], kind="stable")[:_COMMONEST]]
@@ -52,6 +53,6 @@ def _summary(attribute: Attribute, cells: Array, read_as: str, table: Discreet) 
             (shortened(attribute.format(values[i]), _LONGEST_VALUE), int(rows[i])) for i in shown
         ]
         if n_more := len(values) - len(shown):
-            rest = plural(n_more, "rare value" if len(shown) == len(named) else "other value")
+            rest = plural(n_more, "withheld value" if len(shown) == len(named) else "other value")
     n_blank = len(cells) - int(rows.sum())
     return ColumnSummary(attribute.name, read_as, len(values), n_blank, commonest, rest)

@@ -1,18 +1,15 @@
-"""A tree as a flat list of indented lines, which the page's script folds."""
+"""A whole tree as a flat list of indented lines, which the page's script folds."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from gaintree.limits import MAX_PICTURE_NODES
 from gaintree.model.tree import Tree
 from gaintree.render.picture.boxes import Box, View, folded
 from gaintree.render.picture.colours import Palette
 from gaintree.render.picture.lettering import shortened
 
-_MOST_LINES = 1_200
-_OPEN_LINES = 40  # deeper levels start folded
-_MOST_BRANCHES = 50
-_MOST_VALUES = 12
-_DEEPEST = 60
+_OPEN_LINES = 60  # deeper levels start folded
 BAR = (150, 16)
 
 
@@ -20,7 +17,6 @@ BAR = (150, 16)
 class Line:
     box: Box
     column: str  # that the parent tests
-    outcome: str
     mix: str
     bar: str  # SVG
     starts_open: bool
@@ -31,18 +27,18 @@ class Line:
 
 
 def anchor(box: Box) -> str:
-    """The picture pools sooner than the outline does, so a pool leads to its first branch."""
+    """Only the picture pools light branches, so a pool leads to its first branch."""
     return f"node-{box.node}"
 
 
 def outline(tree: Tree) -> list[Line]:
-    """In reading order, as deep as the limits allow."""
-    view, palette = View(tree, _MOST_BRANCHES, _MOST_VALUES), Palette(tree)
+    """In reading order. Only a tree too large for a browser loses its deepest levels."""
+    view, palette = View(tree), Palette(tree)
     levels: list[list[Box]] = []
     n_boxes = n_open_levels = 0
     for level in view.levels():
         n_boxes += len(level)
-        if n_boxes > _MOST_LINES or len(levels) > _DEEPEST:
+        if n_boxes > MAX_PICTURE_NODES:
             break
         n_open_levels += n_boxes <= _OPEN_LINES or len(levels) < 2
         levels.append(level)
@@ -51,7 +47,6 @@ def outline(tree: Tree) -> list[Line]:
         Line(
             box,
             column=shortened(boxes[box.parent].title) if box.depth else "",
-            outcome=shortened(box.outcome),
             mix=shortened(view.mix(box)),
             bar=palette.bar(box.node, box.counts, 0, 0, *BAR),
             starts_open=box.depth + 1 < n_open_levels,

@@ -14,10 +14,13 @@ for (const item of items) {
   path.push(item);
 }
 
+// During a search: the nodes that match, and those on the way to them.
+let wanted = null;
+
 function refresh() {
   for (const item of items.slice(1)) {
     const parent = parents.get(item);
-    item.hidden = parent.hidden || !isOpen(foldOf(parent));
+    item.hidden = parent.hidden || !isOpen(foldOf(parent)) || (wanted !== null && !wanted.has(item));
   }
 }
 
@@ -62,6 +65,36 @@ outline.addEventListener("keydown", event => {
   action();
 });
 
+const search = document.querySelector("#search");
+const plain = text => text.toLowerCase().replaceAll("<=", "≤").replaceAll("!=", "≠").replace(/\s+/g, " ");
+const wordsOf = item => [...nameOf(item).querySelectorAll(".label")].map(label => label.textContent).join(" → ");
+
+function find(text) {
+  const words = plain(text).trim();
+  const found = new Set(words ? items.filter(item => plain(wordsOf(item)).includes(words)) : []);
+  const above = new Set();
+  for (const item of found) {
+    for (let up = parents.get(item); up && !above.has(up); up = parents.get(up)) above.add(up);
+  }
+  wanted = words ? new Set([...found, ...above]) : null;
+  for (const item of items) {
+    item.classList.toggle("found", found.has(item));
+    // What lies under a match stays within reach.
+    const parent = parents.get(item);
+    if (found.has(parent) || (wanted?.has(parent) && !above.has(parent))) wanted.add(item);
+  }
+  document.querySelector("#found").textContent = words ? `${found.size} of ${items.length} nodes` : "";
+  setOpen(above, true);
+}
+
+search?.addEventListener("input", () => find(search.value));
+search?.addEventListener("keydown", event => {
+  const first = outline.querySelector(".found");
+  if (event.key !== "Enter" || !first) return;
+  event.preventDefault();
+  nameOf(first).focus();
+});
+
 document.querySelector("#unfold")?.addEventListener("click", () => setOpen(items, true));
 document.querySelector("#fold")?.addEventListener("click", () => setOpen(items.slice(1), false));
 
@@ -71,6 +104,7 @@ for (const link of document.querySelectorAll("a[href^='#']")) {
     event.preventDefault();
     const place = document.getElementById(link.getAttribute("href").slice(1)) ?? items[0];
     if (parents.has(place)) {
+      if (wanted) find((search.value = ""));
       const above = [];
       for (let item = parents.get(place); item; item = parents.get(item)) above.push(item);
       setOpen([...above, place], true);
