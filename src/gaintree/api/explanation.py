@@ -1,6 +1,6 @@
 """`explain`, and its result."""
 
-from collections.abc import Sized
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass, replace
 from datetime import date
 from numbers import Integral
@@ -15,22 +15,34 @@ from gaintree.api.parameters import Data, Names, PerRow, Target, documented, pub
 from gaintree.api.tabular import check_layout
 from gaintree.count.budget import Memory
 from gaintree.errors import UsageError, suggest
-from gaintree.explanation.check import check_answer
+from gaintree.explanation.check import checked, step_named
 from gaintree.explanation.counts import explain_counts
 from gaintree.explanation.growth import explain_growth
-from gaintree.explanation.node import explain_node
+from gaintree.explanation.node import explain_node, with_identifiers_by_value
+from gaintree.explanation.steps import measure_showing
 from gaintree.explanation.together import check_together, explain_together
 from gaintree.explanation.where import Where, read_where
 from gaintree.explanation.working import EVERYTHING, Detail, WorkedMeasure, Working
 from gaintree.files import PathLike, check_output, write_file
 from gaintree.learn.options import Algorithm, Criterion, MaxFeatures, Options
 from gaintree.ranking.joint.given import column_list
+from gaintree.ranking.options import measure_names
 from gaintree.read.options import AS_FOUND, ReadOptions
 from gaintree.render.working import DIGITS, WorkingFormat, notebook_html, render
 from gaintree.schema import Label
-from gaintree.table.roles import ClassWeight, Cost, Ordinal
+from gaintree.table.examples import Examples
+from gaintree.table.roles import ClassWeight, Cost, Ordinal, Roles
 
-_OTHER_NAMES = {"information_gain": "gain", "entropy": "gain", "gini_gain": "gini"}
+_SPELLINGS = {
+    "gain": "information_gain entropy mutual_information",
+    "gini": "gini_gain",
+    "error": "error_reduction misclassification misclassification_error",
+    "chi_square": "chi2 chi_squared chisquare",
+    "variance": "variance_reduction squared_error mse",
+    "sd": "sd_reduction sdr std standard_deviation standard_deviation_reduction",
+}
+_OTHER_NAMES = {other: name for name, others in _SPELLINGS.items() for other in others.split()}
+_OF_QUANTITIES: tuple[WorkedMeasure, ...] = ("variance", "sd")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,12 +78,16 @@ class Explanation(Working):
 
 
 @public(
-    counts="In place of a table, one set's class counts or each branch's, as in \"2,3 4,0 3,2\".",
-    by='The measure: "gain", "gain_ratio", "gini" or "adjusted_gain".',
+    counts="In place of a table, one set's class counts or each branch's, as in \"2,3 4,0 3,2\". "
+    "They may be shares, fractions or percentages.",
+    parent="The class counts that the branches of `counts` must add up to.",
+    by='The measure, or several: "gain", "gain_ratio", "gini", "error", "adjusted_gain" or '
+    '"chi_square"; for a quantity, "variance" or "sd".',
     attribute="Work out this column only.",
     threshold="Cut that column here, and not at its best threshold.",
     where='Only the rows that meet this: "Outlook=Sunny", a list of such, or a dict.',
-    check="A hand-worked figure for the attribute or, without one, for the entropy.",
+    check="A hand-worked figure for the attribute or, without one, for the entropy. Any "
+    'step may be named, as in "remainder=0.694" or "Sunny=0.971".',
     pairs="Work out what pairs of columns gain together beyond what they gain apart.",
     given="Work out what each column adds to these: its conditional gain.",
     tree="Show the whole growth of a tree, and its pruning. Naming an `algorithm` does so too.",
@@ -83,7 +99,8 @@ def explain(
     target: Target = None,
     *,
     counts: str | Sized | None = None,
-    by: str | None = None,
+    parent: str | Sized | None = None,
+    by: str | Sequence[str] | None = None,
     attribute: str | None = None,
     threshold: str | float | date | None = None,
     where: Where = (),
@@ -136,16 +153,18 @@ def explain(
     check_layout(None, digits)
     settings = Options.among(arguments)
     options = {name: value for name, value in vars(settings).items() if name != "algorithm"}
-    tree, measure = tree or algorithm is not None, _measure(by)
+    tree, asked = tree or algorithm is not None, _measures(by, check)
     of_node = {"by": by, "attribute": attribute, "threshold": threshold, "check": check}
     _check_mix(data, counts, tree, of_node, {"depth": depth, **options}, bool(where))
+    if parent is not None and counts is None:
+        raise UsageError("--parent is for --counts.")
     detail = Detail(EVERYTHING, EVERYTHING, EVERYTHING) if all else Detail()
     if pairs or column_list(given):
         check_together(arguments | {"tree": tree})
         examples = examples_in_memory("An explanation", arguments)
         working = explain_together(examples, column_list(given), detail, attribute)
     elif counts is not None:
-        working = explain_counts(counts, measure, detail)
+        working = explain_counts(counts, _suited(asked, None), detail, parent)
     else:
         examples = examples_in_memory("An explanation", arguments)
         filters = read_where(examples, where)
@@ -156,19 +175,47 @@ def explain(
         else:
             names = [str(attribute)] if attribute is not None else None if check is None else []
             cut = None if threshold is None else str(threshold)
-            working = explain_node(examples, measure, detail, filters, names, cut)
+            if cut is None:
+                examples = with_identifiers_by_value(examples, Roles.among(arguments).numeric)
+            working = explain_node(examples, _suited(asked, examples), detail, filters, names, cut)
+            beside = (replace(other, compared_only=not asked) for other in working.beside)
+            working = replace(working, beside=tuple(beside))
     if check is not None:
-        working = replace(working, check=check_answer(check, working.nodes[0], measure))
+        working = checked(working, check)
     return Explanation(**vars(working), digits=int(digits), source=file_of(data))
 
 
-def _measure(by: str | None) -> WorkedMeasure:
-    name = str(by or "gain").replace("-", "_")
+def _measures(by: object, check: str | float | None = None) -> list[WorkedMeasure]:
+    """Those that are named, or else one whose working has the step that is to be checked."""
+    if by:
+        return list(dict.fromkeys(map(_measure, measure_names(by))))
+    showing = None if check is None else measure_showing(step_named(check))
+    return [showing] if showing else []
+
+
+def _suited(asked: list[WorkedMeasure], examples: Examples | None) -> Sequence[WorkedMeasure]:
+    of_quantity = examples is not None and examples.schema.is_quantity
+    for by in asked:
+        if of_quantity and by not in _OF_QUANTITIES:
+            raise UsageError(
+                f"{by} is for classes, and the target is a quantity. Give --by variance or sd; "
+                "or, if its values are classes, name it in --nominal."
+            )
+        if by in _OF_QUANTITIES and not of_quantity:
+            raise UsageError(
+                f"{by} is for a table whose target is a quantity. If this one is, name it in "
+                "--numeric."
+            )
+    return asked or (_OF_QUANTITIES if of_quantity else ("gain",))
+
+
+def _measure(name: str) -> WorkedMeasure:
     measures: tuple[WorkedMeasure, ...] = get_args(WorkedMeasure)
     for measure in measures:
         if measure == _OTHER_NAMES.get(name, name):
             return measure
-    raise UsageError(f"'by' is one of {', '.join(measures)}, not {by!r}.{suggest(name, measures)}")
+    hint = suggest(name, measures)
+    raise UsageError(f"'by' is one of {', '.join(measures)}, not {name!r}.{hint}")
 
 
 def _check_mix(
@@ -188,7 +235,7 @@ def _check_mix(
     if tree and "by" in given:
         raise UsageError(
             "In a tree the algorithm sets the measure. In place of --by, give --algorithm id3 "
-            "(gain), c45 (gain ratio) or cart (Gini)."
+            "(gain), c45 (gain ratio) or cart (Gini, or another --criterion)."
         )
     for name in given:
         if name in (of_node if tree else of_tree) and name != "n_jobs":
@@ -197,7 +244,7 @@ def _check_mix(
                 f"{option} is for one node, not --tree." if tree else f"{option} needs --tree."
             )
     if "threshold" in given and (
-        "attribute" not in given or _measure(of_node["by"]) == "adjusted_gain"
+        "attribute" not in given or "adjusted_gain" in _measures(of_node["by"])
     ):
         raise UsageError("--threshold needs --attribute, and does not apply to adjusted gain.")
     depth = of_tree["depth"]

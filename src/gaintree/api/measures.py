@@ -4,7 +4,7 @@ A value or label that is None or NaN is blank. Rows with a blank label are left 
 """
 
 import math
-from collections.abc import Mapping, Sized
+from collections.abc import Sized
 from datetime import date
 from numbers import Real
 from typing import Any
@@ -16,6 +16,7 @@ from gaintree.arrays import Floats
 from gaintree.count.counts import ClassCounts, ColumnCounts, notice_totals
 from gaintree.count.memory import Counter
 from gaintree.errors import DataError, UsageError
+from gaintree.explanation.counts import as_numbers
 from gaintree.limits import MAX_CLASSES
 from gaintree.measures import impurity
 from gaintree.measures.splits import Splits
@@ -32,7 +33,8 @@ from gaintree.table.weights import are_whole, check_weights
 _FEW = 10
 _WEIGHTS = "How much each row matters."
 _of_set = documented(
-    counts="In place of the rows, each class's or branch's count.", weights=_WEIGHTS
+    counts="In place of the rows, each class's or branch's count or share: 9, 0.25 or '1/4'.",
+    weights=_WEIGHTS,
 )
 _of_split = documented(
     counts="In place of the rows, the class counts of each branch: [[2, 3], [4, 0], [3, 2]].",
@@ -244,8 +246,8 @@ def _uses_counts(counts: Any, cells: dict[str, Any], *options: Any) -> bool:
 def _given_counts(counts: Any, dimensions: tuple[int, ...]) -> Floats:
     like = "[9, 5]" if 1 in dimensions else "[[2, 3], [4, 0]], with a row for each branch"
     try:
-        table = np.array(list(counts.values()) if isinstance(counts, Mapping) else counts, float)
-    except (TypeError, ValueError):
+        table = as_numbers(counts)[0]
+    except (TypeError, ValueError, ArithmeticError):
         table = np.array(np.nan)
     if table.ndim not in dimensions:
         raise DataError(f"counts must be numbers like {like}.")

@@ -30,6 +30,7 @@ def explain(
     /,
     *,
     counts: Annotated[str | None, Parameter(metavar="COUNTS")] = None,
+    parent: Annotated[str | None, Parameter(metavar="COUNTS")] = None,
     by: Annotated[str | None, Parameter(metavar="MEASURE")] = None,
     attribute: Annotated[str | None, Parameter(metavar="NAME")] = None,
     threshold: Annotated[str | None, Parameter(metavar="NUMBER")] = None,
@@ -60,8 +61,12 @@ def explain(
         A table: a file, - for standard input, example:penguins or example:play_tennis.
     counts
         In place of a table, each branch's class counts, "2,3 4,0 3,2", or one set's, "9,5".
+        They may be shares: 0.25, 1/4 or 25%.
+    parent
+        The class counts that those branches must add up to.
     by
-        The measure: gain (the default), gain_ratio, gini or adjusted_gain.
+        The measure: gain (the default), gain_ratio, gini, error, adjusted_gain or chi_square; for
+        a quantity, variance or sd. Several stand side by side: gain,gini.
     attribute
         Work out this column only.
     threshold
@@ -69,7 +74,8 @@ def explain(
     where
         Only the rows that meet this: Outlook=Sunny or "age<=30". It may be repeated.
     check
-        Check your own figure for the attribute or, without one, for the entropy.
+        Check your own figure for the attribute or, without one, for the entropy. Any step may be
+        named: remainder=0.694, Sunny=0.971.
     pairs
         Work out what pairs of columns gain together beyond what they gain apart.
     given
@@ -92,6 +98,7 @@ def explain(
     explanation = api.explain(
         file,
         counts=counts,
+        parent=parent,
         by=by,
         attribute=attribute,
         threshold=threshold,

@@ -3,29 +3,38 @@
 Nothing is recorded while a tree grows, so the working costs nothing until it is wanted.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
-from gaintree.arrays import Floats, Ints
-from gaintree.count.counts import ColumnCounts
+from gaintree.arrays import Ints
 from gaintree.errors import DataError, UsageError
 from gaintree.explanation.offers import explain_decision
-from gaintree.explanation.rows import NodeRows, check_size
-from gaintree.explanation.splits import as_counts, heaviest, impurity_for, named
+from gaintree.explanation.rows import NodeRows, Sample, are_shares, check_size
+from gaintree.explanation.splits import Workbench, as_counts, heaviest, named
 from gaintree.explanation.where import Filter
-from gaintree.explanation.working import Child, Detail, Learner, Node, WorkedMeasure, Working
+from gaintree.explanation.working import (
+    Child,
+    Detail,
+    Learner,
+    Moments,
+    Node,
+    WorkedMeasure,
+    Working,
+    impurity_name,
+)
 from gaintree.learn.fit import Growth, fit_with_working
-from gaintree.learn.kernels.criterion import GINI
+from gaintree.learn.kernels.criterion import ERROR, GINI
+from gaintree.learn.kernels.records import Rules
 from gaintree.learn.options import Options
 from gaintree.learn.policy import policy_of
 from gaintree.learn.prune import Verdict
 from gaintree.learn.scorer import Decision, Scorer, Stop
 from gaintree.model.clauses import Clause, branch_clause
 from gaintree.model.predict import Walker
-from gaintree.model.tree import LEAF, MISSING, MULTIWAY, SHARED, THRESHOLD
+from gaintree.model.tree import LEAF, MISSING, MULTIWAY, SHARED, THRESHOLD, Tree
 from gaintree.notices import progress
 from gaintree.table.examples import Examples
 from gaintree.table.table import is_blank
@@ -35,7 +44,7 @@ MOST_NODES = 20
 _LONGEST_PATH = 8
 
 # For a page that holds counts and not rows.
-COMPACT = Detail(columns=6, values=8, candidates=0)
+COMPACT = Detail(columns=6, values=8, candidates=0, rows=0)
 
 
 def explain_growth(
@@ -94,12 +103,25 @@ def explain_final_nodes(
         results.append(
             replace(
                 explained[source],
-                prediction=final.schema.target.format(final.prediction[node]),
+                prediction=_answer(final, node),
                 verdicts=tuple(replay.verdicts.get(int(place[node]), ())),
                 final_counts=as_counts(final.counts[node]) if moved else None,
             )
         )
     return replay.working(results)
+
+
+def _answer(tree: Tree, node: int) -> str:
+    answer = tree.value[node, 0] if tree.schema.is_quantity else tree.prediction[node]
+    return tree.schema.target.format(answer)
+
+
+def _measure(rules: Rules) -> WorkedMeasure:
+    if rules.by_ratio:
+        return "gain_ratio"
+    if rules.of_quantity:
+        return "variance"
+    return "gini" if rules.criterion == GINI else "error" if rules.criterion == ERROR else "gain"
 
 
 class _Replay:
@@ -110,7 +132,7 @@ class _Replay:
         self.learner = Learner(
             growth.options, self.scorer.rules, self.grown, growth.tree, growth.verdicts
         )
-        self.walker, self.by_gini = Walker([self.grown]), self.scorer.rules.criterion == GINI
+        self.walker, self.by = Walker([self.grown]), _measure(self.scorer.rules)
         sizes = [level.stop - level.start for level in self.grown.levels]
         self.depth = np.repeat(np.arange(len(sizes)), sizes)
         self.verdicts: dict[int, list[Verdict]] = {}
@@ -118,14 +140,16 @@ class _Replay:
             self.verdicts.setdefault(verdict.node, []).append(verdict)
 
     def working(self, nodes: Sequence[Node]) -> Working:
-        rules, target = self.scorer.rules, self.examples.target
-        by: WorkedMeasure = "gini" if self.by_gini else "gain_ratio" if rules.by_ratio else "gain"
-        return Working(target.name, target.values, by, tuple(nodes), self.detail, self.learner)
+        target = self.examples.target
+        working = Working(target.name, target.values, self.by, tuple(nodes), self.detail)
+        return replace(working, learner=self.learner, of_shares=are_shares(self.examples.copies))
 
     def stop(self, node: int) -> Stop | Literal["empty"] | None:
         if self.grown.weight[node] == 0:
             return "empty"
-        return self.scorer.reason_to_stop(self.grown.counts[node], int(self.depth[node]))
+        counts, moments = self.grown.counts[node], self.grown.moments
+        counts = counts if moments is None else np.append(counts, moments[node])
+        return self.scorer.reason_to_stop(counts, int(self.depth[node]))
 
     def explain(self, nodes: Collection[int]) -> list[Node]:
         """In the order that a printed tree shows them."""
@@ -192,36 +216,34 @@ class _Replay:
             yield child, own
 
     def _explain(self, node: int, rows: NodeRows) -> Node:
-        tree, labels = self.grown, self.examples.labels[rows.index]
-        counts = np.bincount(labels, rows.weights, self.examples.n_classes).astype(np.float64)
-        explained = Node(
-            self._path(node),
-            as_counts(counts),
-            float(impurity_for(self.by_gini)(counts)),
+        impurity = impurity_name(self.by, self.scorer.rules.of_quantity)
+        sample = Sample(self.examples, impurity, self.detail, rows)
+        explained = replace(
+            sample.node(self._path(node)),
             node=node,
             depth=int(self.depth[node]),
-            prediction=self._prediction(node),
+            prediction=_answer(self.grown, node),
             stop=self.stop(node),
             verdicts=tuple(self.verdicts.get(node, ())),
         )
-        return (
-            explained
-            if explained.stop
-            else self._with_choice(explained, rows, counts, tree.children(node))
-        )
+        return explained if explained.stop else self._with_choice(explained, sample)
 
-    def _with_choice(
-        self, explained: Node, rows: NodeRows, counts: Floats, children: range
-    ) -> Node:
-        counted = rows.counted(self.examples)
-        decision = self.scorer.decide(counted, counts)
-        splits, n_tied = explain_decision(decision, counted, self.scorer.rules, self.detail)
+    def _with_choice(self, explained: Node, sample: Sample) -> Node:
+        rules, children = (
+            self.scorer.rules.at_depth(explained.depth),
+            self.grown.children(explained.node),
+        )
+        columns = range(len(self.scorer.columns)) if rules.root < 0 else [rules.root]
+        benches = [sample.bench(j) for j in columns]
+        decision = sample.decision(self.scorer, benches, explained.depth)
+        splits, n_tied = explain_decision(decision, benches, rules, self.detail)
         valid = decision.offers["valid"] > 0
-        many = self.scorer.columns["many_valued"][valid]
+        many = self.scorer.columns["many_valued"][decision.offers["column"][valid]]
         return replace(
             explained,
             splits=splits,
-            n_columns=len(counted),
+            n_columns=len(benches),
+            fixed=rules.root >= 0,
             n_tied=n_tied,
             best_gain=float(decision.offers["gain"][valid].max(initial=0)),
             gate=decision.gate,
@@ -229,12 +251,12 @@ class _Replay:
             average_gain=decision.average_gain,
             n_unaveraged=0 if many.all() else int(many.sum()),
             grown=self._clause(children[0]) if children else None,
-            agrees=self._agrees(explained.node, decision, counted),
+            agrees=self._agrees(explained.node, decision, benches),
             children=tuple(self._children(explained.node)),
             n_children=len(children),
         )
 
-    def _agrees(self, node: int, decision: Decision, counted: Mapping[int, ColumnCounts]) -> bool:
+    def _agrees(self, node: int, decision: Decision, benches: Sequence[Workbench]) -> bool:
         tree = self.grown
         if decision.winner is None:
             return bool(tree.test[node] == LEAF)
@@ -244,7 +266,7 @@ class _Replay:
         ):
             return False
         if offer["test"] == THRESHOLD:
-            values = counted[int(offer["column"])].cells
+            values = benches[decision.winner].column.cells
             return bool(values[offer["low"] - 1] <= tree.cut(node) < values[offer["high"] - 1])
         if offer["test"] in (MULTIWAY, MISSING):
             return True
@@ -260,11 +282,11 @@ class _Replay:
         sizes = tree.weight[children.start : children.stop]
         for child in (children.start + heaviest(sizes, eligible, self.detail.values)).tolist():
             counts, is_leaf = as_counts(tree.counts[child]), bool(tree.test[child] == LEAF)
-            prediction = self._prediction(child)
-            yield Child(child, self._clause(child), counts, prediction, self.stop(child), is_leaf)
-
-    def _prediction(self, node: int) -> str:
-        return self.grown.schema.target.format(self.grown.prediction[node])
+            clause, answer, moments = self._clause(child), _answer(tree, child), None
+            if tree.moments is not None:
+                mean, spread = tree.moments[child].tolist()
+                moments = Moments(mean, spread**2)
+            yield Child(child, clause, counts, answer, self.stop(child), is_leaf, moments)
 
     def _clause(self, child: int) -> Clause:
         return branch_clause(self.grown, child, self.detail.values)

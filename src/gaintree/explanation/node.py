@@ -1,20 +1,30 @@
 """One set of rows, worked as a textbook would: no least branch, no penalty, blanks as in C4.5."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from gaintree.arrays import Array, Floats
-from gaintree.count.counts import ClassCounts
-from gaintree.count.memory import Counter
+from gaintree.count.counts import ClassCounts, ColumnCounts
 from gaintree.errors import DataError, UsageError
-from gaintree.explanation.rows import check_size
-from gaintree.explanation.splits import Workbench, as_counts, impurity_for
+from gaintree.explanation.rows import Sample, are_shares, check_size
+from gaintree.explanation.splits import Workbench
 from gaintree.explanation.where import Filter, comparable, known_name, read_cell
-from gaintree.explanation.working import Chance, Detail, Node, Split, WorkedMeasure, Working
+from gaintree.explanation.working import (
+    Chance,
+    ChiSquare,
+    Detail,
+    Node,
+    Split,
+    WorkedMeasure,
+    Working,
+    impurity_name,
+)
 from gaintree.measures.chance import beats_chance
+from gaintree.measures.chi_square import chi_square_tail, pearson
 from gaintree.measures.shuffling import Margins, shuffled_gain
 from gaintree.measures.ties import TIE
 from gaintree.model.clauses import Clause
@@ -23,45 +33,81 @@ from gaintree.ranking.cuts import blind_cuts
 from gaintree.ranking.scoring import score
 from gaintree.schema import BLANK_CODE, Attribute
 from gaintree.table.examples import Examples
-from gaintree.table.table import SparseColumns, Table
+from gaintree.table.identifiers import is_identifier
+from gaintree.table.table import SparseColumns, Table, is_blank
 
 # Up to this many rows, each subset lists the names of its own.
 _MOST_NAMED_ROWS = 20
 _LONGEST_ROW_NAME = 4
+_FEWEST_NUMBERED = 3
+_LEAST_P = 1e-290
 
 
 def explain_node(
     examples: Examples,
-    by: WorkedMeasure,
+    measures: Sequence[WorkedMeasure],
     detail: Detail,
     where: Sequence[Filter] = (),
     attributes: Sequence[str] | None = None,
     threshold: str | None = None,
 ) -> Working:
     """The splits on `attributes`, or on every column, of the rows that meet the filters."""
+    target, of_shares = examples.target, are_shares(examples.copies)
     if attributes is not None:
         examples = _with_columns(examples, attributes)
     examples, left_out = _filtered(examples, where)
-    examples = _by_presence(examples)
-    table, counter = examples.features, Counter(examples, for_chance=by == "adjusted_gain")
-    splits, n_columns = [], len(table.attributes)
-    for j, attribute in enumerate(table.attributes):
-        bench = Workbench(counter.column(attribute, table.columns[j]), j, by == "gini", detail)
-        split = _split(bench, counter.classes, by, threshold)
+    examples, path = _by_presence(examples), tuple(one.clause for one in where)
+    workings, listed = [], set[str]()
+    for by in measures:
+        node = _scored(examples, by, detail, path, threshold)
+        # A later measure keeps the columns that an earlier one lists, to stand beside them.
+        splits = [s for i, s in enumerate(node.splits) if i < detail.columns or s.name in listed]
+        listed.update(split.name for split in splits)
+        node = replace(node, splits=tuple(splits), left_out=left_out)
+        workings.append(
+            Working(target.name, target.values, by, (node,), detail, of_shares=of_shares)
+        )
+    return replace(workings[0], beside=tuple(workings[1:]))
+
+
+def _scored(
+    examples: Examples,
+    by: WorkedMeasure,
+    detail: Detail,
+    path: tuple[Clause, ...],
+    threshold: str | None,
+) -> Node:
+    impurity = impurity_name(by, examples.schema.is_quantity)
+    sample = Sample(examples, impurity, detail, for_chance=by in ("adjusted_gain", "chi_square"))
+    node, splits, n_columns = sample.node(path), [], len(examples.features.attributes)
+    for j in range(n_columns):
+        split = _split(sample.bench(j), sample.counter.classes, by, threshold)
         splits.append(_with_members(split, examples, j))
         progress("Working it out", (j + 1) / n_columns)
-    splits = _best_first(splits)
-    counts = examples.class_counts()
-    node = Node(
-        tuple(one.clause for one in where),
-        as_counts(counts),
-        float(impurity_for(by == "gini")(counts)),
-        tuple(splits[: detail.columns]),
-        n_columns,
-        sum(split.standing == "tied" for split in splits),
-        left_out,
-    )
-    return Working(examples.target.name, examples.target.values, by, (node,), detail)
+    splits = _best_first(splits, (node.impurity or 1.0) if node.moments else 1.0)
+    n_tied = sum(split.standing == "tied" for split in splits)
+    return replace(node, splits=tuple(splits), n_columns=n_columns, n_tied=n_tied)
+
+
+def with_identifiers_by_value(examples: Examples, numeric: Iterable[str]) -> Examples:
+    """An ID names a row even where it is a number, so each of its values is a branch."""
+    numeric = set(numeric)
+
+    def converted(table: Table) -> Table:
+        if isinstance(table.columns, SparseColumns):
+            return table
+        attributes, columns = list(table.attributes), list(table.columns)
+        for j, (attribute, cells) in enumerate(zip(table.attributes, table.columns, strict=True)):
+            is_number = not attribute.is_nominal and attribute.name not in numeric
+            if is_number and is_identifier(attribute, cells, _FEWEST_NUMBERED):
+                blank = is_blank(attribute, cells)
+                values = np.unique(cells[~blank])
+                columns[j] = np.where(blank, BLANK_CODE, np.searchsorted(values, cells))
+                attributes[j] = Attribute(attribute.name, "nominal", tuple(map(int, values)))
+        return Table(tuple(attributes), columns, table.n_rows)
+
+    aside = examples.identifiers and converted(examples.identifiers)
+    return replace(examples, features=converted(examples.features), identifiers=aside)
 
 
 def _with_columns(examples: Examples, names: Sequence[str]) -> Examples:
@@ -109,22 +155,36 @@ def _split(
     if by == "adjusted_gain":
         split = _adjusted(bench, classes)
     elif attribute.is_nominal:
-        candidates = bench.groupings() if bench.by_gini else ()
+        candidates = bench.groupings() if by == "gini" else ()
         split = replace(bench.by_value(False), candidates=candidates, n_candidates=len(candidates))
     elif threshold is not None or column.n_values == 1:
         threshold = threshold or attribute.format(column.cells[0])
         above = comparable(attribute, column.cells) > read_cell(attribute, threshold)
-        table = column.grouped(above.astype(np.int64), 2)
-        split = bench.by_clauses("threshold", bench.sides(threshold), table, column.blank)
+        split = bench.by_groups("threshold", bench.sides(threshold), above.astype(np.int64))
     else:
         split = bench.at_best_cut()
     figure = split.gain_ratio if by == "gain_ratio" else split.gain
+    if by == "chi_square":
+        split = replace(split, chi_square=(test := _chi_square(column, split, classes)))
+        figure = test.statistic
     divides = column.n_values > 1 or (by == "adjusted_gain" and column.blank.any())
     return replace(
         split,
         score=split.chance.adjusted_gain if split.chance else figure,
         standing="lower" if divides else "one value",
     )
+
+
+def _chi_square(column: ColumnCounts, split: Split, classes: ClassCounts) -> ChiSquare:
+    """Of the rows that are not blank, with no correction for continuity."""
+    if not column.attribute.is_nominal:
+        table = np.array([branch.counts for branch in split.branches])
+        column = ColumnCounts.of_table(column.attribute, table, column.blank)
+    statistic, freedom = pearson(column.value, column.label, column.weight)
+    if not classes.whole or classes.rows is not None:
+        return ChiSquare(statistic, freedom, None)
+    tail = chi_square_tail(np.array([statistic]), np.array([freedom])).item() if freedom else 1.0
+    return ChiSquare(statistic, freedom, tail)
 
 
 def _adjusted(bench: Workbench, classes: ClassCounts) -> Split:
@@ -169,7 +229,7 @@ def _with_members(split: Split, examples: Examples, column: int) -> Split:
     if not aside or examples.n_rows > _MOST_NAMED_ROWS or split.test != "values":
         return split
     naming, cells = aside.attributes[0], aside.columns[0]
-    if naming.name == split.name or not (cells >= 0).all():
+    if split.name in aside.names or not (cells >= 0).all():
         return split
     names = np.array([naming.format(cell) for cell in cells], object)
     if max(map(len, names)) > _LONGEST_ROW_NAME:
@@ -184,19 +244,27 @@ def _with_members(split: Split, examples: Examples, column: int) -> Split:
     return replace(split, branches=tuple(named))
 
 
-def _best_first(splits: list[Split]) -> list[Split]:
+def _merit(split: Split, scale: float) -> float:
+    """Statistics with different degrees of freedom can be compared only by their p-values."""
+    if split.chi_square is None or (p := split.chi_square.p_value) is None:
+        return split.score / scale
+    return -math.log(p) if p > _LEAST_P else split.score - math.log(_LEAST_P)
+
+
+def _best_first(splits: list[Split], scale: float) -> list[Split]:
     """With the winner and its ties marked. Under adjusted gain, those that beat chance lead."""
     beats = beats_chance(np.array([s.chance.p_value if s.chance else 1.0 for s in splits]))
     for j in np.flatnonzero(beats).tolist():
         if chance := splits[j].chance:
             splits[j] = replace(splits[j], chance=replace(chance, beats_chance=True))
     rivals = [s for s in splits if s.standing == "lower" and beats[s.position] == beats.any()]
-    best = max((split.score for split in rivals), default=0.0)
-    for place, split in enumerate(s for s in rivals if s.score >= best - TIE):
+    best = max((_merit(split, scale) for split in rivals), default=0.0)
+    for place, split in enumerate(s for s in rivals if _merit(s, scale) >= best - TIE):
         splits[split.position] = replace(split, standing="tied" if place else "winner")
 
     def order(split: Split) -> tuple[int, bool, float]:
         group = ("winner", "tied", "lower", "one value").index(split.standing)
-        return group, not beats[split.position], -round(split.score, 9) if group == 2 else 0
+        merit = round(_merit(split, scale), 9) if group == 2 else 0
+        return group, not beats[split.position], -merit
 
     return sorted(splits, key=order)

@@ -1,16 +1,13 @@
 """The scorer's decision at a node, as splits. Their gains, charges and ratios are its own."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import get_args
-
-import numpy as np
 
 from gaintree.arrays import Ints, Record
 from gaintree.count.counts import ColumnCounts
 from gaintree.explanation.splits import Workbench
 from gaintree.explanation.working import Detail, Offer, Split, Standing, Test
-from gaintree.learn.kernels.criterion import GINI
 from gaintree.learn.kernels.records import Rules
 from gaintree.learn.routing import branches_of
 from gaintree.learn.scorer import Decision, ranks_of
@@ -22,11 +19,11 @@ _STANDINGS = get_args(Standing)
 
 
 def explain_decision(
-    decision: Decision, counted: Mapping[int, ColumnCounts], rules: Rules, detail: Detail
+    decision: Decision, benches: Sequence[Workbench], rules: Rules, detail: Detail
 ) -> tuple[tuple[Split, ...], int]:
     """The best few splits, and the number of columns that tie with the winner."""
     scores = decision.offers["ratio" if rules.by_ratio else "gain"].tolist()
-    standings = [_standing(decision, i, counted[i], scores, rules) for i in range(len(scores))]
+    standings = [_standing(decision, i, b.column, scores, rules) for i, b in enumerate(benches)]
 
     def order(i: int) -> tuple[int, float]:
         score = scores[i] if standings[i] in ("lower", "below gate") else decision.offers[i]["gain"]
@@ -34,26 +31,27 @@ def explain_decision(
 
     splits = []
     for i in sorted(range(len(scores)), key=order)[: detail.columns]:
-        bench, offer = Workbench(counted[i], i, rules.criterion == GINI, detail), decision.offers[i]
+        bench, offer = benches[i], decision.offers[i]
         n_values = 0
-        if offer["test"] == SUBSET and not counted[i].attribute.ordered:
+        if offer["test"] == SUBSET and not bench.column.attribute.ordered:
             n_values = int(offer["n_listed"]) + bool(offer["saw_blanks"] or offer["n_rare"])
-        figures = (float(offer[name]) for name in ("min_side", "bits", "charge", "gain"))
+        figures = map(float, offer[["min_side", "bits", "charge", "gain", "plain_gain"]].item())
         terms = Offer(int(offer["n_cuts"]), n_values, int(offer["n_rare"]), *figures)
         if offer["test"] == LEAF or standings[i] == "one value":
-            splits.append(Split(bench.name, i, "none", standings[i], offer=terms))
+            splits.append(Split(bench.name, bench.position, "none", standings[i], offer=terms))
             continue
         split = _branches(bench, offer, decision.subsets[i], rules)
         # With blanks on one side, other thresholds of the same gain are not looked for.
         if i == decision.winner and split.threshold and not _takes_blanks(offer):
             ties = bench.ties(int(offer["low"]) - 1, float(offer["min_side"]))
             split = replace(split, tied_thresholds=ties)
+        gain = split.gain if rules.of_quantity else float(offer["plain_gain"])
         splits.append(
             replace(
                 split,
                 standing=standings[i],
-                score=scores[i],
-                gain=float(offer["plain_gain"]),
+                score=scores[i] if rules.by_ratio else gain,
+                gain=gain,
                 split_information=float(offer["split_information"]),
                 gain_ratio=float(offer["ratio"]),
                 offer=terms,
@@ -101,11 +99,9 @@ def _branches(bench: Workbench, offer: Record, listed: Ints, rules: Rules) -> Sp
     else:
         test, clauses = "threshold", bench.sides(bench.threshold(int(offer["low"]) - 1))
     if is_spread or not column.blank.any():
-        return bench.by_clauses(test, clauses, column.grouped(branch, 2), column.blank)
+        return bench.by_groups(test, clauses, branch)
     if blank_branch == len(clauses):
         clauses.append(missing)
     elif clauses[blank_branch] != missing:
         clauses[blank_branch] = replace(clauses[blank_branch], or_missing=True)
-    table = column.grouped(branch, len(clauses))
-    table[blank_branch] += column.blank
-    return bench.by_clauses(test, clauses, table, np.zeros_like(column.blank))
+    return bench.by_groups(test, clauses, branch, blank_branch)

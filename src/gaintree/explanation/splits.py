@@ -8,12 +8,20 @@ import numpy as np
 
 from gaintree.arrays import Bools, Floats, Ints
 from gaintree.count.counts import ColumnCounts
-from gaintree.explanation.working import Branch, Candidate, Counts, Detail, Split, Test
-from gaintree.learn.kernels.criterion import ENTROPY, GINI
+from gaintree.explanation.working import (
+    Branch,
+    Candidate,
+    Counts,
+    Detail,
+    ImpurityName,
+    Split,
+    Test,
+)
+from gaintree.learn.kernels.criterion import ENTROPY, ERROR, GINI
 from gaintree.learn.scorer import best_cut, remainders
 from gaintree.measures import gain as measures
 from gaintree.measures.gain import Impurity
-from gaintree.measures.impurity import entropy, gini, ratio
+from gaintree.measures.impurity import entropy, error, gini, ratio
 from gaintree.measures.ties import TIE
 from gaintree.model.clauses import Clause, among
 from gaintree.ranking.scoring import splits_of
@@ -22,10 +30,8 @@ from gaintree.table.thresholds import midpoints
 
 _MOST_GROUPED = 5  # values, whose 15 groupings still make a short table
 _MOST_TIES = 5
-
-
-def impurity_for(by_gini: bool) -> Impurity:
-    return gini if by_gini else entropy
+IMPURITIES: dict[str, Impurity] = {"entropy": entropy, "gini": gini, "error": error}
+CRITERIA = {"entropy": ENTROPY, "gini": GINI, "error": ERROR}
 
 
 def as_counts(counts: Floats) -> Counts:
@@ -50,7 +56,7 @@ class Workbench:
 
     column: ColumnCounts
     position: int
-    by_gini: bool
+    impurity: ImpurityName
     detail: Detail
 
     @property
@@ -60,49 +66,56 @@ class Workbench:
     def by_value(self, blank_is_value: bool) -> Split:
         """A branch for each category. Blanks have the last one, or count as in C4.5."""
         column, attribute = self.column, self.column.attribute
-        split = self._figures("values", column.with_blank_as_value() if blank_is_value else column)
+        split = self._of_values(blank_is_value)
         listed = heaviest(column.sizes(), named(attribute, column.cells), self.detail.values)
         group = np.full(column.n_values, len(listed))
         group[listed] = np.arange(len(listed))
-        *table, rest = column.grouped(group, len(listed) + 1)
         clauses = [among(attribute, [code], True, None) for code in column.cells[listed].tolist()]
-        if blank_is_value and column.blank.any():
-            table, clauses = [*table, column.blank], [*clauses, Clause(self.name, "is missing")]
-        shown = list(self._branches(clauses, np.reshape(table, (-1, len(rest)))))
         if n_pooled := column.n_values - len(listed):
-            size = rest.sum() + sum(sum(branch.counts) for branch in shown)
+            clauses.append(Clause(self.name, "in", (), n_pooled))
+        blank_branch = len(clauses) if blank_is_value and column.blank.any() else None
+        clauses += [] if blank_branch is None else [Clause(self.name, "is missing")]
+        shown = list(self.by_groups("values", clauses, group, blank_branch).branches)
+        if n_pooled > 1:
+            rest, size = shown.pop(len(listed)), column.weight.sum()
+            size += 0 if blank_branch is None else column.blank.sum()
             left = size * split.remainder - sum(sum(b.counts) * b.impurity for b in shown)
-            clause, mean = Clause(self.name, "in", (), n_pooled), max(float(left / rest.sum()), 0.0)
-            shown.insert(len(listed), Branch(clause, as_counts(rest), mean, pooled=n_pooled > 1))
+            mean = max(float(left / sum(rest.counts)), 0.0)
+            shown.insert(len(listed), replace(rest, impurity=mean, pooled=True))
         return replace(split, branches=tuple(shown))
+
+    def by_groups(
+        self, test: Test, clauses: Sequence[Clause], group: Ints, blank_branch: int | None = None
+    ) -> Split:
+        """From each value's branch. Blanks that have none count as in C4.5."""
+        table, blank = self.column.grouped(group, len(clauses)), self.column.blank
+        if blank_branch is not None:
+            table[blank_branch] += blank
+            blank = np.zeros_like(blank)
+        return self.by_clauses(test, clauses, table, blank)
 
     def by_clauses(
         self, test: Test, clauses: Sequence[Clause], table: Floats, blank: Floats
     ) -> Split:
         """`table` has a row for each clause, and `blank` counts as in C4.5."""
+        impurities = IMPURITIES[self.impurity](table).tolist()
         return replace(
             self._figures(test, ColumnCounts.of_table(self.column.attribute, table, blank)),
-            branches=self._branches(clauses, table),
+            branches=tuple(map(Branch, clauses, map(as_counts, table), impurities)),
             threshold=clauses[0].values[0] if test == "threshold" else None,
         )
 
     def at_best_cut(self) -> Split:
-        column = self.column
-        best = best_cut(column.value, column.label, column.weight, self._criterion)
-        clauses, table = self.sides(self.threshold(best)), column.table(np.array([best]))
-        listed, most = np.arange(column.n_values - 1), self.detail.candidates
+        best, values = self._best_cut(), np.arange(self.column.n_values)
+        listed, most = values[:-1], self.detail.candidates
         if len(listed) > most:
             listed = np.union1d(np.argsort(self._remainders, kind="stable")[: most // 2], [best])
-        lefts, below = (
-            column.table(listed)[:-1].cumsum(axis=0),
-            map(self.threshold, listed.tolist()),
-        )
+        clauses = [self.sides(self.threshold(cut))[0] for cut in listed.tolist()]
+        above = (values > best).astype(np.int64)
         return replace(
-            self.by_clauses("threshold", clauses, table, column.blank),
-            candidates=self._candidates(
-                [self.sides(text)[0] for text in below], lefts, int(np.searchsorted(listed, best))
-            ),
-            n_candidates=column.n_values - 1,
+            self.by_groups("threshold", self.sides(self.threshold(best)), above),
+            candidates=self._cuts(clauses, listed, int(np.searchsorted(listed, best))),
+            n_candidates=len(values) - 1,
             tied_thresholds=self.ties(best),
         )
 
@@ -117,7 +130,9 @@ class Workbench:
         """The first few other thresholds that are as good."""
         below = np.cumsum(self.column.sizes())
         roomy = np.minimum(below, below[-1] - below)[:-1] >= min_side - TIE
-        others = np.flatnonzero(roomy & (np.abs(self._remainders - self._remainders[cut]) <= TIE))
+        others = np.flatnonzero(
+            roomy & (np.abs(self._remainders - self._remainders[cut]) <= self._tie)
+        )
         return tuple(map(self.threshold, others[others != cut][:_MOST_TIES].tolist()))
 
     def groupings(self) -> tuple[Candidate, ...]:
@@ -133,46 +148,57 @@ class Workbench:
         )
 
     @property
-    def _criterion(self) -> int:
-        return GINI if self.by_gini else ENTROPY
+    def _tie(self) -> float:
+        return TIE
 
     @cached_property
     def _remainders(self) -> Floats:
-        return remainders(self.column, self._criterion)
+        return remainders(self.column, CRITERIA[self.impurity])
+
+    def _best_cut(self) -> int:
+        column = self.column
+        return best_cut(column.value, column.label, column.weight, CRITERIA[self.impurity])
+
+    def _of_values(self, blank_is_value: bool) -> Split:
+        column = self.column
+        return self._figures("values", column.with_blank_as_value() if blank_is_value else column)
 
     def _figures(self, test: Test, column: ColumnCounts) -> Split:
         """Of a branch for each of its values."""
-        known = column.known()
+        known, impurity = column.known(), IMPURITIES[self.impurity]
         split = splits_of([column], known + column.blank)
         return Split(
             self.name,
             self.position,
             test,
             "lower",
-            impurity=float(impurity_for(self.by_gini)(known)),
-            remainder=split.remainder(impurity_for(self.by_gini)).item() + 0.0,
-            gain=(split.gini_gain if self.by_gini else split.information_gain).item(),
+            impurity=float(impurity(known)),
+            remainder=split.remainder(impurity).item() + 0.0,
+            gain=split.gain(impurity).item(),
             split_information=split.split_information.item(),
             gain_ratio=ratio(split.information_gain, split.split_information).item(),
             blanks=as_counts(column.blank) if column.blank.any() else (),
         )
 
-    def _branches(self, clauses: Sequence[Clause], table: Floats) -> tuple[Branch, ...]:
-        impurities = impurity_for(self.by_gini)(table).tolist()
-        return tuple(map(Branch, clauses, map(as_counts, table), impurities))
+    def _cuts(self, clauses: Sequence[Clause], cuts: Ints, best: int) -> tuple[Candidate, ...]:
+        return self._candidates(clauses, self.column.table(cuts)[:-1].cumsum(axis=0), best)
 
     def _candidates(
         self, clauses: Sequence[Clause], lefts: Floats, best: int | None = None
     ) -> tuple[Candidate, ...]:
         tables = np.stack([lefts, np.maximum(self.column.known() - lefts, 0)], axis=1)
-        left_over = measures.remainder(tables, impurity_for(self.by_gini))
-        gain = measures.gini_gain if self.by_gini else measures.information_gain
-        gains = gain(tables, self.column.blank.sum())
+        impurity, blank = IMPURITIES[self.impurity], self.column.blank.sum()
+        left_over = measures.remainder(tables, impurity)
         if best is None:
             best = int(np.argmax(left_over <= left_over.min() + TIE))
+        figures = (
+            left_over,
+            measures.gain(impurity, tables, blank),
+            measures.gain_ratio(tables, blank),
+        )
         return tuple(
-            Candidate(clause, as_counts(left), as_counts(right), remainder, gain, i == best)
-            for i, (clause, (left, right), remainder, gain) in enumerate(
-                zip(clauses, tables, left_over.tolist(), gains.tolist(), strict=True)
+            Candidate(clause, as_counts(left), as_counts(right), remainder, gain, i == best, ratio)
+            for i, (clause, (left, right), (remainder, gain, ratio)) in enumerate(
+                zip(clauses, tables, np.transpose(figures).tolist(), strict=True)
             )
         )

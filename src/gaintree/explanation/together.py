@@ -43,7 +43,7 @@ def explain_together(
     """Each column given these, or without any, the pairs."""
     examples = examples.in_quarters()
     together = _given(examples, given, detail, attribute) if given else _pairs(examples, detail)
-    working, best = explain_node(examples, "gain", detail, attributes=[]), together.steps[0]
+    working, best = explain_node(examples, ["gain"], detail, attributes=[]), together.steps[0]
     winner = replace(best.joint, name=" & ".join(best.names), standing="winner")
     return replace(working, nodes=(replace(working.nodes[0], splits=(winner,)),), together=together)
 
@@ -94,7 +94,7 @@ def _split(examples: Examples, columns: Sequence[Binned], detail: Detail) -> Spl
     attribute = Attribute(" & ".join(column[0].name for column in columns), "nominal", values)
     alone = replace(examples, features=Table((attribute,), [joint], len(joint)))
     detail = replace(detail, values=max(detail.values, _LEAST_VALUES))
-    return explain_node(alone, "gain", detail).nodes[0].splits[0]
+    return explain_node(alone, ["gain"], detail).nodes[0].splits[0]
 
 
 def _bin_names(attribute: Attribute, cells: Array, bins: Array) -> Array:

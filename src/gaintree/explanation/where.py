@@ -96,7 +96,8 @@ def _column(examples: Examples, name: str) -> Column:
     for table in (examples.features, examples.identifiers):
         if table and name in table.names:
             return Column(table.attributes[table.index(name)], table.columns[table.index(name)])
-    return Column(examples.target, examples.labels)
+    quantities = examples.quantities
+    return Column(examples.target, examples.labels if quantities is None else quantities)
 
 
 def _head(text: str, names: Sequence[str]) -> tuple[str, re.Match[str]] | None:

@@ -1,6 +1,11 @@
-"""The working, as data. Class counts are in the order of `Working.classes`."""
+"""The working, as data.
 
-from dataclasses import dataclass
+Class counts are in the order of `Working.classes`. A quantity counts as one class, and has
+`moments` beside that count.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 from gaintree.learn.kernels.records import Rules
@@ -12,7 +17,10 @@ from gaintree.model.tree import Tree
 from gaintree.schema import Label
 
 Counts = tuple[float, ...]
-WorkedMeasure = Literal["gain", "gain_ratio", "gini", "adjusted_gain"]
+WorkedMeasure = Literal[
+    "gain", "gain_ratio", "gini", "error", "adjusted_gain", "chi_square", "variance", "sd"
+]
+ImpurityName = Literal["entropy", "gini", "error", "variance", "sd"]
 Test = Literal["values", "threshold", "subset", "missing", "bins", "none"]
 # How a column fared, from best to worst. The last four could not be chosen at all.
 Standing = Literal[
@@ -31,6 +39,13 @@ EVERYTHING = 1 << 62
 _MOST_COUNTED_BITS = 30
 
 
+def impurity_name(by: WorkedMeasure, of_quantity: bool) -> ImpurityName:
+    """What a measure is a fall in."""
+    if of_quantity:
+        return "sd" if by == "sd" else "variance"
+    return "gini" if by == "gini" else "error" if by == "error" else "entropy"
+
+
 @dataclass(frozen=True)
 class Detail:
     """How much of each long list is kept. What is left out is counted."""
@@ -38,6 +53,16 @@ class Detail:
     columns: int = 12  # at a node
     values: int = 12  # of a column; the lightest are pooled
     candidates: int = 20  # thresholds or groupings of a column
+    rows: int = 20  # whose values of a quantity are written out
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Of a quantity in some rows. The variance divides by their number."""
+
+    mean: float
+    variance: float
+    values: tuple[tuple[float, float], ...] = ()  # of a few rows, each with its weight
 
 
 @dataclass(frozen=True)
@@ -49,6 +74,7 @@ class Branch:
     pooled: bool = False
     shuffled: float | None = None  # its mean impurity if the classes are shuffled
     members: tuple[str, ...] = ()  # in a small table, the names of its rows
+    moments: Moments | None = None
 
 
 @dataclass(frozen=True)
@@ -61,6 +87,8 @@ class Candidate:
     remainder: float
     gain: float
     best: bool
+    gain_ratio: float = 0.0
+    means: tuple[float, ...] = ()  # of a quantity, on each side
 
 
 @dataclass(frozen=True)
@@ -74,6 +102,7 @@ class Offer:
     bits: float  # to name the test among those that its column could make
     charge: float  # `bits` for each row
     net_gain: float
+    plain_gain: float  # before the charge; in bits for a quantity too
 
     @property
     def n_tests(self) -> int | None:
@@ -90,8 +119,15 @@ class Chance:
 
 
 @dataclass(frozen=True)
+class ChiSquare:
+    statistic: float
+    freedom: int
+    p_value: float | None  # None for shares and weights, which do not count observations
+
+
+@dataclass(frozen=True)
 class Split:
-    """One column's test at a node. Under Gini, `gain` is the fall in Gini impurity."""
+    """One column's test at a node. `gain` is the fall in whichever impurity is used."""
 
     name: str
     position: int  # among the table's columns
@@ -111,6 +147,8 @@ class Split:
     n_candidates: int = 0
     offer: Offer | None = None
     chance: Chance | None = None
+    chi_square: ChiSquare | None = None
+    moments: Moments | None = None  # of the rows in `branches`
 
 
 @dataclass(frozen=True)
@@ -123,6 +161,7 @@ class Child:
     prediction: str
     stop: Stop | Literal["empty"] | None  # why it is a leaf before any column is scored
     is_leaf: bool
+    moments: Moments | None = None
 
 
 @dataclass(frozen=True)
@@ -136,12 +175,14 @@ class Node:
     n_columns: int = 0  # that were scored
     n_tied: int = 0  # columns that tie with the winner
     left_out: float = 0.0  # rows that a blank kept from meeting `path`
+    moments: Moments | None = None
 
     # In a tree:
     node: int = 0  # in the grown tree
     depth: int = 0
     prediction: str | None = None
     stop: Stop | Literal["empty"] | None = None
+    fixed: bool = False  # the user named its column
     best_gain: float = 0.0  # net, of the tests that could be chosen
     gate: float | None = None  # the net gain that a test needs, to compete on gain ratio
     price: float | None = None  # GainTree: the net gain that the best test needs
@@ -167,12 +208,12 @@ class Slip:
     name: str
     value: float
     sign_too: bool = False
-    candidate: Clause | None = None  # another split of the column, whose figure it is
+    candidate: Clause | None = None  # another split of the column, or a subset, whose figure it is
 
 
 @dataclass(frozen=True)
 class Check:
-    quantity: str  # entropy, gini, gain, gini_gain, gain_ratio or adjusted_gain
+    quantity: str  # the measure or the step, such as gini_gain, entropy or remainder
     given: str
     exact: float
     # "rounded" is right but for rounded steps; "rough" has too few decimals to tell.
@@ -180,6 +221,7 @@ class Check:
     decimals: int
     steps_rounded_to: int | None = None  # if rounding them so gives this very number
     slips: tuple[Slip, ...] = ()
+    subset: Clause | None = None  # whose impurity it is
 
     @property
     def correct(self) -> bool:
@@ -229,3 +271,11 @@ class Working:
     learner: Learner | None = None
     check: Check | None = None
     together: Together | None = None
+    of_shares: bool = False  # the counts are shares of a whole, and not rows
+    typed: Mapping[float, str] = field(default_factory=dict)  # counts that were given as text
+    beside: tuple["Working", ...] = ()  # the same rows under other measures
+    compared_only: bool = False  # it stands beside another, without its steps
+
+    @property
+    def impurity(self) -> ImpurityName:
+        return impurity_name(self.by, of_quantity=not self.classes)

@@ -4,12 +4,22 @@ import math
 
 import numpy as np
 
-from gaintree.arrays import Floats
+from gaintree.arrays import Floats, Ints
 
 _NEARLY_NORMAL = 4_000  # degrees of freedom from which the cube root is taken as normal
 _CONVERGED = 1e-13
 _LEAST_FREEDOM = 0.1  # below this the saddlepoint is far off
 _NEAR_MEAN = 1e-4
+
+
+def pearson(value: Ints, label: Ints, weight: Floats) -> tuple[float, int]:
+    """The statistic and its degrees of freedom, from the cells of a table that hold rows."""
+    sizes, classes = np.bincount(value, weight), np.bincount(label, weight)
+    expected = sizes[value] / weight.sum() * classes[label]
+    # An empty cell adds what it was expected to hold.
+    empty = max(weight.sum() - expected.sum(), 0.0)
+    freedom = int(np.count_nonzero(sizes) - 1) * int(np.count_nonzero(classes) - 1)
+    return float(((weight - expected) ** 2 / expected).sum() + empty), freedom
 
 
 def chi_square_tail(statistic: Floats, freedom: Floats) -> Floats:

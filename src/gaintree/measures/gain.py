@@ -31,12 +31,12 @@ def known_share(counts: Array, blank: Array | float) -> Floats:
 
 def information_gain(counts: Array, blank: Array | float = 0.0) -> Floats:
     """The fall in entropy, in bits."""
-    return _gain(entropy, counts, blank)
+    return gain(entropy, counts, blank)
 
 
 def gini_gain(counts: Array, blank: Array | float = 0.0) -> Floats:
     """The fall in Gini impurity."""
-    return _gain(gini, counts, blank)
+    return gain(gini, counts, blank)
 
 
 def split_information(counts: Array, blank: Array | float = 0.0) -> Floats:
@@ -56,6 +56,7 @@ def fall(before: Floats, after: Floats) -> Floats:
     return np.where(before - after > _DUST, before - after, 0.0)
 
 
-def _gain(impurity: Impurity, counts: Array, blank: Array | float) -> Floats:
+def gain(impurity: Impurity, counts: Array, blank: Array | float) -> Floats:
+    """The fall in any impurity."""
     before, after = impurity(counts.sum(axis=-2)), remainder(counts, impurity)
     return fall(before, after) * known_share(counts, blank)

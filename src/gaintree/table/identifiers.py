@@ -40,9 +40,9 @@ def may_be_identifier(attribute: Attribute) -> bool:
     return attribute.kind != "date" and _MAY_SAY_SO.search(attribute.name) is not None
 
 
-def is_identifier(attribute: Attribute, cells: Array) -> bool:
+def is_identifier(attribute: Attribute, cells: Array, min_rows: int = MIN_ROWS) -> bool:
     n_rows = len(cells)
-    if n_rows < MIN_ROWS or not may_be_identifier(attribute):
+    if n_rows < min_rows or not may_be_identifier(attribute):
         return False
     if attribute.is_nominal and not _nearly_all(len(attribute.values), n_rows):
         return False

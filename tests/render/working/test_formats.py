@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 import gaintree as gt
 from gaintree.render.terminal import printable
 from tests.browser import chromium
-from tests.support import AWKWARD_LABELS, TEXTBOOK
+from tests.support import AWKWARD_LABELS, DATA, TEXTBOOK
 
 LABELS = [*AWKWARD_LABELS, "$$$", "a|b", "```", "{}", "\\end{x}", "<script>x</script>"]
 TAGS = {
@@ -40,7 +40,10 @@ def awkward(label, **options):
     return gt.explain(table | {"n": [1, 2, 3, 4] * 3}, f"{label}?", **options)
 
 
-@pytest.mark.parametrize("options", [{"by": "gain_ratio"}, {"algorithm": "id3"}, {"tree": True}])
+@pytest.mark.parametrize(
+    "options",
+    [{"by": "gain_ratio"}, {"by": "chi_square,error"}, {"algorithm": "id3"}, {"tree": True}],
+)
 @pytest.mark.parametrize("label", LABELS)
 def test_awkward_labels_stay_text_and_intact(label, options):
     explanation, shown = awkward(label, **options), printable(label)
@@ -75,6 +78,11 @@ def samples():
     yield gt.explain("example:penguins", attribute="bill_depth_mm", all=True)
     yield gt.explain("example:penguins", tree=True, depth=1)
     yield gt.explain(counts=[range(1, 31), range(30, 0, -1)])
+    yield gt.explain(golf, by="chi_square,error,gini", attribute="outlook")
+    yield gt.explain(counts="12.5%,25% 50%,12.5%")
+    yield gt.explain(counts="1/2,1/3 0,1/6", by="gain_ratio,chi_square")
+    yield gt.explain(DATA / "hours_played.csv", by="sd", attribute="Outlook")
+    yield gt.explain("example:concrete", tree=True, depth=0)
     for label in LABELS:
         yield awkward(label, algorithm="id3")
 

@@ -54,7 +54,7 @@ border-block:1.5px solid;font-variant-numeric:tabular-nums}
 """
 _LONG = 40  # characters, past which a cell of words wraps
 _LEAVES = {"number": "mn", "variable": "mi", "label": "mtext", "operator": "mo"}
-_TREES = {"row": "mrow", "fraction": "mfrac", "subscript": "msub"}
+_TREES = {"row": "mrow", "fraction": "mfrac", "subscript": "msub", "root": "msqrt"}
 _SYMBOLS = {
     **dict.fromkeys((THIN.text, APPLIED.text), '<mspace width=".17em"/>'),
     "−": '<mo form="prefix">−</mo>',

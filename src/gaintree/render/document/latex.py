@@ -25,6 +25,7 @@ from gaintree.render.terminal import width
 
 _SYMBOLS = {
     **{"−": "-", "×": r"\times ", "·": r"\cdot ", "Σ": r"\sum", "…": r"\cdots ", "≥": r"\ge "},
+    "χ": r"\chi ",
     # A bar would end a cell of a Markdown table, and Markdown eats the backslash of \, .
     **{"|": r"\vert ", THIN.text: "", APPLIED.text: ""},
 }
@@ -52,11 +53,15 @@ def formula(maths: Maths, can_write: Callable[[str], bool] = lambda text: True) 
             return f"{parts[0].rstrip()}_{{{parts[1]}}}"
         case "square":
             return f"{parts[0]}^2"
+        case "root":
+            return rf"\sqrt{{{parts[0]}}}"
         case "brackets":
             return rf"\left({parts[0]}\right)" if is_tall(maths) else f"({parts[0]})"
         case "name":
             return (
-                rf"\{maths.text} " if maths.text in ("log", "ln") else rf"\mathrm{{{maths.text}}}"
+                rf"\{maths.text} "
+                if maths.text in ("log", "ln", "max")
+                else rf"\mathrm{{{maths.text}}}"
             )
         case "label":
             return rf"\text{{{escape.latex(maths.text)}}}" if can_write(maths.text) else parts[0]

@@ -18,6 +18,7 @@ Tag = Literal[
     "fraction",
     "subscript",
     "square",
+    "root",
     "brackets",
     "factor",  # needs brackets only where a fraction is written with a slash
 ]
@@ -81,6 +82,10 @@ def square(base: Maths) -> Maths:
     return Maths("square", parts=(base,))
 
 
+def root(inner: Maths) -> Maths:
+    return Maths("root", parts=(inner,))
+
+
 def brackets(*parts: Maths) -> Maths:
     return Maths("brackets", parts=(row(*parts),))
 
@@ -115,6 +120,8 @@ def linear(maths: Maths) -> str:
             return "_".join(parts)
         case "square":
             return f"{parts[0]}²"
+        case "root":
+            return f"√({parts[0]})"
         case "brackets" | "factor":
             return f"({parts[0]})"
         case "operator":

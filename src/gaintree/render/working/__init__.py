@@ -8,6 +8,7 @@ from gaintree.render import document
 from gaintree.render.document import html
 from gaintree.render.document.blocks import Block, Heading, plain
 from gaintree.render.working import json
+from gaintree.render.working.beside import side_by_side
 from gaintree.render.working.check import verdict
 from gaintree.render.working.formulas import Formulas
 from gaintree.render.working.growth import final_node, growth
@@ -55,4 +56,7 @@ def _document(working: Working, digits: int) -> Iterator[Block]:
     elif working.together:
         yield from together(formulas, working.together)
     else:
-        yield from one_node(formulas)
+        each = [formulas, *(Formulas(other, digits) for other in working.beside)]
+        for one in each:
+            yield from () if one.working.compared_only else one_node(one)
+        yield from side_by_side(each) if working.beside else ()

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from gaintree.explanation.working import Check, Slip
+from gaintree.model.clauses import Clause
 from gaintree.render.document.blocks import Block, Paragraph, Text, say
 from gaintree.render.working.formulas import Formulas
-from gaintree.render.working.phrases import MEASURES, condition, count, rounded
+from gaintree.render.working.phrases import MEASURES, condition, count, outcome, rounded
 
 _SLIPS = {
     "sign": "the sign is wrong",
@@ -24,23 +25,38 @@ _SLIPS = {
     "entropy": "it is the entropy of the whole set",
     "gini": "it is the Gini impurity of the whole set",
     "purity": "it is the sum of the squares, which must still be subtracted from 1",
+    "error": "it is the error of the whole set",
+    "accuracy": "it is the share of the commonest class, which must still be subtracted from 1",
+    "variance": "it is the variance of the set",
+    "sd": "it is the standard deviation of the set",
+    "sample": "the squares were divided by one less than the number of rows. Divide by the number",
+    "other_ratio": "it is the ratio at {}, but the gain picks the threshold, and not the ratio",
     "gain": "it is the plain gain",
     "gini_gain": "it is the Gini gain",
     "gain_ratio": "it is the gain ratio, not the gain",
-    "split_information": "it is the split information",
+    "split_information": "it is the split information, or intrinsic information",
     "other_gain": "it is the gain of another split, {}",
     "other_remainder": "it is the remainder of another split, {}",
     "expected_gain": "it is the expected gain, which must still be subtracted from the gain",
+}
+_ALSO = {
+    "entropy": "the conditional entropy",
+    "gini": "the Gini index of a split",
+    "error": "the error after the split",
 }
 
 
 def verdict(formulas: Formulas, check: Check) -> Iterator[Block]:
     node = formulas.working.nodes[0]
     what = say("the {}", MEASURES[check.quantity])
-    if node.splits and node.splits[0].name:
+    if check.subset:
+        what = say("{} of the subset {}", what, _subset(check.subset))
+    elif node.splits and check.quantity in (formulas.impurity, "mean"):
+        what = say("{} of the whole set", what)
+    elif node.splits and node.splits[0].name:
         what = say("{} of {}", what, node.splits[0].name)
     exact = say(
-        "{} is {}", what, rounded(check.exact, min(max(formulas.digits, check.decimals + 2), 12))
+        "{} is {}", what, rounded(check.exact, min(max(formulas.digits, check.decimals + 2), 14))
     )
     opening = {
         "right": "{} is right: {}.",
@@ -58,14 +74,30 @@ def verdict(formulas: Formulas, check: Check) -> Iterator[Block]:
         first = "Likely slip" if check.verdict == "wrong" else "It also fits a slip"
         for lead, slip in zip((first, "Or this one"), check.slips, strict=False):
             yield Paragraph(
-                say(lead + ", which gives {}: {}.", formulas.figure(slip.value), _slip(slip))
+                say(
+                    lead + ", which gives {}: {}.",
+                    formulas.figure(slip.value),
+                    _slip(formulas, slip),
+                )
             )
-        if formulas.by_gini and any(slip.name.endswith("remainder") for slip in check.slips):
-            yield Paragraph(say("If your book asks for the Gini index of a split, that is it."))
+        names = [slip.name for slip in check.slips]
+        if formulas.impurity in _ALSO and {"remainder", "other_remainder"}.intersection(names):
+            yield Paragraph(say(f"If your book asks for {_ALSO[formulas.impurity]}, that is it."))
+        if not check.correct and any(name in MEASURES or name == "subset" for name in names):
+            text = "To check a step, name it, as in `--check remainder=0.5` or `--check S1=0.5`."
+            yield Paragraph(say(text), "aside")
     elif check.verdict == "wrong":
         yield Paragraph(say("It fits no common slip. Compare your counts and steps with these."))
 
 
-def _slip(slip: Slip) -> Text:
-    text = say(_SLIPS[slip.name], condition(slip.candidate) if slip.candidate else ())
+def _subset(clause: Clause) -> Text:
+    return condition(clause) if clause.column else outcome(clause)
+
+
+def _slip(formulas: Formulas, slip: Slip) -> Text:
+    if slip.name == "subset":
+        template = f"it is the {formulas.impurity_name} of the subset {{}}"
+    else:
+        template = _SLIPS.get(slip.name) or f"it is the {MEASURES[slip.name]}"
+    text = say(template, _subset(slip.candidate) if slip.candidate else ())
     return say("the sign is wrong, and {}", text) if slip.sign_too else text

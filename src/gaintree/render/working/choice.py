@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from gaintree.explanation.working import Node, Split
 from gaintree.render.document.blocks import Block, Paragraph, Text, aside, joined, result, say
+from gaintree.render.working.chi_square import p_value
 from gaintree.render.working.formulas import Formulas
 from gaintree.render.working.phrases import condition, count
 
@@ -24,14 +25,16 @@ def test_of(split: Split) -> Text:
 
 def choice(formulas: Formulas, node: Node, winner: Split, among: str = "") -> Paragraph:
     """`among` says which columns could win, if one that could not has a higher score."""
-    measure, score = say(formulas.measure_name + among), formulas.figure(winner.score)
+    measure, score = say(f"highest {formulas.measure_name}{among}"), formulas.figure(winner.score)
+    if winner.chi_square and winner.chi_square.p_value is not None:
+        measure, score = say("lowest p-value"), p_value(formulas, winner.chi_square.p_value)
     if not node.n_tied:
-        return result("{} wins with the highest {}, {}.", winner.name, measure, score)
+        return result("{} wins with the {}, {}.", winner.name, measure, score)
     tied: list[str] = [split.name for split in node.splits if split.standing in ("winner", "tied")]
     if more := node.n_tied + 1 - len(tied):
         tied.append(count(more, "other column"))
     return result(
-        "{} tie with the highest {}, {}. {} wins the {}tie because it comes first in the table.",
+        "{} tie with the {}, {}. {} wins the {}tie because it comes first in the table.",
         joined(tied, ", ", " and "),
         measure,
         score,

@@ -21,8 +21,8 @@ from gaintree.render.picture.lettering import shortened
 from gaintree.render.terminal import width
 from gaintree.render.working.formulas import Formulas
 from gaintree.render.working.learners import rule
-from gaintree.render.working.leaves import shrinking, why_stopped, with_class
-from gaintree.render.working.notation import notation
+from gaintree.render.working.leaves import answer, shrinking, why_stopped, with_class
+from gaintree.render.working.notation import notation, other_words
 from gaintree.render.working.phrases import condition, count, path
 from gaintree.render.working.pruning import pruning, verdicts_in_words
 from gaintree.render.working.step import step
@@ -37,6 +37,7 @@ def growth(formulas: Formulas, learner: Learner) -> Iterator[Block]:
     yield Heading(1, say("How {} grows the tree for {}", name, working.target or ""))
     yield from rule(formulas, learner)
     yield notation(formulas, shares=False)
+    yield from other_words(formulas)
     steps = {node.node: number for number, node in enumerate(working.nodes, 1)}
     for node in working.nodes:
         yield Heading(2, say("Step {}: {}", str(steps[node.node]), _place(node)))
@@ -85,11 +86,17 @@ def _children(
         if not child.is_leaf:
             return say("splits again")
         reason = why_stopped(learner, child) if child.stop else say("no test is worth making")
-        return say("leaf {} ({})", child.prediction, with_class(learner, child, reason))
+        return say("leaf {} ({})", answer(learner, child), with_class(learner, child, reason))
+
+    def held(child: Child) -> Text:
+        if child.moments:
+            return formulas.summary(child.counts, child.moments.mean)
+        return formulas.class_counts(child.counts, node)
 
     children = node.children
-    rows = [[condition(c.clause), formulas.class_counts(c.counts, node), fate(c)] for c in children]
-    yield Grid([say("Branch"), say("Class counts"), say("Next")], rows, "<<<")
+    rows = [[condition(child.clause), held(child), fate(child)] for child in children]
+    heading = "Rows" if formulas.of_quantity else "Class counts"
+    yield Grid([say("Branch"), say(heading), say("Next")], rows, "<<<")
     yield from formulas.order_of_classes(node)
     if any(child.clause.relation in ("!=", "not in") for child in children):
         text = "A branch with ≠ or “not in” also takes the blanks, and values that no row here has."

@@ -9,11 +9,15 @@ from gaintree.render.tree_text import text
 
 _OF_A_TREE = {
     *("node", "depth", "prediction", "stop", "best_gain", "gate", "price", "average_gain"),
-    *("n_unaveraged", "grown", "agrees", "children", "n_children"),
+    *("fixed", "n_unaveraged", "grown", "agrees", "children", "n_children"),
 }
 
 
 def json(working: Working) -> str:
+    return msgspec.json.format(msgspec.json.encode(_content(working)), indent=2).decode()
+
+
+def _content(working: Working) -> dict[str, Any]:
     content: dict[str, Any] = {
         "target": working.target,
         "classes": working.classes,
@@ -31,7 +35,9 @@ def json(working: Working) -> str:
             "pruning": learner.verdicts,
             "tree": text(learner.tree).split("\n"),
         }
-    return msgspec.json.format(msgspec.json.encode(content), indent=2).decode()
+    if working.beside:
+        content["beside"] = list(map(_content, working.beside))
+    return content
 
 
 def _node(working: Working, node: Node) -> dict[str, Any]:

@@ -6,14 +6,20 @@ from gaintree.explanation.working import Child, Learner, Node
 from gaintree.model.tree import Tree
 from gaintree.render.document import maths as m
 from gaintree.render.document.blocks import Block, Equations, Paragraph, Text, result, say
-from gaintree.render.working.formulas import TIMES, Formulas, equals
+from gaintree.render.tree_text import answer_of
+from gaintree.render.working.formulas import TIMES, Formulas, equals, signed
 from gaintree.render.working.phrases import count
 
 
 def leaf(formulas: Formulas, learner: Learner, node: Node) -> Paragraph:
     reason = why_stopped(learner, node) if node.stop else _why_no_test(formulas, node)
     reason = with_class(learner, node, reason)
-    return result("A leaf that predicts {}: {}.", node.prediction or "", reason)
+    return result("A leaf that predicts {}: {}.", answer(learner, node), reason)
+
+
+def answer(learner: Learner, node: Node | Child) -> str:
+    """A number is written as the tree writes it."""
+    return answer_of(learner.grown, node.node) if node.moments else node.prediction or ""
 
 
 def why_stopped(learner: Learner, node: Node | Child) -> Text:
@@ -23,7 +29,7 @@ def why_stopped(learner: Learner, node: Node | Child) -> Text:
     if node.stop == "too deep" and learner.rules.max_depth != learner.options.max_depth:
         return say("as deep as {} can go", count(learner.rules.max_depth + 1, "leaf", "leaves"))
     reasons = {
-        "pure": "all one class",
+        "pure": "all one value" if node.moments else "all one class",
         "empty": "no rows, so the parent's class",
         "too deep": "at the depth limit",
     }
@@ -32,6 +38,8 @@ def why_stopped(learner: Learner, node: Node | Child) -> Text:
 
 def with_class(learner: Learner, node: Node | Child, reason: Text) -> Text:
     """Adds how the class was settled, unless it is plainly the commonest."""
+    if node.moments:
+        return reason
     most, tree = max(node.counts), learner.grown
     label = int(tree.prediction[node.node])
     if most and tree.schema.costs and node.counts[label] < most:
@@ -59,21 +67,31 @@ def _why_no_test(formulas: Formulas, node: Node) -> Text:
 
 
 def shrinking(formulas: Formulas, tree: Tree, node: int, leaf: Text) -> Iterator[Block]:
-    """How a leaf of the final tree gets the probability of its class."""
+    """How a leaf of the final tree gets its number, or the probability of its class."""
     if not (tree.shrinkage[node] and node):
         return
     label, rows = int(tree.prediction[node]), formulas.amount(tree.shrinkage[node])
-    name, above = tree.schema.target.format(label), tree.value[tree.parent[node], label]
-    text = (
-        "A node's probabilities are shrunk towards its parent's, and the more so the fewer bits "
-        "the parent's split saves. Here they weigh as much as {}: the parent of {} gives {} "
-        "a probability of {}."
-    )
-    yield Paragraph(say(text, count(tree.shrinkage[node]), leaf, name, formulas.figure(above)))
-    plus, own = m.operator("+"), formulas.amount(tree.counts[node, label])
+    above, weight = tree.value[tree.parent[node], label], formulas.amount(tree.weight[node])
+    if tree.moments is None:
+        name, own = "Probability", formulas.amount(tree.counts[node, label])
+        text = (
+            "A node's probabilities are shrunk towards its parent's, and the more so the fewer "
+            "bits the parent's split saves. Here they weigh as much as {}: the parent of {} gives "
+            "{} a probability of {}."
+        )
+        fillings = tree.schema.target.format(label), formulas.figure(above)
+    else:
+        name, own = "Answer", m.row(weight, TIMES, signed(formulas.value(tree.moments[node, 0])))
+        text = (
+            "A node's mean is shrunk towards its parent's answer, and the more so the fewer bits "
+            "the parent's split saves. Here that weighs as much as {}: {} has a mean of {}, and "
+            "its parent answers {}."
+        )
+        fillings = formulas.figure(tree.moments[node, 0]), formulas.figure(above)
+    yield Paragraph(say(text, count(tree.shrinkage[node]), leaf, *fillings))
+    plus = m.operator("+")
     mixed = m.quotient(
-        m.factor(m.row(own, plus, rows, TIMES, formulas.value(above))),
-        m.factor(m.row(formulas.amount(tree.weight[node]), plus, rows)),
+        m.factor(m.row(own, plus, rows, TIMES, signed(formulas.value(above)))),
+        m.factor(m.row(weight, plus, rows)),
     )
-    probability = formulas.value(tree.value[node, label])
-    yield Equations([(m.name("Probability"), equals(mixed, probability))])
+    yield Equations([(m.name(name), equals(mixed, formulas.value(tree.value[node, label])))])

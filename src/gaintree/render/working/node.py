@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
-from gaintree.explanation.working import Node, Split
+from gaintree.explanation.working import Candidate, Node, Split
 from gaintree.render.document.blocks import (
     Block,
     Grid,
@@ -15,10 +15,13 @@ from gaintree.render.document.blocks import (
     result,
     say,
 )
+from gaintree.render.working.chi_square import p_value, worked_test
 from gaintree.render.working.choice import choice, test_of, tie_of_thresholds, unlisted
 from gaintree.render.working.formulas import Formulas, S
+from gaintree.render.working.impurity import whole_set
 from gaintree.render.working.notation import definitions, notation
 from gaintree.render.working.phrases import count, outcome, path
+from gaintree.render.working.split import worked_split
 
 _WORKED_OF_MANY = 3
 _SIDE_ROOM = 22  # characters, for the class counts on one side of a threshold
@@ -31,16 +34,18 @@ def one_node(formulas: Formulas) -> Iterator[Block]:
     yield Heading(1, _title(formulas, node))
     yield Paragraph(say("The set {} has {}.", S, formulas.rows(node.counts)))
     if node.left_out:
-        yield aside("Left out: {} with a blank in the condition.", count(node.left_out))
-    yield from formulas.whole_set(node)
-    yield notation(formulas)
+        yield aside("Left out: {} with a blank in the condition.", formulas.size(node.left_out))
+    if formulas.working.by != "chi_square" or not node.n_columns:
+        yield from whole_set(formulas, node)
+        yield notation(formulas)
     if node.n_columns == 1 and node.splits[0].branches:
         yield from definitions(formulas)
         yield from _column(formulas, node, node.splits[0])
     elif node.n_columns == 1:
         yield result("{} is blank in every row, so it gains nothing.", node.splits[0].name)
     elif node.n_columns and node.impurity == 0:
-        yield result("The rows are all of one class, so no column can gain anything.")
+        alike = "have one value" if formulas.of_quantity else "are all of one class"
+        yield result(f"The rows {alike}, so no column can gain anything.")
     elif node.winner:
         yield from definitions(formulas)
         yield from _contest(formulas, node, node.winner)
@@ -71,11 +76,13 @@ def _contest(formulas: Formulas, node: Node, winner: Split) -> Iterator[Block]:
     if constant := [split.name for split in node.splits if split.standing == "one value"]:
         yield aside("With no two values here, and so nothing to gain: {}.", joined(constant))
     yield from unlisted(node)
-    outscored = any(s.standing == "lower" and s.score > winner.score for s in splits)
+    outscored = any(s.standing == "lower" and s.chance and s.score > winner.score for s in splits)
     yield choice(formulas, node, winner, " of the columns that beat chance" * outscored)
     if winner.chance and not winner.chance.beats_chance:
         yield Paragraph(say("{} cannot rule out chance for any column.", count(sum(node.counts))))
-    if max(split.gain for split in splits) == 0:
+    if max(split.gain for split in splits) == 0 and formulas.impurity == "error":
+        yield Paragraph(say("No split changes the commonest class, so none lowers the error."))
+    elif max(split.gain for split in splits) == 0:
         yield Paragraph(say("No column gains anything alone, but two may still do so together."))
 
 
@@ -84,7 +91,10 @@ def _column(formulas: Formulas, node: Node, split: Split) -> Iterator[Block]:
         yield Heading(2, (split.name,))
     if split.test == "threshold" and split.candidates:
         yield from _thresholds(formulas, node, split)
-    yield from formulas.split(node, split)
+    if split.chi_square:
+        yield from worked_test(formulas, split, split.chi_square)
+    else:
+        yield from worked_split(formulas, node, split)
     if split.chance:
         text = "Shuffled classes would gain as much or more with probability {}."
         yield Paragraph(say(text, _p(split.chance.p_value, "about ", "below ")))
@@ -100,26 +110,35 @@ def _thresholds(formulas: Formulas, node: Node, split: Split) -> Iterator[Block]
         text = say("{} These are the best {}, and `--all` lists the rest.", text, best)
     yield Paragraph(text)
     yield from _candidates(formulas, node, split, ("Threshold", "Up to it", "Above it"))
-    by = "Gini gain" if formulas.by_gini else "gain"
-    yield Paragraph(say("The best threshold by {} is {}.", by, split.threshold or ""))
+    said = "The best threshold by {} is {}."
+    if formulas.working.by == "gain_ratio":
+        said += " As in C4.5, the gain picks the threshold, and the ratio compares the columns."
+    yield Paragraph(say(said, say(formulas.fall_name), split.threshold or ""))
     yield from tie_of_thresholds(split)
 
 
 def _candidates(
     formulas: Formulas, node: Node, split: Split, head: Sequence[str]
 ) -> Iterator[Block]:
+    def sides(c: Candidate) -> Iterator[Text]:
+        if c.means:
+            return map(formulas.summary, (c.left, c.right), c.means)
+        return (formulas.class_counts(side, node, _SIDE_ROOM) for side in (c.left, c.right))
+
+    figures = {"Remainder": "remainder", formulas.names.heading: "gain"}
+    if formulas.working.by == "gain_ratio":
+        figures["Ratio"] = "gain_ratio"
     rows = [
         [
             joined(c.clause.values) if split.test == "threshold" else outcome(c.clause),
-            *(formulas.class_counts(side, node, _SIDE_ROOM) for side in (c.left, c.right)),
-            *((formulas.figure(value),) for value in (c.remainder, c.gain)),
+            *sides(c),
+            *((formulas.figure(getattr(c, name)),) for name in figures.values()),
             say("best" if c.best else ""),
         ]
         for c in split.candidates
     ]
     best = next(i for i, candidate in enumerate(split.candidates) if candidate.best)
-    head = [*head, "Remainder", formulas.gain_heading, ""]
-    yield Grid([say(cell) for cell in head], rows, "<<<>><", best)
+    yield Grid([*map(say, (*head, *figures, ""))], rows, f"<<<{'>' * len(figures)}<", best)
     yield from formulas.order_of_classes(node, _SIDE_ROOM)
 
 
@@ -134,7 +153,12 @@ def _comparison(formulas: Formulas, splits: Sequence[Split]) -> Grid:
 
 def _figures(formulas: Formulas, split: Split) -> dict[str, str]:
     """A column's line of the comparison, by heading."""
-    values = {formulas.gain_heading: split.gain}
+    if test := split.chi_square:
+        figures = {"Chi-square": formulas.figure(test.statistic), "Freedom": str(test.freedom)}
+        return figures | (
+            {} if test.p_value is None else {"p-value": p_value(formulas, test.p_value)}
+        )
+    values = {formulas.names.heading: split.gain}
     if chance := split.chance:
         values |= {"Expected": chance.expected_gain, "Adjusted": chance.adjusted_gain}
     elif formulas.working.by == "gain_ratio":

@@ -19,18 +19,35 @@ MEASURES = {
     "gini_gain": "Gini gain",
     "gain_ratio": "gain ratio",
     "adjusted_gain": "adjusted gain",
+    "expected_gain": "expected gain",
+    "error": "misclassification error",
+    "error_reduction": "error reduction",
+    "variance": "variance",
+    "variance_reduction": "variance reduction",
+    "sd": "standard deviation",
+    "sd_reduction": "standard-deviation reduction",
+    "mean": "mean",
+    "remainder": "remainder",
+    "split_information": "split information",
+    "chi_square": "chi-square",
+    "freedom": "number of degrees of freedom",
+    "p_value": "p-value",
 }
 
 
 def rounded(value: float, digits: int) -> str:
     """Halves round up, as they do by hand: 13/80 is 0.163."""
-    exact = _EVERY_DIGIT.quantize(Decimal(f"{value:.14f}"), Decimal(1).scaleb(-digits))
+    exact = _EVERY_DIGIT.quantize(
+        Decimal(f"{value:.{max(14, digits + 2)}f}"), Decimal(1).scaleb(-digits)
+    )
     return f"{exact:zf}".replace("-", "−")
 
 
 def amount(weight: float, figures: int = 3) -> str:
     """A count, or a weight: in full if that is short, and else to so many `figures` or more."""
-    exact = Decimal(f"{weight:.12g}" if weight % 1 else int(weight)).normalize(_EVERY_DIGIT)
+    exact = Decimal(
+        f"{weight:.{min(max(figures, 12), 15)}g}" if weight % 1 else int(weight)
+    ).normalize(_EVERY_DIGIT)
     if weight % 1 and len(exact.as_tuple().digits) > max(figures, _SHORT):
         places = max(figures - 1 - exact.adjusted(), 2)
         exact = _EVERY_DIGIT.quantize(exact, Decimal(1).scaleb(-places)).normalize(_EVERY_DIGIT)

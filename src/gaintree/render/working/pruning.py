@@ -4,9 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from gaintree.explanation.working import Learner
-from gaintree.learn.bits import CLASS_BITS, CONFIDENCE
+from gaintree.learn.bits import CLASS_BITS, CONFIDENCE, FINEST, saved_bits
 from gaintree.learn.prune import Verdict
+from gaintree.model.tree import Tree
 from gaintree.render.document import maths as m
 from gaintree.render.document.blocks import Block, Grid, Heading, Paragraph, Text, joined, say
 from gaintree.render.working.formulas import LOG2, TIMES, Formulas
@@ -14,6 +17,10 @@ from gaintree.render.working.phrases import amount, condition, count, rounded
 
 _DECISIONS = {"kept": "keep", "pruned": "prune", "raised": "raise"}
 _DONE = {"kept": "kept the split", "pruned": "made it a leaf", "raised": "raised a branch to here"}
+_LEAF_COSTS = {
+    False: "its entropy times its rows",
+    True: "what the tests that were grown at it and below it would save",
+}
 _REASONS = {"size": "the tree must keep within its limit of leaves"}
 
 
@@ -30,11 +37,14 @@ def pruning(formulas: Formulas, learner: Learner, steps: dict[int, int]) -> Iter
             yield Paragraph(say(each + " a leaf: {}.", nodes, say(_REASONS[basis])))
         else:
             yield Paragraph(_rule(learner, verdicts[0]))
-            yield _table(formulas, verdicts, steps)
+            yield _table(formulas, learner, verdicts, steps)
     if others := Counter(v.outcome for v in learner.verdicts if v.node not in steps):
         tally = joined(f"{number:,} {outcome}" for outcome, number in sorted(others.items()))
         decisions = count(others.total(), "decision")
-        yield Paragraph(say("At nodes that are not shown, {}: {}.", decisions, tally), "aside")
+        yield Paragraph(
+            say("At nodes that are not shown, {}: {}. `--all` shows them.", decisions, tally),
+            "aside",
+        )
     before, after = (count(t.n_leaves, "leaf", "leaves") for t in (learner.grown, learner.tree))
     result = say("Pruning takes the tree from {} to {}.", before, after)
     yield Paragraph(result if before != after else say("Pruning removes nothing."), "result")
@@ -80,6 +90,15 @@ def _rule(learner: Learner, verdict: Verdict) -> Text:
             "a node becomes a leaf if that costs no more than the leaves under it.",
             f"{learner.options.ccp_alpha:g}",
         )
+    if verdict.basis == "validation errors":
+        schema = learner.tree.schema
+        errors = "errors, each times its cost," if schema.costs else "errors"
+        return say(
+            "Reduced-error pruning sends the validation rows down the tree, and adds up the {} on "
+            "those that reach a node. From the bottom up, a node becomes a leaf if that errs no "
+            "more than its subtree. The leaf's answer is still that of the training rows.",
+            say("squared errors" if schema.is_quantity else errors),
+        )
     if verdict.basis == "bits":
         return _by_bits(learner, verdict)
     rule = say(
@@ -108,14 +127,18 @@ def _by_bits(learner: Learner, verdict: Verdict) -> Text:
         parts.append(say("{} for the confidence", rounded(asked, 4)))
     if detail := round(verdict.common - naming - asked, 4):
         why = "because the whole tree saves so much" if verdict.rate < 1 else "to rule out chance"
+        why = "for one more mean" if verdict.rate < 1 and learner.rules.of_quantity else why
         parts.append(say("{} {}", rounded(detail, 4), say(why)))
     rule = say(
-        "Pruning counts bits. A leaf costs its entropy times its rows. A subtree costs what its "
-        "leaves do and, for each test, {} times its charge times its rows, plus {}. From the "
-        "bottom up, a node becomes a leaf if that costs no more.",
+        "Pruning counts bits. A leaf costs {}. A subtree costs what its leaves do and, for each "
+        "test, {} times its charge times its rows, plus {}. From the bottom up, a node becomes a "
+        "leaf if that costs no more.",
+        say(_LEAF_COSTS[learner.rules.of_quantity]),
         f"{verdict.rate:g}",
         joined(parts, ", ", ", and "),
     )
+    if learner.rules.of_quantity:
+        return say("{} {}", rule, _saving())
     if len(learner.tree.schema.target.values) <= 2:
         return rule
     return say(
@@ -126,19 +149,43 @@ def _by_bits(learner: Learner, verdict: Verdict) -> Text:
     )
 
 
+def _saving() -> Text:
+    n, t = m.variable("n"), m.variable("t")
+    inner = m.brackets(m.number("1"), m.operator("+"), m.fraction(m.square(t), n))
+    return say(
+        "A test on {} rows saves {} bits. Here {} is the difference of its two means over its "
+        "standard error: the pooled one or Welch's, whichever is larger, after {} times the whole "
+        "table's variance is added to each side's.",
+        *(n, m.row(m.factor(m.fraction(n, m.number("2"))), m.THIN, LOG2, m.APPLIED, inner)),
+        *(t, f"{FINEST:g}"),
+    )
+
+
 def _could_raise(verdict: Verdict) -> bool:
     """A largest branch that is a leaf costs what the node does as a leaf."""
     return verdict.as_branch not in (None, verdict.as_leaf)
 
 
-def _table(formulas: Formulas, verdicts: Sequence[Verdict], steps: dict[int, int]) -> Grid:
+def _saved(tree: Tree, node: int) -> float:
+    """By the node's own test."""
+    assert tree.moments is not None
+    sides = (np.append(tree.weight[c], tree.moments[c])[None] for c in tree.children(node))
+    return saved_bits(next(sides), next(sides), tree.moments[0, 1]).item()
+
+
+def _table(
+    formulas: Formulas, learner: Learner, verdicts: Sequence[Verdict], steps: dict[int, int]
+) -> Grid:
     basis, raising = verdicts[0].basis, any(map(_could_raise, verdicts))
-    figure = amount if basis == "training errors" else formulas.figure
+    are_counted = basis in ("training errors", "validation errors") and not formulas.of_quantity
+    figure = amount if are_counted else formulas.figure
 
     def figures(verdict: Verdict) -> dict[str, str]:
         cells = {"Rows": amount(verdict.weight)}
         if basis == "estimated errors":
             cells["Errors"] = amount(verdict.errors)
+        if basis == "bits" and formulas.of_quantity:
+            cells["Saves"] = figure(_saved(learner.grown, verdict.node))
         cells |= {"As leaf": figure(verdict.as_leaf), "As subtree": figure(verdict.as_subtree)}
         if raising:
             cells["Raised"] = figure(verdict.as_branch or 0) if _could_raise(verdict) else ""

@@ -16,8 +16,10 @@ from gaintree.render.document.blocks import (
 )
 from gaintree.render.working.choice import choice, test_of, tie_of_thresholds, unlisted
 from gaintree.render.working.formulas import TIMES, Formulas, S, equals, price
+from gaintree.render.working.impurity import Subset, impurities
 from gaintree.render.working.leaves import leaf
 from gaintree.render.working.phrases import amount, condition, count, outcome
+from gaintree.render.working.split import worked_split
 
 _NOTES = {
     "winner": "best",
@@ -37,11 +39,18 @@ _MOVED = {
 
 def step(formulas: Formulas, learner: Learner, node: Node) -> Iterator[Block]:
     if sum(node.counts):
-        yield Paragraph(say("{} has {}.", S, formulas.rows(node.counts)))
+        held = formulas.summary(node.counts, node.moments.mean) if node.moments else None
+        yield Paragraph(say("{} has {}.", S, held or formulas.rows(node.counts)))
     if node.stop:
         yield leaf(formulas, learner, node)
         return
-    yield from formulas.impurities([(S, node.counts, node.impurity)])
+    yield from impurities(formulas, [Subset(S, node.counts, node.impurity, node.moments)])
+    if node.fixed and node.winner:
+        yield result(
+            "The first test is on {}, as `--root` asks, whatever it gains.", node.winner.name
+        )
+        yield from _winner(formulas, learner, node, node.winner)
+        return
     if offered := [split for split in node.splits if split.standing != "one value"]:
         yield _offers(formulas, learner, offered)
     if len(offered) == len(node.splits):
@@ -63,7 +72,9 @@ def _offers(formulas: Formulas, learner: Learner, splits: Sequence[Split]) -> Gr
     by_ratio = learner.rules.by_ratio and splits[0].standing == "winner"
 
     def figures(split: Split) -> dict[str, float | None]:
-        values: dict[str, float | None] = {formulas.gain_heading: split.gain}
+        values: dict[str, float | None] = {formulas.names.heading: split.gain}
+        if learner.rules.by_ratio and split.offer:
+            values = {"Gain": split.offer.plain_gain}
         if charged and split.offer:
             values[formulas.charge_name] = split.offer.charge
             values["Net gain"] = split.offer.net_gain
@@ -71,7 +82,8 @@ def _offers(formulas: Formulas, learner: Learner, splits: Sequence[Split]) -> Gr
             usable = split.standing not in ("charged out", "too small")
             values["Split info"] = split.split_information if usable else None
             values["Gain ratio"] = split.gain_ratio if usable else None
-        return values if len(values) > 1 else {"Remainder": split.remainder, **values}
+        in_bits = formulas.of_quantity and learner.rules.by_ratio
+        return values if len(values) > 1 or in_bits else {"Remainder": split.remainder, **values}
 
     rows = []
     for split in splits:
@@ -88,9 +100,12 @@ def _gate(formulas: Formulas, learner: Learner, node: Node) -> Iterator[Block]:
         return
     gate = max(node.gate, 0)
     if node.price is not None:
-        second, first = (formulas.amount(weight) for weight in sorted(node.counts)[-2:])
+        lead = None
+        if not formulas.of_quantity:
+            second, first = (formulas.amount(weight) for weight in sorted(node.counts)[-2:])
+            lead = m.brackets(first, m.operator("−"), second)
         columns, rows = m.number(amount(node.n_columns)), formulas.amount(sum(node.counts))
-        cost = price(columns, m.brackets(first, m.operator("−"), second), rows)
+        cost = price(columns, lead, rows)
         equations = [(m.name("Price"), equals(cost, formulas.value(node.price)))]
         if node.winner:
             share = m.number(f"{learner.rules.near_best:g}")
@@ -119,7 +134,7 @@ def _choice(formulas: Formulas, node: Node, winner: Split) -> Iterator[Block]:
 def _winner(formulas: Formulas, learner: Learner, node: Node, split: Split) -> Iterator[Block]:
     if split.offer and split.offer.charge:
         yield Paragraph(_possible_tests(split, split.offer))
-    yield from formulas.split(node, split, brief=True)
+    yield from worked_split(formulas, node, split, brief=True)
     if any(branch.clause.or_missing for branch in split.branches):
         yield from formulas.once("routed", say("The blanks go to the side where they gain most."))
     stored = node.grown.values[0] if node.grown and node.grown.relation == "<=" else None

@@ -16,13 +16,14 @@ from gaintree.render.document.blocks import (
     say,
 )
 from gaintree.render.ranking import p_value
-from gaintree.render.working.formulas import A, Formulas, S, equals
+from gaintree.render.working.formulas import MINUS, A, Formulas, S, equals
+from gaintree.render.working.impurity import whole_set
 from gaintree.render.working.notation import definitions, notation
 from gaintree.render.working.phrases import count
+from gaintree.render.working.split import worked_split
 
 _MOST_WORKED, _WORKED_OF_MANY = 6, 3
 _B, _G = m.variable("B"), m.variable("G")
-_MINUS = m.operator("−")
 _BINS = (
     "A blank counts as a value, and a column with many numbers goes into bins that are made "
     "without a look at the class."
@@ -36,7 +37,7 @@ def together(formulas: Formulas, joint: Together) -> Iterator[Block]:
     else:
         yield Heading(1, say("Pairs of columns for {}", target))
     yield Paragraph(say("The set {} has {}.", S, formulas.rows(node.counts)))
-    yield from formulas.whole_set(node)
+    yield from whole_set(formulas, node)
     yield notation(formulas)
     yield from definitions(formulas)
     yield from _definition(bool(joint.given))
@@ -48,7 +49,7 @@ def together(formulas: Formulas, joint: Together) -> Iterator[Block]:
         yield aside(text, str(len(worked)), count(joint.n_scored, noun))
     for split in {part.name: part for step in worked for part in step.apart}.values():
         yield Heading(2, (split.name,))
-        yield from formulas.split(node, split, brief=True)
+        yield from worked_split(formulas, node, split, brief=True)
     for step in worked:
         yield from _step(formulas, node, step, bool(joint.given))
     yield Heading(2, say("Result"))
@@ -66,7 +67,7 @@ def _definition(is_given: bool) -> Iterator[Block]:
             "conditional gain is what that second division adds. " + _BINS
         )
         yield Paragraph(say(text, _G, A))
-        left, right = gain(A, m.operator("|"), _G), m.row(gain(_G, both, A), _MINUS, gain(_G))
+        left, right = gain(A, m.operator("|"), _G), m.row(gain(_G, both, A), MINUS, gain(_G))
     else:
         text = (
             "Two columns {} and {} together make a subset for each mix of their values. Their "
@@ -74,7 +75,7 @@ def _definition(is_given: bool) -> Iterator[Block]:
         )
         yield Paragraph(say(text, A, _B))
         left = m.name("Interaction")
-        right = m.row(gain(A, both, _B), _MINUS, gain(A), _MINUS, gain(_B))
+        right = m.row(gain(A, both, _B), MINUS, gain(A), MINUS, gain(_B))
     yield Equations([(left, equals(right))])
     where = "within each subset of the given columns" if is_given else "among the rows"
     text = (
@@ -86,14 +87,14 @@ def _definition(is_given: bool) -> Iterator[Block]:
 
 def _step(formulas: Formulas, node: Node, step: JointGain, is_given: bool) -> Iterator[Block]:
     yield Heading(2, (step.joint.name,))
-    yield from formulas.split(node, step.joint, brief=True)
-    parts = (piece for part in step.apart for piece in (_MINUS, formulas.value(part.gain)))
+    yield from worked_split(formulas, node, step.joint, brief=True)
+    parts = (piece for part in step.apart for piece in (MINUS, formulas.value(part.gain)))
     difference = m.row(formulas.value(step.joint.gain), *parts)
     beyond, expected = formulas.value(step.beyond), formulas.value(step.beyond - step.adjusted)
     if step.beyond < step.adjusted:
         expected = m.brackets(expected)
     name = m.name("Conditional gain" if is_given else "Interaction")
-    adjusted = equals(m.row(beyond, _MINUS, expected), formulas.value(step.adjusted))
+    adjusted = equals(m.row(beyond, MINUS, expected), formulas.value(step.adjusted))
     yield Equations([(name, equals(difference, beyond)), (m.name("Adjusted"), adjusted)])
 
 
