@@ -74,7 +74,7 @@ def test_predict_why_adds_a_column_that_is_no_formula(tmp_path):
     gaintree("train", "-", "-a", "id3", "-o", tmp_path / "m.json", stdin=table)
     out = gaintree("predict", tmp_path / "m.json", "-", "--why", stdin=table).out
     first = next(csv.DictReader(out.splitlines()))
-    assert first["why"] == "'=x is a, so N (3 training rows: 3 N, 0 Y; 0% Y)."
+    assert first["why"] == "'=x is a, so N (3 training rows: 3 N, 0 Y)."
 
 
 @pytest.mark.parametrize("command", ["train", "explain", "evaluate"])

@@ -80,6 +80,12 @@ def test_a_test_table_may_have_a_count_for_each_class():
         ("size,cat,dog,fox\nbig,1,7,2\nsmall,8,2,3\n", "--copies cat,dog,fox"),
         ("a,b,+,-\nT,T,5,0\nT,F,0,20\nF,T,20,0\n", '--copies "+,-"'),
         (SIDEWAYS, "--transpose"),
+        ("x 1 2 3 4 5\ny 5.56 5.70 5.91 6.40 6.80\n", "--transpose"),
+        (
+            "a,b,c,cat,dog\n"
+            + "".join(f"{i // 4},{i // 2 % 2},{i % 2},3,{i * i}\n" for i in range(8)),
+            "cat,dog",
+        ),
         ("x,1,2,3,4\ny,0,0,1,1\n", "--transpose"),
         ("sky,sun,sun,rain,rain\nplay,no,no,yes,no\n", "--transpose"),
         ("Day,D1,D2,D3,D4\nheat,30,25,12,9\nplay,no,no,yes,no\n", "--transpose"),

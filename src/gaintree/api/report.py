@@ -132,7 +132,8 @@ def _read(arguments: Arguments) -> tuple[Schema, Discreet, list[str]]:
     finally:
         for one in said:
             notice(*one.parts)
-    raw, examples = columns.heading, prepare(columns, roles)
+    raw, roles = columns.heading, columns.roles
+    examples = prepare(columns, roles)
     show, withhold = (
         [names] if isinstance(names, str) else [] if names is None else list(map(str, names))
         for names in (arguments["show"], arguments["withhold"])

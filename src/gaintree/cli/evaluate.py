@@ -67,7 +67,7 @@ def evaluate(
     format
         Without it, the one that the name given to -o asks for, or text.
     """
-    path = destination(output, file, test, model)
+    path = destination(output, file, test, model, learning.prune_on)
     format = format or format_of(path, get_args(ScoresFormat), "text")
     if file == test == "-":
         raise UsageError("Standard input can give one table, not both.")

@@ -93,7 +93,7 @@ def explain(
     format
         Without it, the one that the name given to -o asks for, or text.
     """
-    path = destination(output, file)
+    path = destination(output, file, learning.prune_on)
     format = format or format_of(path, get_args(WorkingFormat), "text")
     explanation = api.explain(
         file,

@@ -52,7 +52,7 @@ def report(
     withhold
         Columns to learn from without naming any of their values.
     """
-    path = destination(output, file)
+    path = destination(output, file, learning.prune_on)
     if output is None and sys.stdout.isatty():
         raise UsageError("Name the page to write, as in -o report.html.")
     if path and Path(path).suffix.lower() == ".pdf":

@@ -49,7 +49,7 @@ def train(
 
     The numbers at the leaves count training rows. For accuracy, use `gaintree evaluate`.
     """
-    path = destination(output, file)
+    path = destination(output, file, learning.prune_on)
     if path and (format := format_named(path)) not in (None, "rules", "text"):
         raise UsageError(
             f"train -o saves the model, not {format}. Save it as model.json, "

@@ -23,7 +23,7 @@ from gaintree.table.table import Table
 _FORM = 'Give each branch\'s class counts, as in "2,3 4,0 3,2", or one set\'s, as in "9,5".'
 _LARGEST = 2.0**53
 _NEARLY_ALL = 0.98
-_WRITTEN = re.compile(r"[0-9]*\.?[0-9]+(%|/[0-9]+)?")
+_WRITTEN = re.compile(r"[0-9]*\.?[0-9]+(%|/[0-9]+|e-[0-9]+)?")
 
 
 def explain_counts(

@@ -32,7 +32,9 @@ _OPPOSITES = [
         *("pass fail", "passed failed", "survived died", "spam ham", "win lose", "success failure"),
     )
 ]
-_NUMBERED_CLASS = re.compile(r"class[ _=]*\w|c\d|.+=.+")
+_OF_A_CLASS = re.compile(
+    r"class[ _=]*\w|c\d|.+=.+|(no\. of|#|counts?[ _]).+|.+[ _](counts?|examples)"
+)
 
 
 def check_shape(raw: RawTable, roles: Roles) -> None:
@@ -101,7 +103,8 @@ def _check_class_counts(raw: RawTable, free: list[int], roles: Roles) -> bool:
         are_labels = n_keys > 1 or not any(map(is_number, keys[0]))
         if not (is_full and are_labels and roles.target is None and counts[-1].max() > 1):
             return False
-        is_sure = raw.n_rows <= _TOO_FEW_ROWS
+        are_no_classes = 2 * len(set(counts[-1].tolist())) > raw.n_rows
+        is_sure = raw.n_rows <= _TOO_FEW_ROWS or (n_keys > 1 and are_no_classes)
     said = (
         f"This seems to be a contingency table, with counts of the classes {listing(names)}. "
         f"If so, pass --copies {_word(','.join(names))}."
@@ -114,7 +117,7 @@ def _check_class_counts(raw: RawTable, free: list[int], roles: Roles) -> bool:
 
 def _are_classes(names: Sequence[str]) -> bool:
     words = [name.lower() for name in names]
-    return set(words) in _OPPOSITES or all(map(_NUMBERED_CLASS.fullmatch, words))
+    return set(words) in _OPPOSITES or all(map(_OF_A_CLASS.fullmatch, words))
 
 
 def _are_keys(columns: Sequence[Sequence[object]]) -> bool:
@@ -158,6 +161,8 @@ def _is_sideways(raw: RawTable) -> bool:
     first, last = lines[0], lines[-1]
     repeat = all(len(set(line)) < len(line) for line in (first, last))
     if repeat or (kinds[0], kinds[-1]) == ({True}, {False}):
+        return True
+    if kinds[0] == {True} and len(last) > len(lines) and (len(lines) == 2 or not raw.named):
         return True
     if 2 * len(set(last)) > len(last) + 1 or len(last) <= len(lines):
         return False

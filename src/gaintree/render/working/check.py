@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gaintree.explanation.working import Check, Slip
 from gaintree.model.clauses import Clause
-from gaintree.render.document.blocks import Block, Paragraph, Text, say
+from gaintree.render.document.blocks import Block, Paragraph, Text, aside, say
 from gaintree.render.working.formulas import Formulas
 from gaintree.render.working.phrases import MEASURES, condition, count, outcome, rounded
 
@@ -72,6 +72,8 @@ def verdict(formulas: Formulas, check: Check) -> Iterator[Block]:
         yield Paragraph(say("Cutting digits off, or rounding along the way, moves it that far."))
     if check.slips:
         first = "Likely slip" if check.verdict == "wrong" else "It also fits a slip"
+        if check.verdict == "wrong" and check.slips[0].name in ("subset", "split_information"):
+            first = "It fits another step"
         for lead, slip in zip((first, "Or this one"), check.slips, strict=False):
             yield Paragraph(
                 say(
@@ -83,9 +85,10 @@ def verdict(formulas: Formulas, check: Check) -> Iterator[Block]:
         names = [slip.name for slip in check.slips]
         if formulas.impurity in _ALSO and {"remainder", "other_remainder"}.intersection(names):
             yield Paragraph(say(f"If your book asks for {_ALSO[formulas.impurity]}, that is it."))
-        if not check.correct and any(name in MEASURES or name == "subset" for name in names):
-            text = "To check a step, name it, as in `--check remainder=0.5` or `--check S1=0.5`."
-            yield Paragraph(say(text), "aside")
+        if not check.correct and (names[0] in MEASURES or names[0] == "subset"):
+            subset = check.slips[0].candidate
+            step = subset.outcome.removeprefix("= ") if subset else names[0]
+            yield aside('To check that step, name it: `--check` "{}={}".', step, check.given)
     elif check.verdict == "wrong":
         yield Paragraph(say("It fits no common slip. Compare your counts and steps with these."))
 

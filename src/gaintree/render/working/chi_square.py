@@ -59,9 +59,10 @@ def worked_test(formulas: Formulas, split: Split, test: ChiSquare) -> Iterator[B
         text = "Shares and weights do not count observations, so there is no p-value."
         yield from formulas.once("no p", say(text))
         return
-    text = "With these degrees of freedom, chance gives so high a {} with probability p {}."
-    p = p_value(formulas, test.p_value)
-    yield Paragraph(say(text, CHI_SQUARE, p if "<" in p else f"= {p}"))
+    text = "With these degrees of freedom, chance gives so high a {} with probability {}."
+    sign, _, figure = p_value(formulas, test.p_value).rpartition(" ")
+    p = m.row(m.variable("p"), m.operator(sign or "="), m.number(figure))
+    yield Paragraph(say(text, CHI_SQUARE, p))
     if expected.min() < _LEAST_EXPECTED:
         text = "Where a cell is expected to hold under 5 rows, the p-value is only rough."
         yield from formulas.once("small", say(text))

@@ -181,7 +181,9 @@ def _table(
     figure = amount if are_counted else formulas.figure
 
     def figures(verdict: Verdict) -> dict[str, str]:
-        cells = {"Rows": amount(verdict.weight)}
+        cells = {
+            "Validation rows" if basis == "validation errors" else "Rows": amount(verdict.weight)
+        }
         if basis == "estimated errors":
             cells["Errors"] = amount(verdict.errors)
         if basis == "bits" and formulas.of_quantity:
