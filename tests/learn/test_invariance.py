@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.sparse import csc_array
+from scipy.sparse import coo_array, csc_array
 
+import gaintree as gt
 from gaintree.engine.entries import Entry
 from gaintree.learn import grower
 from gaintree.learn.fit import fit, fit_with_working
@@ -111,3 +112,20 @@ def test_ties_in_best_first_growth_do_not_depend_on_how_nodes_are_numbered():
     """Threads number nodes as they come, and the working numbers them breadth first."""
     examples, options = random_examples(15, rows=300), Options("cart", max_leaf_nodes=40)
     assert_same_tree(fit(examples, options), fit_with_working(examples, options).tree)
+
+
+@pytest.mark.parametrize("algorithm", ["gaintree", "cart", "c45", "forest"])
+@pytest.mark.parametrize("form", ["csr", "csc", "coo", "lil"])
+def test_a_sparse_matrix_of_any_form_is_its_dense_one(form, algorithm, monkeypatch):
+    monkeypatch.setattr("gaintree.learn.encode._SPARSE_PIECE", 500)
+    monkeypatch.setattr("gaintree.model.predict._SPARSE_PART", 300)
+    random = np.random.default_rng(0)
+    rows, columns = random.integers(900, size=4000), random.integers(12, size=4000)
+    # Some cells have two entries, which may cancel.
+    matrix = coo_array((random.integers(-2, 3, 4000).astype(np.float32), (rows, columns)))
+    dense = matrix.toarray()
+    y = (dense[:, :3].sum(axis=1) + random.normal(size=900) / 3 > 0) + (dense[:, 5] < 0) * 1
+    model, twin = (gt.train(x, y, algorithm=algorithm) for x in (matrix.asformat(form), dense))
+    assert model.n_leaves > 5
+    assert (model.predict_proba(matrix.asformat(form)) == model.predict_proba(dense)).all()
+    assert algorithm == "forest" or str(model) == str(twin)

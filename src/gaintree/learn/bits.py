@@ -151,7 +151,7 @@ def shrink(pruning: Pruning) -> None:
     at, left, right = _splits(draft)
     bits, weight = bits_of(pruning), weights_of(pruning)
     saved = np.maximum(bits[at] - bits[left] - bits[right], TIE)
-    freedom = 1 if pruning.rules.of_quantity else np.count_nonzero(draft.counts[at], axis=1) - 1
+    freedom = 1 if pruning.rules.of_quantity else np.count_nonzero(draft.counts, axis=1)[at] - 1
     by_chance = _BY_CHANCE * (draft.nodes["bits"][at] + pruning.rules.column_bits + freedom)
     doubt = np.minimum(by_chance / saved, _MOST_DOUBT)
     rows = _LEAST_ROWS + weight[left] * weight[right] / weight[at] * doubt / (1 - doubt)

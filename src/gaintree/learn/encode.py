@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from gaintree.threads import thread_map
 # A column is counted if its codes fit a byte and its histogram is this small.
 _MOST_BINS = 768
 _ROWS_A_BIN = 4  # numbers are counted only if there are this many rows for each bin
-_PIECE = 1 << 13
+_PIECE, _SPARSE_PIECE = 1 << 13, 1 << 17
 # C4.5 calls a column many-valued from this many values a row.
 _MANY_VALUED = 0.3
 
@@ -143,29 +144,23 @@ def _encode_sparse(examples: Examples, rows: Ints, weight: float) -> Encoding:
     table = examples.features
     assert isinstance(table.columns, SparseColumns)
     matrix, n_columns = table.columns.matrix, len(table.attributes)
-    # One zero a column stands for those that are not stored. A full column may have no zero, so
-    # there a value of its own stands in.
-    stand_ins, is_full = np.zeros(n_columns), np.diff(matrix.indptr) == len(rows)
-    stand_ins[is_full] = matrix.data[matrix.indptr[:-1][is_full]]
-    column = np.repeat(np.arange(n_columns, dtype=np.int32), np.diff(matrix.indptr) + 1)
-    values = np.insert(matrix.data, matrix.indptr[:-1], stand_ins)
-    row = np.insert(matrix.indices, matrix.indptr[:-1], -1)
-    order = np.lexsort((values, ~np.isnan(values), column))
-    values, row = values[order], row[order]
-
-    # Each column's ranks start with one for blanks, whether it has any or not.
-    starts = matrix.indptr[:-1] + np.arange(n_columns)
-    known = ~np.isnan(values)
-    rises = np.append(False, values[1:] != values[:-1]).astype(np.int64) * known
-    rises[starts] = 1 + known[starts]
-    ranks = np.cumsum(rises) - 1
-    if ranks[-1] > MAX_RANK:
-        raise DataError(f"A sparse table can hold up to {MAX_RANK:,} different values in all.")
-    first_rank = ranks[starts] - known[starts]
-    sizes = np.diff(first_rank, append=ranks[-1] + 1)
+    listed, n_ranks = np.empty(matrix.nnz, np.int64), 0
+    sizes, zero_rank = np.empty((2, n_columns), np.int64)
+    # A few columns at a time, so that the sort's arrays stay small.
+    starts = np.flatnonzero(np.diff(matrix.indptr[:-1] // _SPARSE_PIECE, prepend=-1)).tolist()
+    for start, stop in pairwise([*starts, n_columns]):
+        ends = matrix.indptr[start : stop + 1]
+        stored = slice(ends[0], ends[-1])
+        ranks, row, sizes[start:stop], zero_rank[start:stop] = _sparse_ranks(
+            matrix.data[stored], matrix.indices[stored], ends - ends[0], len(rows)
+        )
+        listed[stored] = pack(ranks + n_ranks, np.zeros(1, np.int64), rows[row])
+        n_ranks += int(sizes[start:stop].sum())
+        if n_ranks > MAX_RANK + 1:
+            raise DataError(f"A sparse table can hold up to {MAX_RANK:,} different values in all.")
 
     columns = describe_columns(table.attributes, sizes - 1, examples.n_classes, weight)
-    columns["first_rank"], columns["zero_rank"] = first_rank, ranks[row < 0] - first_rank
+    columns["first_rank"], columns["zero_rank"] = np.cumsum(sizes) - sizes, zero_rank
     data = Encoded(
         columns,
         np.empty((len(rows), 0), np.uint8),
@@ -173,8 +168,32 @@ def _encode_sparse(examples: Examples, rows: Ints, weight: float) -> Encoding:
         np.repeat(np.arange(n_columns, dtype=np.int32), sizes),
         np.bincount(matrix.indices, minlength=len(rows)),
     )
-    listed = pack(ranks[row >= 0], np.zeros(1, np.int64), rows[row[row >= 0]])
-    return Encoding(data, rows, listed, not known.all())
+    return Encoding(data, rows, listed, bool(np.isnan(matrix.data).any()))
+
+
+def _sparse_ranks(values: Floats, row: Ints, ends: Ints, n_rows: int) -> tuple[Ints, ...]:
+    """In one run through some columns: each stored cell's rank, in order, and its row.
+
+    Then, for each column, its number of ranks and the one that its zeros have among them.
+    """
+    n_columns = len(ends) - 1
+    # One zero a column stands for those that are not stored. A full column may have no zero, so
+    # there a value of its own stands in.
+    stand_ins, is_full = np.zeros(n_columns), np.diff(ends) == n_rows
+    stand_ins[is_full] = values[ends[:-1][is_full]]
+    column = np.repeat(np.arange(n_columns, dtype=np.int32), np.diff(ends) + 1)
+    values, row = np.insert(values, ends[:-1], stand_ins), np.insert(row, ends[:-1], -1)
+    order = np.lexsort((values, ~np.isnan(values), column))
+    values, row = values[order], row[order]
+
+    # Each column's ranks start with one for blanks, whether it has any or not.
+    starts, known = ends[:-1] + np.arange(n_columns), ~np.isnan(values)
+    rises = np.append(False, values[1:] != values[:-1]).astype(np.int64) * known
+    rises[starts] = 1 + known[starts]
+    ranks = np.cumsum(rises) - 1
+    first_rank = ranks[starts] - known[starts]
+    sizes = np.diff(first_rank, append=ranks[-1] + 1)
+    return ranks[row >= 0], row[row >= 0], sizes, ranks[row < 0] - first_rank
 
 
 @dataclass(frozen=True)

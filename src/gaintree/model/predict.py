@@ -1,7 +1,7 @@
 """Prediction, for trees and forests."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -12,9 +12,11 @@ from gaintree.model.kernels.walk import (
     MASK_BITS,
     ROUTE,
     Routes,
+    SparseRows,
     blend,
     step_all,
     sum_answers,
+    sum_sparse_answers,
 )
 from gaintree.model.tree import (
     LEAF,
@@ -34,6 +36,7 @@ _PART_CELLS = 1 << 16
 _FOREST_PARTS = 8
 _LEAST_PART = 256
 _ROWS_IN_STEP = 256
+_SPARSE_PART, _LEAST_SPREAD = 4_096, 32  # rows in a part, and those made dense at a time
 
 
 class Walker:
@@ -86,7 +89,7 @@ class Walker:
         """(used columns, rows)"""
         if isinstance(table.columns, SparseColumns):
             by_column = table.columns.by_row[rows][:, self.used].T
-            cells = np.asarray(by_column.toarray(order="C"), np.float64)
+            cells = np.asarray(by_column.astype(np.float64).toarray(order="C"))
         else:
             n_rows = len(range(table.n_rows)[rows] if isinstance(rows, slice) else rows)
             cells = np.empty((len(self.used), n_rows))
@@ -96,6 +99,19 @@ class Walker:
             if j in table.float32_columns:
                 _restore(cells[place], thresholds)
         return cells
+
+    def sparse_rows(self, columns: SparseColumns, rows: slice) -> SparseRows:
+        matrix = columns.by_row
+        starts = matrix.indptr[rows.start : rows.stop + 1].astype(np.int64)
+        stored = slice(starts[0], starts[-1])
+        values = np.ascontiguousarray(matrix.data[stored], np.float64)
+        return SparseRows(starts - starts[0], self._places.take(matrix.indices[stored]), values)
+
+    @cached_property
+    def _places(self) -> Ints:
+        places = np.full(len(self.attributes), len(self.used), np.int32)
+        places[self.used] = np.arange(len(self.used))
+        return places
 
     @cached_property
     def _met_by_float32(self) -> list[tuple[int, int, Floats]]:
@@ -161,7 +177,7 @@ class Predictor:
         return np.concatenate([tree.value for tree in self._trees])
 
     def probabilities(self, rows: Table) -> Floats:
-        return self._run(lambda part: self.walker.cells(rows, part), rows.n_rows, True)[1]
+        return self._run_table(rows, True)[1]
 
     def probabilities_of_numbers(self, x: Floats) -> Floats:
         """For (rows, columns) of float64, where every column of the schema is numeric."""
@@ -174,11 +190,10 @@ class Predictor:
 
     def ends(self, table: Table, rows: Ints | None = None) -> Ints:
         """In a single tree: each row's leaf, or the node where a blank stopped or was shared."""
-
-        def cells(part: slice) -> Floats:
-            return self.walker.cells(table, part if rows is None else rows[part])
-
-        ends, _ = self._run(cells, table.n_rows if rows is None else len(rows), False)
+        if rows is None:
+            ends, _ = self._run_table(table, False)
+        else:
+            ends, _ = self._run(lambda part: self.walker.cells(table, rows[part]), len(rows), False)
         return ends.astype(np.int64)
 
     def leaves(self, rows: Table) -> Ints:
@@ -191,19 +206,39 @@ class Predictor:
             )
         )
 
+    def _run_table(self, table: Table, answer: bool) -> tuple[Array, Floats]:
+        columns, family = table.columns, self.walker.family
+        if isinstance(columns, SparseColumns) and not (
+            self._shares_blanks or family.cuts_at_values
+        ):
+            rows_of = partial(self.walker.sparse_rows, columns)
+            return self._run(rows_of, table.n_rows, answer, _SPARSE_PART)
+        return self._run(partial(self.walker.cells, table), table.n_rows, answer)
+
     def _run(
-        self, cells_of: Callable[[slice], Floats], n_rows: int, answer: bool
+        self,
+        cells_of: Callable[[slice], Floats | SparseRows],
+        n_rows: int,
+        answer: bool,
+        most_rows: int | None = None,
     ) -> tuple[Array, Floats]:
         routes, roots, answers = self.walker.routes, self.walker.roots, self._answers
         ends, sums = np.empty(n_rows, np.uint32), np.zeros((n_rows, answers.shape[1] * answer))
         n_cells = _PART_CELLS * min(len(roots), _FOREST_PARTS)
-        size = max(
-            min(n_cells // max(len(self.used), 1), -(-n_rows // self.n_threads)), _LEAST_PART
-        )
+        in_cache = n_cells // max(len(self.used), 1)
+        size = max(min(most_rows or in_cache, -(-n_rows // self.n_threads)), _LEAST_PART)
 
         def run_part(index: int) -> None:
             part = slice(index * size, (index + 1) * size)
             cells, room = cells_of(part), np.empty((2, _ROWS_IN_STEP), np.uint32)
+            if isinstance(cells, SparseRows):
+                zeros = np.zeros(
+                    (len(self.used) + 1, min(max(in_cache, _LEAST_SPREAD), n_rows or 1))
+                )
+                sum_sparse_answers(
+                    routes, roots, answers, cells, zeros, ends[part], room, sums[part]
+                )
+                return
             sum_answers(routes, roots, answers, cells, ends[part], room, sums[part])
             if answer and self._shares_blanks:
                 self._blend(cells, ends[part], sums[part])

@@ -132,18 +132,11 @@ def _from_array(array: Array) -> RawTable:
 
 
 def _from_sparse(source: Any) -> RawTable:
-    from scipy.sparse import csc_array
-
     if source.ndim != 2 or source.dtype.kind == "c":
         raise DataError("A sparse table must be a matrix of real numbers.")
-    matrix = csc_array(source, dtype=np.float64)
-    if source.dtype.kind in "iu" and np.abs(matrix.data).max(initial=0) >= EXACT_WHOLE:
+    columns = SparseColumns(matrix := source if source.format == "csc" else source.tocsr())
+    if source.dtype.kind in "iu" and np.abs(matrix.data, dtype=float).max(initial=0) >= EXACT_WHOLE:
         raise DataError("A sparse matrix would round numbers past 2**53. Pass an array.")
-    if not (matrix.has_canonical_format and matrix.data.all()):
-        matrix = matrix.copy()
-        matrix.sum_duplicates()
-        matrix.eliminate_zeros()
-    columns = SparseColumns(matrix)
     names = _positional_names(len(columns))
     raw = RawTable(names, columns.__getitem__, matrix.shape[0], named=False, numbers=columns)
     return replace(raw, widened=source.dtype == np.float32)

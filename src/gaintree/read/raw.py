@@ -67,16 +67,29 @@ class Spelled:
 
 @dataclass(frozen=True, eq=False)
 class SparseColumns:
-    """Numeric columns held as a SciPy CSC matrix in canonical form, with no stored zeros."""
+    """Numeric columns held as a SciPy matrix, which is converted only to the form that is used."""
 
-    matrix: Any
+    given: Any
+
+    @cached_property
+    def matrix(self) -> Any:
+        """CSC of float64 in canonical form, with no stored zeros."""
+        from scipy.sparse import csc_array
+
+        matrix = csc_array(self.given).astype(np.float64, copy=False)
+        if not (matrix.has_canonical_format and matrix.data.all()):
+            matrix = csc_array(self.given.astype(np.float64), copy=True)
+            matrix.sum_duplicates()
+            matrix.eliminate_zeros()
+        return matrix
 
     @cached_property
     def by_row(self) -> Any:
-        return self.matrix.tocsr()
+        """CSR of any real type. Entries for one cell add up."""
+        return self.given.tocsr()
 
     def __len__(self) -> int:
-        return int(self.matrix.shape[1])
+        return int(self.given.shape[1])
 
     def __getitem__(self, column: int) -> Floats:
         """One column, made dense."""

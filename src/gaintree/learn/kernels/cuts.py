@@ -65,6 +65,8 @@ def mark_blocks(tallies: Ints, weights: Floats, search: Search) -> int:
     """Cut the tallies into blocks of whole values, and return their number."""
     # A bound loosens as size**2 / tallies, so this size keeps it equally tight in every node.
     size = max(_SMALLEST_BLOCK, int(math.sqrt(len(tallies)) / 2) + 1)
+    if len(search.left) > _FEW_CLASSES:  # a bound reads every class, and a cut only one
+        size = max(size, 2 * len(search.left))
     starts, left = search.block_start, search.block_left
     block = start = starts[0] = 0
     clear(left[0])

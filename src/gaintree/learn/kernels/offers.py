@@ -12,8 +12,15 @@ from gaintree.engine.types import (
 from gaintree.learn.kernels.criterion import ENTROPY, impurity, impurity_of_two, n_log_n, remainder
 from gaintree.learn.kernels.cuts import best_cut, count_cuts, mark_blocks
 from gaintree.learn.kernels.records import ColumnRecords, Rules, Search
-from gaintree.learn.kernels.subsets import MOST_TRIED_WHOLE, best_subset, pool_rare
-from gaintree.learn.kernels.tallies import add_up, clear, end_of_rank, rank_of, total_of
+from gaintree.learn.kernels.subsets import MOST_TRIED_WHOLE, best_subset
+from gaintree.learn.kernels.tallies import (
+    add_up,
+    clear,
+    end_of_rank,
+    rank_of,
+    total_of,
+    whole_weight,
+)
 from gaintree.model.family import OWN_BRANCH, ROUTED, SPREAD
 from gaintree.model.tree import LEAF, MISSING, MULTIWAY, SHARED, STOPS, SUBSET, THRESHOLD
 
@@ -69,13 +76,13 @@ def make_offer(
         if column["nominal"] and offer["test"] == THRESHOLD:
             _list_runs(column, search, offer)
         return
-    n_values = _tabulate(tallies[n_blank if rules.blanks == SPREAD else 0 :], weights, search)
+    is_pooled = rules.rare_weight > 0 and column["n_values"] > MOST_TRIED_WHOLE
+    lightest = rules.rare_weight - rules.tie if is_pooled else 0.0
+    counted = tallies[n_blank if rules.blanks == SPREAD else 0 :]
+    n_values, offer["n_rare"] = _tabulate(counted, weights, lightest, search)
     if rules.multiway:
         _offer_multiway(search.table[:n_values], total, column["n_values"], rules, search, offer)
         return
-    if rules.rare_weight and column["n_values"] > MOST_TRIED_WHOLE:
-        lightest = rules.rare_weight - rules.tie
-        n_values, offer["n_rare"] = pool_rare(n_values, n_blank > 0, lightest, search)
     if n_values > 1:
         _offer_subset(search.table[:n_values], total, column, rival, rules, search, offer)
     if offer["n_rare"] and n_blank:
@@ -222,16 +229,39 @@ def _place_blanks(offer: Record, rules: Rules) -> None:
 
 
 @kernel
-def _tabulate(tallies: Ints, weights: Floats, search: Search) -> int:
-    """Fill a row of `search.table` for each value among the tallies, and return their number."""
-    start = n_values = 0
+def _tabulate(tallies: Ints, weights: Floats, lightest: float, search: Search) -> tuple[int, int]:
+    """Fill a row of `search.table` for each value among the tallies.
+
+    Values under `lightest` are rare, and share the first row with the blanks. Returns the number of
+    rows, and of rare values.
+    """
+    start = n_rare = 0
+    while lightest and start < len(tallies):
+        stop = end_of_rank(tallies, start + 1, rank_of(tallies[start]))
+        n_rare += int(_is_rare(tallies[start:stop], weights, lightest))
+        start = stop
+    start, n_values = 0, int(n_rare > 0 or rank_of(tallies[0]) == 0)
+    clear(search.table[0])
     while start < len(tallies):
-        search.value_rank[n_values] = rank = rank_of(tallies[start])
+        rank, value = rank_of(tallies[start]), 0
         stop = end_of_rank(tallies, start + 1, rank)
-        clear(search.table[n_values])
-        add_up(tallies[start:stop], weights, search.table[n_values])
-        start, n_values = stop, n_values + 1
-    return n_values
+        if rank and not (n_rare and _is_rare(tallies[start:stop], weights, lightest)):
+            value, n_values = n_values, n_values + 1
+            search.value_rank[value] = rank
+            clear(search.table[value])
+        add_up(tallies[start:stop], weights, search.table[value])
+        start = stop
+    return n_values, n_rare
+
+
+@kernel
+def _is_rare(of_value: Ints, weights: Floats, lightest: float) -> bool:
+    weight = 0.0
+    for tally in of_value:
+        weight += whole_weight(tally, weights)
+        if weight >= lightest:
+            return False
+    return bool(rank_of(of_value[0]) > 0)
 
 
 @kernel

@@ -6,9 +6,10 @@ from gaintree.arrays import Floats, Ints
 from gaintree.engine import kernel
 from gaintree.learn.kernels.criterion import add_value, remainder
 from gaintree.learn.kernels.records import Search
-from gaintree.learn.kernels.tallies import clear, copy, total_of
+from gaintree.learn.kernels.tallies import clear, total_of
 
 MOST_TRIED_WHOLE = 10  # up to this many values, every subset is tried
+_MOST_ORDERS = 32  # the values are ordered by each of so many classes, the heaviest
 _THIN = 4  # a table is thin if under one in this many of its counts is above 0
 
 
@@ -25,8 +26,9 @@ def best_subset(
 
     best = unbounded = math.inf
     thin = len(total) > _THIN and _THIN * _list_held(table, search) < table.size
+    last_weight, last_label = _last_to_order(total) if n_present > _MOST_ORDERS else (0.0, -1)
     for label in range(len(total)):
-        if total[label] > 0:
+        if total[label] > last_weight or (total[label] == last_weight and label <= last_label):
             _order_by_share(table, label, search.value_share, search.value_order)
             if thin:
                 _score_thin_heads(table, criterion, search)
@@ -43,28 +45,17 @@ def best_subset(
 
 
 @kernel
-def pool_rare(n_values: int, has_blanks: bool, lightest: float, search: Search) -> tuple[int, int]:
-    """Add the table's rare values to its blanks, in its first row.
-
-    Returns the table's new length, and how many values were rare.
-    """
-    table, ranks, pool, n_kept = search.table, search.value_rank, search.left, 0
-    clear(pool)
-    for value in range(n_values):
-        if ranks[value] and total_of(table[value]) >= lightest:
-            copy(table[value], table[n_kept])
-            ranks[n_kept] = ranks[value]
-            n_kept += 1
-        else:
-            for c in range(len(pool)):
-                pool[c] += table[value, c]
-    if n_kept == n_values:
-        return n_values, 0
-    for value in range(n_kept, 0, -1):
-        copy(table[value - 1], table[value])
-        ranks[value] = ranks[value - 1]
-    copy(pool, table[0])
-    return n_kept + 1, n_values - n_kept - int(has_blanks)
+def _last_to_order(total: Floats) -> tuple[float, int]:
+    """The weight and the code of the lightest such class. Ties go to the first."""
+    last_weight, last_label = math.inf, -1
+    for _ in range(_MOST_ORDERS):
+        weight, label = 0.0, -1
+        for c in range(len(total)):
+            is_left = total[c] < last_weight or (total[c] == last_weight and c > last_label)
+            if is_left and total[c] > weight:
+                weight, label = total[c], c
+        last_weight, last_label = weight, label
+    return last_weight, last_label
 
 
 @kernel

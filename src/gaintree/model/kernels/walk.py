@@ -9,10 +9,11 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from gaintree.arrays import Array, Floats
+from gaintree.arrays import Array, Floats, Ints
 from gaintree.engine import entry, kernel
 from gaintree.engine.types import (
     Float64s,
+    Int32s,
     Int64s,
     Matrix,
     UInt32s,
@@ -43,6 +44,12 @@ class Routes(NamedTuple):
     nodes: Annotated[Array, ROUTE]
     subset_start: Int64s
     subsets: Int64s  # 2 * code + branch
+
+
+class SparseRows(NamedTuple):
+    starts: Int64s  # (rows + 1,)
+    places: Int32s  # each stored value's column among the cells, which end with a spare one
+    values: Float64s
 
 
 @kernel
@@ -105,6 +112,42 @@ def sum_answers(
     sums: Writable[Matrix[Float64s]],
 ) -> None:
     """Add each tree's answer to `sums`, if it has any columns. `ends` are the last tree's."""
+    _sum_answers(routes, roots, answers, cells, ends, room, sums)
+
+
+@entry
+def sum_sparse_answers(
+    routes: Routes,
+    roots: Int64s,
+    answers: Matrix[Float64s],
+    rows: SparseRows,
+    cells: Writable[Matrix[Float64s]],
+    ends: Writable[UInt32s],
+    room: Writable[Matrix[UInt32s]],
+    sums: Writable[Matrix[Float64s]],
+) -> None:
+    """Likewise. A few rows at a time are spread over `cells`, which are zeros before and after."""
+    for first in range(0, len(ends), cells.shape[1]):
+        last = min(first + cells.shape[1], len(ends))
+        for row in range(first, last):
+            for i in range(rows.starts[row], rows.starts[row + 1]):
+                cells[np.uint32(rows.places[i]), np.uint32(row - first)] += rows.values[i]
+        _sum_answers(routes, roots, answers, cells, ends[first:last], room, sums[first:last])
+        for row in range(first, last):
+            for i in range(rows.starts[row], rows.starts[row + 1]):
+                cells[np.uint32(rows.places[i]), np.uint32(row - first)] = 0.0
+
+
+@kernel
+def _sum_answers(
+    routes: Routes,
+    roots: Ints,
+    answers: Floats,
+    cells: Floats,
+    ends: Array,
+    room: Array,
+    sums: Floats,
+) -> None:
     for root in roots:
         for first in range(0, len(ends), room.shape[1]):
             rows = range(first, min(first + room.shape[1], len(ends)))
