@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
+from sklearn.base import clone
 from sklearn.metrics import balanced_accuracy_score, r2_score
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -117,6 +119,21 @@ def test_a_forest_is_the_mean_of_its_estimators(kind, y):
     paths, starts = forest.decision_path(X)
     assert (paths[:, starts[2] : starts[3]] != forest[2].decision_path(X)).nnz == 0
     assert forest.apply(X)[:, 2].tolist() == forest[2].apply(X).tolist()
+
+
+@each_pair
+def test_a_seed_draws_the_same_columns_of_a_sparse_table(ours, theirs, y):
+    dense = np.where(X > 1, X, 0)
+    one, other = (ours(max_features=2).fit(x, y, WEIGHTS).tree_ for x in (dense, csr_array(dense)))
+    assert one.feature.tolist() == other.feature.tolist()
+
+
+@each_forest
+def test_a_forests_tree_grows_again_from_its_sample(kind, y):
+    forest = kind(3, max_samples=150, max_features=2, max_depth=4).fit(X, y, np.arange(400) >= 50)
+    for tree, rows in zip(forest, forest.estimators_samples_, strict=True):
+        assert (len(rows), rows.min() >= 50) == (150, True)
+        np.testing.assert_allclose(clone(tree).fit(X[rows], y[rows]).tree_.value, tree.tree_.value)
 
 
 def test_without_bootstrap_or_draws_each_tree_is_cart():

@@ -18,6 +18,7 @@ from gaintree.errors import DataError, UsageError
 from gaintree.estimators.base import Estimator
 from gaintree.estimators.trees import OneCART, paths_to
 from gaintree.learn.fit import fit_forest
+from gaintree.learn.forest import Bootstrap, tree_random
 from gaintree.learn.options import Options
 from gaintree.model.family import CART
 from gaintree.model.tree import Forest, Tree
@@ -61,8 +62,18 @@ class ManyTrees(Estimator):
         """The trees, fitted. As in scikit-learn, their classes are positions in `classes_`."""
         trees = self._fitted_model().fitted.members
         if "_members" not in vars(self):
-            self._members = list(map(self._as_member, trees))
+            self._members = [self._as_member(tree, index) for index, tree in enumerate(trees)]
         return self._members
+
+    @property
+    def estimators_samples_(self) -> list[Array]:
+        """For each tree, the positions of the rows that it drew, with repeats."""
+        n_trees, bootstrap = len(self), self._bootstrap
+        rows = np.arange(bootstrap.n_rows) if self._source_rows is None else self._source_rows
+        times = (
+            1 if bootstrap.takes_all else self._drawn(i)[0].astype(int) for i in range(n_trees)
+        )
+        return [rows.astype(np.int32).repeat(each) for each in times]
 
     def __len__(self) -> int:
         return len(self._fitted_model().fitted.members)
@@ -96,6 +107,7 @@ class ManyTrees(Estimator):
             kept = self._earlier_trees(examples)
         forest, out_of_bag = fit_forest(examples, options, kept)
         self._seed: int | None = options.random_state
+        self._bootstrap, self._source_rows = Bootstrap(examples, options), examples.source_rows
         if self.oob_score:
             self._out_of_bag = examples, out_of_bag.answers()
         return forest
@@ -137,8 +149,12 @@ class ManyTrees(Estimator):
         else:
             self.oob_prediction_ = answers[:, 0]
 
-    def _as_member(self, tree: Tree) -> OneCART:
+    def _drawn(self, index: int) -> tuple[Floats, int]:
+        return self._bootstrap.draw(tree_random(self._seed, index))
+
+    def _as_member(self, tree: Tree, index: int) -> OneCART:
         member, settings = self._member(), self._settings_at_fit | {"class_weight": None}
+        settings["random_state"] = self._drawn(index)[1]
         if settings["criterion"] in ("gain_ratio", None) and is_classifier(self):
             settings["criterion"] = "entropy"
         member.set_params(**{n: settings[n] for n in member.get_params() if n in settings})

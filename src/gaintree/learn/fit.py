@@ -93,7 +93,10 @@ def _fit_tree(examples: Examples, options: Options, log: prune.Log) -> Growth:
     if options.lookahead:
         draft = Lookahead(encoding, examples.weights, counts, schema, options, rules).grow(report)
     else:
-        draft = grow(encoding, examples.weights, counts, rules, n_threads=n_threads, report=report)
+        key = int(options.random_state or 0) % 2**32
+        draft = grow(
+            encoding, examples.weights, counts, rules, key=key, n_threads=n_threads, report=report
+        )
     del encoding
     values = lru_cache(4)(partial(distinct_values, examples.features))
     trees = finish(pruning := prune.Pruning(draft, schema, options, rules, log, rows), values)

@@ -9,7 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from gaintree.arrays import Bools, Floats, Ints
+from gaintree.arrays import Array, Bools, Floats, Ints
 from gaintree.learn.draft import Draft, Values
 from gaintree.learn.encode import Encoding, distinct_values, encode
 from gaintree.learn.grower import grow
@@ -49,7 +49,7 @@ class Bags(Protocol):
 def grow_forest(bags: Bags, options: Options) -> tuple[Forest, OutOfBag]:
     """`options` are settled."""
     schema, n_trees = bags.schema, options.n_estimators or 1
-    randoms = [np.random.default_rng([options.random_state or 0, i]) for i in range(n_trees)]
+    randoms = [tree_random(options.random_state, i) for i in range(n_trees)]
     out_of_bag, lock = OutOfBag(bags.tested, n_trees), threading.Lock()
     trees: dict[int, Tree] = {}
 
@@ -78,53 +78,62 @@ def grow_forest(bags: Bags, options: Options) -> tuple[Forest, OutOfBag]:
     return forest, out_of_bag
 
 
-class BagsInMemory:
+def tree_random(seed: int | None, index: int) -> np.random.Generator:
+    return np.random.default_rng([seed or 0, index])
+
+
+class Bootstrap:
     """Draws with replacement, by default as many rows as the table stands for."""
 
+    def __init__(self, examples: Examples, options: Options) -> None:
+        self.n_rows, self.weights = examples.n_rows, examples.weights
+        self.takes_all = options.bootstrap is not None and not options.bootstrap
+        weight, size = float(examples.class_counts().sum()), options.max_samples
+        if size is None:
+            size = round(weight)
+        elif not isinstance(size, Integral):
+            size = round(size * weight, 6)  # weights that average 1 add up a little off
+        self.n_draws = max(int(min(size, _MOST_DRAWS)), 1)
+
+    def draw(self, random: np.random.Generator) -> tuple[Floats, int]:
+        """Each row's weight in a tree's sample, and the key to the tree's draws of columns."""
+        weights = np.ones(self.n_rows) if self.weights is None else self.weights
+        drawn: Array
+        if self.takes_all:
+            drawn = weights
+        elif self.weights is None and self.n_draws <= self.n_rows:
+            drawn = np.bincount(random.integers(self.n_rows, size=self.n_draws), None, self.n_rows)
+        else:
+            drawn = random.multinomial(self.n_draws, weights / weights.sum())
+        return drawn.astype(np.float64), int(random.integers(1 << 32))
+
+
+class BagsInMemory:
     def __init__(self, examples: Examples, options: Options, earlier: Sequence[Tree] = ()) -> None:
         self.schema, self.tested, self.options = examples.schema, examples, options
         self.values: Values = cache(partial(distinct_values, examples.features))
         self.earlier = earlier  # the first trees, which are not grown again
-        self.weight = float(examples.class_counts().sum())
-        size = options.max_samples
-        if size is None:
-            size = round(self.weight)
-        elif not isinstance(size, Integral):
-            size = round(size * self.weight, 6)  # weights that average 1 add up a little off
-        self.n_draws = max(int(min(size, _MOST_DRAWS)), 1)
-        in_a_bag = self.weight if options.max_samples is None else self.n_draws
+        self.bootstrap, self.weight = Bootstrap(examples, options), examples.class_counts().sum()
+        in_a_bag = self.weight if options.max_samples is None else self.bootstrap.n_draws
         self.rules = rules_for(options, len(self.schema.attributes), in_a_bag)
 
     def grow(self, randoms: Sequence[np.random.Generator], keep: Keep) -> None:
         examples, n_threads = self.tested, thread_count(self.options.n_jobs)
         encoding = encode(examples, self.weight, n_threads)
 
-        def grow_tree(index: int) -> None:
-            weights = self._draw(randoms[index])
+        def grown(weights: Floats, key: int) -> Draft:
             counts = np.bincount(examples.labels, weights, examples.n_classes).astype(np.float64)
             if self.options.balanced_bags:
                 factors = class_factors(Census(0, counts, counts), examples.target, "balanced")
                 weights, counts = weights * factors[examples.labels], counts * factors
-            key = int(randoms[index].integers(1 << 32))
-            left_out = np.flatnonzero(weights == 0)
-            if index < len(self.earlier):
-                keep(index, self.earlier[index], left_out)
-            else:
-                in_bag = _in_bag(encoding, weights > 0)
-                keep(index, grow(in_bag, weights, counts, self.rules, key=key), left_out)
+            return grow(_in_bag(encoding, weights > 0), weights, counts, self.rules, key=key)
+
+        def grow_tree(index: int) -> None:
+            weights, key = self.bootstrap.draw(randoms[index])
+            tree = self.earlier[index] if index < len(self.earlier) else grown(weights, key)
+            keep(index, tree, np.flatnonzero(weights == 0))
 
         thread_map(grow_tree, len(randoms), n_threads)
-
-    def _draw(self, random: np.random.Generator) -> Floats:
-        n_rows, weights = self.tested.n_rows, self.tested.weights
-        if self.options.bootstrap is not None and not self.options.bootstrap:
-            return self.tested.row_weights
-        if weights is None and self.n_draws <= n_rows:
-            drawn = np.bincount(random.integers(n_rows, size=self.n_draws), None, n_rows)
-        else:
-            weights = self.tested.row_weights
-            drawn = random.multinomial(self.n_draws, weights / weights.sum())
-        return drawn.astype(np.float64)
 
 
 def _in_bag(encoding: Encoding, drawn: Bools) -> Encoding:

@@ -178,8 +178,8 @@ def rules_for(options: Options, n_columns: int, total_weight: float) -> Rules:
         n_drawn=n_drawn(options.max_features, n_columns),
         thorough=False,
         min_split=int(options.min_samples_split or 0),
-        # Each tree of a forest has a key of its own.
-        seed=0 if policy.family.bagged else int(options.random_state or 0) % 2**32,
+        # One tree is the same for a table that is sparse or dense. A forest saves that work.
+        draws_zeros=options.max_features is not None and not policy.family.bagged,
     )
 
 

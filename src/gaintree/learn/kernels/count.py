@@ -80,6 +80,18 @@ def find_columns(listed: Ints, n_rows: int, spent: int, data: Encoded, counter: 
 
 
 @kernel
+def add_zero_columns(n_live: int, counter: CountRoom, n_columns: int) -> int:
+    """Make every column of a sparse table live. Those that were not get an empty list."""
+    for j in range(n_columns - 1, -1, -1):
+        if n_live and counter.live[n_live - 1] == j:
+            n_live -= 1
+        else:
+            counter.list_start[j] = counter.list_stop[j] = 0
+        counter.live[j] = j
+    return n_columns
+
+
+@kernel
 def fill_histogram(
     rows: Ints, weights: Floats, wanted: Ints, n_classes: int, data: Encoded, counter: CountRoom
 ) -> None:

@@ -18,6 +18,7 @@ from gaintree.engine.types import (
 )
 from gaintree.learn.kernels.count import (
     CountRoom,
+    add_zero_columns,
     fill_histogram,
     find_columns,
     most_gained,
@@ -202,13 +203,16 @@ def _find_split(
     search.unit[0] = subtree.moments[top["node"], UNIT] if rules.of_quantity else 1.0
     if len(rows) < rules.min_split:
         return -1
-    live = counter.live[: find_columns(listed, len(rows), top["spent"], data, counter)]
+    n_live = find_columns(listed, len(rows), top["spent"], data, counter)
+    if rules.draws_zeros and len(data.n_stored):
+        n_live = add_zero_columns(n_live, counter, len(data.columns))
+    live = counter.live[:n_live]
     start, winner, weight = 0, -1, total_of(total)
     surprise = greatest_surprise(total) if len(data.n_stored) else 0.0
     while winner < 0 and start < len(live):
         stop = min(start + rules.n_drawn, len(live)) if rules.n_drawn else len(live)
         if rules.n_drawn:
-            draw(live, start, stop, top["key"] ^ rules.seed)
+            draw(live, start, stop, top["key"])
         fill_histogram(rows, weights, live[start:stop], len(total), data, counter)
         rival = rules.near_best * price(total, rules)
         for i in range(stop - start):

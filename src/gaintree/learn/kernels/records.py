@@ -37,7 +37,7 @@ class Rules(NamedTuple):
     n_drawn: int  # columns drawn at each node; 0 is all of them
     thorough: bool  # also find the best test of a column that cannot win
     min_split: int = 0  # a node with fewer rows is a leaf, whatever their weight
-    seed: int = 0  # 32 bits that, with a node's key, decide its draws
+    draws_zeros: bool = False  # a sparse column with no cell stored at the node may be drawn
     root: int = -1  # the only column that may be tested; see `at_depth`
 
     def at_depth(self, depth: int) -> "Rules":
