@@ -1,6 +1,6 @@
 """Accuracy on the reference corpus, with its stored folds, beside Weka's results.
 
-    python benchmarks/accuracy.py CORPUS_FOLDER
+    python -m benchmarks.accuracy CORPUS_FOLDER
 
 Only sets of 50 rows or more count. ID columns stay in, as they did for Weka.
 """

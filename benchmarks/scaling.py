@@ -1,6 +1,6 @@
 """How a tree's fit grows with rows and threads, and what the smallest jobs cost.
 
-python benchmarks/scaling.py [growth] [small] [start]
+python -m benchmarks.scaling [growth] [small] [start]
 """
 
 import os
@@ -10,8 +10,9 @@ import tempfile
 import timeit
 from functools import partial
 
-from learners import LEARNERS
-from trees import apart, best_time, peak_megabytes, table
+from benchmarks.learners import LEARNERS
+from benchmarks.measuring import apart, best_time, peak_megabytes
+from benchmarks.trees import table
 
 SIZES = {"numeric": 200_000, "nominal": 1_000_000, "mixed": 500_000}
 

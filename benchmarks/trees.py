@@ -1,25 +1,22 @@
 """Trees and forests beside other libraries': time, memory, accuracy and leaves.
 
-    python benchmarks/trees.py [numeric] [nominal] [mixed] [wide] [text] [forests]
+    python -m benchmarks.trees [numeric] [nominal] [mixed] [wide] [text] [forests]
 
 Each learner runs in a process of its own, after a warm-up on a few rows. Times are by the clock,
 the best of up to three runs. Ours start from the pandas frame; a peer's start from the form that
 suits it best. Memory is the peak beyond the input, and is measured on Linux only.
 """
 
-import ctypes
-import gc
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from importlib.util import find_spec
-from multiprocessing import get_context
-from pathlib import Path
 
 import numpy as np
-import workloads
-from learners import LEARNERS
+
+from benchmarks import workloads
+from benchmarks.learners import LEARNERS
+from benchmarks.measuring import apart, best_time, peak_megabytes
 
 FRESH_ROWS = {"wide": 10_000}
 TREES = ["GainTree", "C4.5", "CART", "scikit-learn", "LightGBM", "XGBoost", "ydf"]
@@ -45,32 +42,6 @@ class Result:
     leaves: int
 
 
-def best_time(job, patience=10.0):
-    times = []
-    while len(times) < 3 and sum(times) < patience:
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def peak_megabytes(job):
-    status = Path("/proc/self/status")
-
-    def megabytes(field):
-        return int(status.read_text().split(f"{field}:")[1].split()[0]) / 1024
-
-    if not status.exists():
-        job()
-        return np.nan
-    gc.collect()
-    ctypes.CDLL(None).malloc_trim(0)  # or memory that was freed would hide what the job takes
-    Path("/proc/self/clear_refs").write_text("5")
-    before = megabytes("VmRSS")
-    job()
-    return megabytes("VmHWM") - before
-
-
 def table(workload, rows=None, seed=0):
     return getattr(workloads, workload)(*([rows] if rows else []), seed=seed)
 
@@ -93,11 +64,6 @@ def measure(name, workload, rows):
     accuracy = float(np.mean(learner.predict(fresh) == truth))
     predict = best_time(lambda: learner.predict(fresh))
     return Result(fit, predict, megabytes, accuracy, learner.leaves())
-
-
-def apart(job, *arguments):
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(job, *arguments).result()
 
 
 def main(names):
