@@ -76,7 +76,7 @@ def _pairs(examples: Examples, detail: Detail) -> Together:
     """With the figures of `rank_pairs`."""
     check_pairs(examples)
     features = examples.features
-    table = binned_table(examples)
+    table = binned_table(examples, finely=False)
     scanned, steps = PairScanner(table).best(MOST_PAIRS), []
     for pair in score_of_pairs(table, scanned.pairs, scanned.n_pairs)[: detail.columns]:
         both = [(*column_of(features, j), table.coarse[j]) for j in map(features.index, pair.names)]

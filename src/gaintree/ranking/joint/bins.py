@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from gaintree.threads import thread_map
 
 # A column with no more values than these keeps them all as its coarse bins.
 _FEW_CATEGORIES, _FEW_NUMBERS = 12, 8
-_COMMONEST = 7
+_COMMONEST, _QUARTILES = 7, 4
 _MOST_BINS = int(np.iinfo(np.int16).max)
 _THREADED_ROWS = 20_000  # below this, binning a column is mostly Python, which threads slow down
 
@@ -36,8 +36,10 @@ class BinnedColumn:
         """(bins,) the quartile of each, or its place among the commonest values and the rest."""
         n_bins = len(self.sizes)
         if self.n_ordered > _FEW_NUMBERS:
-            cuts = cuts_by_size(self.sizes[: self.n_ordered], 4, with_tails=False)
-            return np.searchsorted(np.append(cuts, self.n_ordered - 1), np.arange(n_bins))
+            cuts = cuts_by_size(self.sizes[: self.n_ordered], _QUARTILES, with_tails=False)
+            quartiles = cuts.searchsorted(np.arange(n_bins))
+            quartiles[self.n_ordered :] += 1
+            return quartiles
         if n_bins <= _FEW_CATEGORIES:
             return np.arange(n_bins)
         coarse = np.full(n_bins, _COMMONEST)
@@ -60,7 +62,8 @@ class BinnedTable:
     widths: Ints  # (columns,) the number of coarse bins
 
 
-def binned_table(examples: Examples, n_threads: int = 1) -> BinnedTable:
+def binned_table(examples: Examples, n_threads: int = 1, *, finely: bool = True) -> BinnedTable:
+    """Unless `finely`, a number has only its coarse bins."""
     check_joint(examples)
     table = examples.features
     shape = len(table.attributes), table.n_rows
@@ -68,10 +71,12 @@ def binned_table(examples: Examples, n_threads: int = 1) -> BinnedTable:
 
     def one(j: int) -> BinnedColumn:
         progress("Binning", j / len(codes))
-        column = binned_column(*column_of(table, j), examples.copies)
+        column = binned_column(
+            *column_of(table, j), examples.copies, None if finely else _QUARTILES, finely
+        )
         codes[j] = column.codes
         column = BinnedColumn(codes[j], column.sizes, column.n_ordered)
-        if column.coarse.max() + 1 == len(column.sizes):
+        if len(column.sizes) <= _FEW_NUMBERS:
             coarse[j] = column.codes
         else:
             column.coarse.astype(np.uint8).take(column.codes, out=coarse[j], mode="clip")
@@ -115,7 +120,11 @@ def column_of(table: Table, j: int) -> tuple[Attribute, Array]:
 
 
 def binned_column(
-    attribute: Attribute, cells: Array, copies: Floats | None, n_bins: int | None = None
+    attribute: Attribute,
+    cells: Array,
+    copies: Floats | None,
+    n_bins: int | None = None,
+    with_tails: bool = True,
 ) -> BinnedColumn:
     """Unless `n_bins` is given, the quartiles are among a number's cuts."""
     if attribute.is_nominal and not attribute.ordered:
@@ -128,11 +137,11 @@ def binned_column(
     if len(values) > 1:
         few = len(values) <= (_FEW_CATEGORIES if attribute.is_nominal else _FEW_NUMBERS)
         n_bins = n_bins or 4 * max((bin_count(sizes.sum()) + 2) // 4, 1)
-        cuts = np.arange(len(values) - 1) if few else cuts_by_size(sizes, n_bins)
-        edges = np.full(1 << len(cuts).bit_length(), values[-1])
-        edges[: len(cuts)] = values[cuts]
-        find_bins(cells, edges, codes)
-        sizes = np.add.reduceat(sizes, np.append(0, cuts + 1))
+        cuts = np.arange(len(values) - 1) if few else cuts_by_size(sizes, n_bins, with_tails)
+        ends = np.full(1 << len(cuts).bit_length(), len(values) - 1)
+        ends[: len(cuts)] = cuts
+        find_bins(cells, values[ends[_heap_order(len(ends))]], codes)
+        sizes = np.add.reduceat(sizes, np.concatenate([[0], cuts + 1]))
     n_ordered = len(sizes)
     if not isinstance(known, slice):
         codes[blank] = n_ordered
@@ -152,6 +161,13 @@ def joint_codes(columns: Sequence[Array]) -> Ints:
     return joint
 
 
+@cache
+def _heap_order(size: int) -> Ints:
+    """For each place in a heap from 1, the edge that it holds. `size` is a power of 2."""
+    steps = (size >> level for level in range(size.bit_length() - 1))
+    return np.concatenate([[0], *(np.arange(step // 2 - 1, size, step) for step in steps)])
+
+
 def _values_and_sizes(cells: Array, copies: Floats | None) -> tuple[Array, Floats]:
     if copies is not None:
         values, value = np.unique(cells, return_inverse=True)
@@ -166,9 +182,9 @@ def _values_and_sizes(cells: Array, copies: Floats | None) -> tuple[Array, Float
 
 def _by_category(cells: Ints, copies: Floats | None) -> BinnedColumn:
     """Among many values, those that only one row has tell nothing apart, and share a bin."""
-    shifted = cells.astype(np.intp) + 1
+    shifted = np.add(cells, 1, dtype=np.intp)
     sizes = np.bincount(shifted, copies).astype(np.float64)
-    if len(sizes) <= _FEW_CATEGORIES + 1 and sizes[1:].all() and not sizes[0]:
+    if not sizes[0] and len(sizes) < _MOST_BINS and sizes[1:].min() > 1:
         return BinnedColumn(cells.astype(np.int16), sizes[1:], 0)
     own = np.flatnonzero(sizes > (np.count_nonzero(sizes) > _FEW_CATEGORIES))
     own = np.sort(own[np.argsort(-sizes[own], kind="stable")[: _MOST_BINS - 1]])

@@ -49,15 +49,25 @@ class SizeTables(NamedTuple):
 
 
 @entry
-def find_bins(cells: Float64s | Int64s, edges: Float64s | Int64s, codes: Writable[Int16s]) -> None:
-    """The number of edges below each cell. They are a power of 2 in number, and the last is top."""
-    for start in range(0, len(cells), 512):
-        some, found = cells[start : start + 512], codes[start : start + 512]
-        step = len(edges) >> 1
-        while step:
-            for i in range(len(some)):
-                found[i] += step * (edges[np.uint64(found[i] + step - 1)] < some[i])
-            step >>= 1
+def find_bins(cells: Float64s | Int64s, heap: Float64s | Int64s, codes: Writable[Int16s]) -> None:
+    """The number of edges below each cell. Edge i of the heap has the children 2i and 2i + 1.
+
+    The search has no branch to guess wrong, and four go on at once.
+    """
+    last, two = len(cells) - 1, np.uint64(2)
+    for i0 in range(0, len(cells), 4):
+        i1, i2, i3 = min(i0 + 1, last), min(i0 + 2, last), min(i0 + 3, last)
+        x0, x1, x2, x3 = cells[i0], cells[i1], cells[i2], cells[i3]
+        at0 = at1 = at2 = at3 = np.uint64(1)
+        left = len(heap) >> 1
+        while left:
+            at0 = two * at0 + np.uint64(heap[at0] < x0)
+            at1 = two * at1 + np.uint64(heap[at1] < x1)
+            at2 = two * at2 + np.uint64(heap[at2] < x2)
+            at3 = two * at3 + np.uint64(heap[at3] < x3)
+            left >>= 1
+        size = np.uint64(len(heap))
+        codes[i0], codes[i1], codes[i2], codes[i3] = at0 - size, at1 - size, at2 - size, at3 - size
 
 
 @entry

@@ -62,7 +62,7 @@ class RankedPairs(Scored[PairScore]):
 def rank_pairs(examples: Examples, n_threads: int = 1) -> RankedPairs:
     quarters, examples = quarters_of(examples)
     check_pairs(examples)
-    table = binned_table(examples, n_threads)
+    table = binned_table(examples, n_threads, finely=False)
     scanned = PairScanner(table, n_threads).best(MOST_PAIRS)
     scored = score_of_pairs(table, scanned.pairs, scanned.n_pairs)
     kept = [pair for pair in scored if pair.interaction > TIE or pair.beats_chance]

@@ -180,6 +180,9 @@ def _expected_by_size(classes: Floats) -> Floats:
 
 def _highest(scores: Array, count: int) -> Ints:
     """The places of the highest that are finite, highest first. Ties go to the first."""
-    least = np.partition(scores, -count)[-count] if len(scores) > count else -np.inf
+    some = scores[:: max(len(scores) // (100 * count), 1)]  # whose best bound the best of all
+    least = np.partition(some, -count)[-count] if len(some) > count else -np.inf
     places = np.flatnonzero((scores >= least) & (scores > -np.inf))
+    if len(places) > count:
+        places = places[scores[places] >= np.partition(scores[places], -count)[-count]]
     return places[np.argsort(-scores[places], kind="stable")[:count]]

@@ -102,28 +102,35 @@ def _fillers(search: Stepwise, scanner: PairScanner, originals: Originals, count
 
 
 def _bits_added(search: Stepwise, chosen: list[int]) -> Iterator[float]:
-    model, fit, found = search.model, search.model.empty, search.fit.columns
+    """From a model of each column and those before it, which the search may have fitted."""
+    model, found = search.model, search.fit.columns
     to_bits = 1 / (math.log(2) * float(model.weights.sum()))
+    fit, before = model.empty, list[Effect]()
     for place, j in enumerate(chosen):
-        if place >= MOST_SEARCHED and j not in found:
+        if j in found:
+            parts = (effect.within(chosen[: place + 1]) for effect in search.fit.effects)
+            effects = list(dict.fromkeys(effect for effect in parts if effect.columns))
+        elif place < MOST_SEARCHED:
+            form = max(reversed(Form), key=lambda form: search.alone.deviate[form, j])
+            effects = [*before, Effect((j,), form)]
+        else:
             yield math.nan
             continue
-        so_far = set(chosen[: place + 1])
-        if j in found:
-            parts = (effect.within(so_far) for effect in search.fit.effects)
-            effects = list(dict.fromkeys(effect for effect in parts if effect.columns))
+        if {frozenset(before), frozenset(effects)} <= search.losses.keys():
+            fall = search.losses[frozenset(before)] - search.losses[frozenset(effects)]
         else:
-            form = max(reversed(Form), key=lambda form: search.alone.deviate[form, j])
-            effects = [*fit.effects, Effect((j,), form)]
-        larger = model.fit(effects, fit)
-        yield max(fit.loss - larger.loss - model.freedom_between(fit, larger) / 2, 0) * to_bits
-        fit = larger
+            if fit.effects != before:
+                fit = model.fit(before, search.fit, roughly=False)
+            smaller, fit = fit, model.fit(effects, fit)
+            fall = smaller.loss - fit.loss - model.freedom_between(smaller, fit) / 2
+        yield max(fall, 0) * to_bits
+        before = effects
 
 
 def _partners(search: Stepwise, column: int) -> list[int]:
     """The others in each group that brought more than the column's own effects did."""
     effects = [effect for effect in search.fit.effects if column in effect.columns]
-    worth = {effect: search.worth.get(effect, math.inf) for effect in effects}
+    worth = {e: search.arrivals[e].worth if e in search.arrivals else math.inf for e in effects}
     own = sum(worth[effect] for effect in effects if len(effect.columns) == 1)
     needed = (j for effect in effects if worth[effect] > own for j in effect.columns)
     return [j for j in dict.fromkeys(needed) if j != column]

@@ -31,6 +31,12 @@ class Whitened:
 class Evidence:
     excess: Floats  # a chi-square less its mean, which grows as the bits to be gained do
     deviate: Floats  # as surprising as so many standard deviations of a normal
+    spread: Floats  # the chi-square's standard deviation by chance
+
+    @property
+    def merit(self) -> Floats:
+        """Of two that gain alike, the one with fewer degrees of freedom is the surer."""
+        return self.excess - 2 * self.spread
 
 
 class ResidualTests:
@@ -102,7 +108,7 @@ class ResidualTests:
         offered, deviate = self.offered[:, asked] & (variance > _FLAT), np.full(mean.shape, -np.inf)
         fitted = as_chi_square(excess[offered], dimensions * mean[offered], variance[offered])
         deviate[offered] = chi_square_deviate(*fitted)
-        return Evidence(np.where(offered, excess, 0), deviate)
+        return Evidence(np.where(offered, excess, 0), deviate, np.sqrt(variance))
 
     def of_groups(self, residuals: Whitened, groups: Ints) -> Evidence:
         """(groups,) from (groups, 2 or 3) columns. Each bin's residuals give their own variance."""
@@ -120,7 +126,7 @@ class ResidualTests:
 
         thread_map(score, -(-len(groups) // step), self._n_threads)
         total, mean = scores[:, 0], np.maximum(scores[:, 1] - dimensions, 1)
-        return Evidence(total - mean, chi_square_deviate(total, mean))
+        return Evidence(total - mean, chi_square_deviate(total, mean), np.sqrt(2 * mean))
 
     # A score is a quadratic form in the rows' residuals. Under shuffling, its mean comes from the
     # form's trace, and its variance from the spread of the form's entries off and on the diagonal.

@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterable, Iterator
 from itertools import combinations
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,10 +24,11 @@ from gaintree.ranking.selection.residuals import Evidence, ResidualTests, Whiten
 from gaintree.ranking.selection.rivals import rival_columns, trend
 
 # The chance that noise gets in alone, in a pair, and in a group of three.
-_LEVEL_ALONE, _LEVEL_OF_GROUP = 0.025, {2: 0.008, 3: 0.004}
-_STAYING = 4  # a column stays while its p-value is within so many times what it needed to get in
+_LEVEL_ALONE, _LEVEL_OF_GROUP = 0.015, {2: 0.006, 3: 0.003}
+_STAYING = 5  # a column stays while its p-value is within so many times what it needed to get in
 _PLAUSIBLE = 0.02  # the p-value that is enough where no new column is at stake
 _LEAST_SHARE = 2e-4  # of the entropy: in a huge table, less is more likely a flaw of the model
+_SECURE, _KEPT = 2, 0.9  # times the bar for staying, and the share of its first coefficients
 _MOST_TRIES = 4  # at one stage, before it is given up
 _STRONG_PAIRS = 12
 _MOST_GROUPS = 24  # among columns that are chosen already
@@ -37,11 +39,22 @@ def _bar(p_value: float) -> float:
     return -NormalDist().inv_cdf(p_value)
 
 
+class Improvement(NamedTuple):
+    """Of one fit on another."""
+
+    deviate: float  # how surprising it is
+    worth: float  # the fall in penalised loss, beyond what chance gives
+    freedom: float
+
+
 class Stepwise:
     def __init__(self, table: BinnedTable, scanned: ScannedPairs, n_threads: int = 1) -> None:
         self.model, self.tests = AdditiveModel(table), ResidualTests(table, n_threads)
         self._table, self._scanned = table, scanned
-        self.worth: dict[Effect, float] = {}  # the fall in loss that each brought, beyond chance
+        self.arrivals: dict[Effect, Improvement] = {}  # what each brought when it came in
+        self._first_coefficients: dict[Effect, Floats] = {}
+        # Of the models on the way here, with what chance would take off put back.
+        self.losses: dict[frozenset[Effect], float] = {frozenset(): self.model.empty.loss}
         self._failed: set[Effect] = set()
         self._dropped: set[int] = set()
         self._move_to(self.model.empty)
@@ -82,11 +95,8 @@ class Stepwise:
     def _refine(self) -> bool:
         """Give a chosen column another form, so that no copy of it gets in for what it lacks."""
         chosen = np.array(self.fit.columns, np.intp)
-        deviates = self._forms.deviate[:, chosen]
-        return any(
-            self._add(effect, _bar(_PLAUSIBLE))
-            for effect in self._promising(deviates, chosen, _bar(_PLAUSIBLE))
-        )
+        bar = _bar(_PLAUSIBLE)
+        return any(self._add(effect, bar) for effect in self._promising(chosen, bar, bar))
 
     def _add_next(self) -> bool:
         """The best column, unless a pair that the scan found does much better."""
@@ -104,31 +114,43 @@ class Stepwise:
         # of freedom that the loss can be trusted alone, so a hint is enough to try one.
         is_curve = np.arange(len(Form))[:, None] <= Form.BEND
         needed = np.where(is_curve & (not self._table.examples.is_uneven), _bar(_PLAUSIBLE), bars)
-        hopeful = self._promising(np.where(deviates > needed, deviates, -np.inf), free, 0)
+        hopeful = self._promising(free, needed, bars)
         return any(self._add(effect, self._needed(effect)) for effect in hopeful)
 
     def _needed(self, effect: Effect) -> float:
         is_curve = effect.form <= Form.BEND
         return float(self.bars[effect.columns[0]]) if is_curve else self._staying
 
-    def _promising(self, deviates: Floats, columns: Ints, bar: float) -> Iterator[Effect]:
-        """The best few untried forms, from (forms, columns)."""
-        places = np.argwhere(bar < deviates.T)
-        order = np.argsort(-deviates.T[bar < deviates.T].round(9), kind="stable")
+    def _promising(
+        self, columns: Ints, needed: Floats | float, sure: Floats | float
+    ) -> Iterator[Effect]:
+        """The best few untried forms whose deviates are as `needed`. Those that are `sure` lead."""
+        deviates, merits = self._forms.deviate[:, columns], self._forms.merit[:, columns]
+        passes = (deviates > needed).T
+        places, is_sure = np.argwhere(passes), (deviates > sure).T[passes]
+        best = np.where(is_sure, merits.T[passes], deviates.T[passes])
+        order = np.lexsort((-best.round(6), ~is_sure))
         effects = (Effect((int(columns[j]),), Form(form)) for j, form in places[order])
         untried = (e for e in effects if e not in self._failed and e not in self.fit.coefficients)
         return (effect for effect, _ in zip(untried, range(_MOST_TRIES), strict=False))
 
     def _add(self, effect: Effect, bar: float) -> bool:
         larger = self.model.fit([*self.fit.effects, effect], self.fit)
-        deviate, worth = self._compared(self.fit, larger)
-        if deviate < bar:
+        verdict = self._compared(self.fit, larger)
+        if verdict.deviate < bar:
             self._failed.add(effect)
             return False
         self._failed = {other for other in self._failed if len(other.columns) > 1}
-        self.worth[effect] = worth
-        self._move_to(larger)
+        self._admit(effect, larger, verdict)
         return True
+
+    def _admit(self, effect: Effect, larger: Fit, improvement: Improvement) -> None:
+        self.arrivals[effect] = improvement
+        self._first_coefficients[effect] = larger.coefficients[effect]
+        if (before := self.losses.get(frozenset(self.fit.effects))) is not None:
+            fall = self.fit.loss - larger.loss - improvement.freedom / 2
+            self.losses[frozenset(larger.effects)] = before - fall
+        self._move_to(larger)
 
     def _add_groups(self, is_full: bool, size: int) -> bool:
         """Try the most promising groups of two or three columns, of each kind in turn."""
@@ -182,14 +204,13 @@ class Stepwise:
         effect, before = Effect(tuple(group.tolist())), self.fit
         self._failed.add(effect)
         larger = self.model.fit([*before.effects, effect], before)
-        deviate, worth = self._compared(before, larger)
-        if deviate < _bar(_LEVEL_OF_GROUP[len(group)] / max(n_rivals, 1)):
+        verdict = self._compared(before, larger)
+        if verdict.deviate < _bar(_LEVEL_OF_GROUP[len(group)] / max(n_rivals, 1)):
             return False
         for j in sorted(set(effect.columns) - set(before.columns)):
-            if self._compared(self._without(larger, j), larger)[0] < self.bars[j]:
+            if self._compared(self._without(larger, j), larger).deviate < self.bars[j]:
                 return False
-        self.worth[effect] = worth
-        self._move_to(larger)
+        self._admit(effect, larger, verdict)
         return True
 
     def _pruned(self, fit: Fit) -> Fit:
@@ -197,15 +218,27 @@ class Stepwise:
 
         def strength(fit: Fit, j: int) -> tuple[float, Fit]:
             smaller = self._without(fit, j)
-            return self._compared(smaller, fit)[0], smaller
+            return self._compared(smaller, fit).deviate, smaller
 
         # Of two equals, the later one goes.
-        strengths = {j: round(strength(fit, j)[0], 3) for j in reversed(fit.columns)}
+        doubtful = [j for j in reversed(fit.columns) if not self._is_secure(fit, j)]
+        strengths = {j: round(strength(fit, j)[0], 3) for j in doubtful}
         for j in sorted(strengths, key=strengths.__getitem__):
             if strengths[j] < self._staying:
                 deviate, smaller = strength(fit, j)
                 fit = smaller if deviate < self._staying else fit
         return fit
+
+    def _is_secure(self, fit: Fit, column: int) -> bool:
+        """Whether it came in strongly, and no other has taken over any of its work since."""
+        own = [effect for effect in fit.effects if column in effect.columns]
+        if len(own[0].columns) > 1 or own[0] not in self.arrivals:
+            return False
+        first, now = self._first_coefficients[own[0]], fit.coefficients[own[0]]
+        if len(first) > 1:
+            first, now = first - first.mean(axis=0), now - now.mean(axis=0)
+        kept = float((first * now).sum() / (first * first).sum())
+        return kept > _KEPT and self.arrivals[own[0]].deviate > _SECURE * self._staying
 
     def _take_rival(self) -> bool:
         """Move to other columns that do better together, though none of them does alone."""
@@ -213,7 +246,7 @@ class Stepwise:
         telling = np.argsort(-alone, kind="stable")[: np.count_nonzero(alone > self.bars.max())]
         found = rival_columns(self._table, self.model, self.fit, telling, self._staying)
         lines = [line for j in found if j not in self.fit.columns for line in trend(self._table, j)]
-        if not lines:
+        if not lines or all(j in found for j in self.fit.columns if trend(self._table, j)):
             return False
         rival = self._pruned(self.model.fit([*self.fit.effects, *lines], self.fit, roughly=False))
         n_more = len(rival.columns) - len(self.fit.columns)
@@ -230,11 +263,11 @@ class Stepwise:
         rest = (effect.within(others) for effect in fit.effects)
         return self.model.fit(dict.fromkeys(effect for effect in rest if effect.columns), fit)
 
-    def _compared(self, smaller: Fit, larger: Fit) -> tuple[float, float]:
-        """How surprising the fall in loss is, and how far it is above what chance gives."""
+    def _compared(self, smaller: Fit, larger: Fit) -> Improvement:
         freedom = self.model.freedom_between(smaller, larger)
         fall = 2 * (smaller.penalised - larger.penalised)
         worth = (fall - freedom) / 2
         if worth < _LEAST_SHARE * self.model.empty.loss:
-            return min(worth, 0), worth
-        return chi_square_deviate(np.array([fall]), np.array([max(freedom, 1)])).item(), worth
+            return Improvement(min(worth, 0), worth, freedom)
+        deviate = chi_square_deviate(np.array([fall]), np.array([max(freedom, 1)])).item()
+        return Improvement(deviate, worth, freedom)
