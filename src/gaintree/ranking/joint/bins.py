@@ -30,17 +30,18 @@ class BinnedColumn:
     codes: Ints  # (rows,) int16
     sizes: Floats  # (bins,) observations, above 0
     n_ordered: int  # so many of the first bins are in an order; the blank's comes after them
+    is_cut: bool = False  # whether those are ranges, and not single values
 
     @cached_property
     def coarse(self) -> Ints:
         """(bins,) the quartile of each, or its place among the commonest values and the rest."""
         n_bins = len(self.sizes)
-        if self.n_ordered > _FEW_NUMBERS:
+        if self.is_cut:
             cuts = cuts_by_size(self.sizes[: self.n_ordered], _QUARTILES, with_tails=False)
             quartiles = cuts.searchsorted(np.arange(n_bins))
             quartiles[self.n_ordered :] += 1
             return quartiles
-        if n_bins <= _FEW_CATEGORIES:
+        if self.n_ordered or n_bins <= _FEW_CATEGORIES:
             return np.arange(n_bins)
         coarse = np.full(n_bins, _COMMONEST)
         coarse[np.sort(np.argsort(-self.sizes, kind="stable")[:_COMMONEST])] = range(_COMMONEST)
@@ -75,8 +76,8 @@ def binned_table(examples: Examples, n_threads: int = 1, *, finely: bool = True)
             *column_of(table, j), examples.copies, None if finely else _QUARTILES, finely
         )
         codes[j] = column.codes
-        column = BinnedColumn(codes[j], column.sizes, column.n_ordered)
-        if len(column.sizes) <= _FEW_NUMBERS:
+        column = BinnedColumn(codes[j], column.sizes, column.n_ordered, column.is_cut)
+        if column.coarse[-1] + 1 == len(column.sizes):
             coarse[j] = column.codes
         else:
             column.coarse.astype(np.uint8).take(column.codes, out=coarse[j], mode="clip")
@@ -134,8 +135,8 @@ def binned_column(
     known = ~blank if blank.any() else slice(None)
     values, sizes = _values_and_sizes(cells[known], None if copies is None else copies[known])
     codes = np.zeros(len(cells), np.int16)
+    few = len(values) <= (_FEW_CATEGORIES if attribute.is_nominal else _FEW_NUMBERS)
     if len(values) > 1:
-        few = len(values) <= (_FEW_CATEGORIES if attribute.is_nominal else _FEW_NUMBERS)
         n_bins = n_bins or 4 * max((bin_count(sizes.sum()) + 2) // 4, 1)
         cuts = np.arange(len(values) - 1) if few else cuts_by_size(sizes, n_bins, with_tails)
         ends = np.full(1 << len(cuts).bit_length(), len(values) - 1)
@@ -146,7 +147,7 @@ def binned_column(
     if not isinstance(known, slice):
         codes[blank] = n_ordered
         sizes = np.append(sizes, blank.sum() if copies is None else copies[blank].sum())
-    return BinnedColumn(codes, sizes, n_ordered)
+    return BinnedColumn(codes, sizes, n_ordered, not few)
 
 
 def joint_codes(columns: Sequence[Array]) -> Ints:

@@ -46,6 +46,7 @@ class SizeTables(NamedTuple):
 
     n_ln_n: Float64s  # empty if there are weights
     expected: Float64s  # a branch's part of the mean G by chance; larger branches have the last
+    are_whole: bool  # whether both have every number of rows that there can be
 
 
 @entry
@@ -170,7 +171,15 @@ def _score(
     sizes, largest = joint[n_classes * n_branches], len(tables.expected) - 1
     _fill(mixed, n, 0)
     _fill(expected, n, 0)
+    n_ln_n, by_size = tables.n_ln_n, tables.expected
     for branch in range(n_branches):
+        if n_classes == 2 and tables.are_whole:  # the common case, with nothing to check
+            firsts, seconds = joint[branch], joint[n_branches + branch]
+            for i in range(n):
+                a, b = np.uint64(firsts[i]), np.uint64(seconds[i])
+                mixed[i] += n_ln_n[a + b] - n_ln_n[a] - n_ln_n[b]
+                expected[i] += by_size[a + b]
+            continue
         _fill(sizes, n, 0)
         for label in range(n_classes):
             tallies = joint[label * n_branches + branch]
@@ -179,7 +188,7 @@ def _score(
                 mixed[i] -= _n_ln_n(tables, tallies[i])
         for i in range(n):
             mixed[i] += _n_ln_n(tables, sizes[i])
-            expected[i] += tables.expected[np.uint64(min(int(sizes[i]), largest))]
+            expected[i] += by_size[np.uint64(min(int(sizes[i]), largest))]
 
 
 @kernel

@@ -21,7 +21,7 @@ from gaintree.threads import thread_map
 MOST_WORK = 200_000_000_000
 _ROWS_PER_CLASS, _ROWS_PER_WEIGHTED = 1_000, 10
 _WORK_AT_ONCE = 500_000_000
-_TILE, _WEIGHTED_TILE = 128, 8  # columns whose counts against one stay in the processor's cache
+_TILE, _NARROW_TILE = 144, 8  # columns whose counts against one stay in the processor's cache
 _TABULATED = 1 << 17
 _SIZES_WORKED_OUT = 40  # the mean gain of other branches lies between theirs
 
@@ -49,11 +49,13 @@ class PairScanner:
 
     def __init__(self, table: BinnedTable, n_threads: int = 1) -> None:
         self._table, self._n_threads, examples = table, n_threads, table.examples
-        rows = examples.n_rows * (1 if examples.weights is None else _ROWS_PER_WEIGHTED)
-        self._work_per_pair = rows + _ROWS_PER_CLASS * examples.n_classes
-        self._tiles = tiles = _tiled(
-            table.widths, _TILE if examples.weights is None else _WEIGHTED_TILE
-        )
+        n_rows, n_classes = examples.n_rows, examples.n_classes
+        # Each class takes some words of its own, which a very small one leaves empty.
+        by_bits = examples.weights is None and (n_classes <= 64 or n_rows > 32 * n_classes)
+        self._work_per_pair = n_rows * (1 if by_bits else _ROWS_PER_WEIGHTED)
+        self._work_per_pair += _ROWS_PER_CLASS * n_classes
+        self._tile_size = _TILE if by_bits and n_classes <= 64 else _NARROW_TILE
+        self._tiles = tiles = _tiled(table.widths, self._tile_size)
         self._place, self._first_bin = np.argsort(tiles.order), np.append(0, table.widths.cumsum())
         self._tile = np.searchsorted(tiles.first_column, np.arange(len(tiles.order)), "right") - 1
         # (bins,) where the tiles have each bin, column after column
@@ -61,12 +63,14 @@ class PairScanner:
         place, tile = self._place[owner], self._tile[self._place[owner]]
         steps = (np.arange(len(owner)) - self._first_bin[owner]) * np.diff(tiles.first_column)[tile]
         self._bins = tiles.first_bin[tile] + steps + place - tiles.first_column[tile]
-        self._rows, tallies = self._bit_sets() if examples.weights is None else self._weighted()
+        self._rows, tallies = self._bit_sets() if by_bits else self._weighted()
 
         classes, sizes = tallies[: table.widths[0]].sum(axis=0), tallies.sum(axis=1)
-        n_tabulated = min(examples.n_rows + 1, _TABULATED) if examples.weights is None else 0
+        n_tabulated = min(examples.n_rows + 1, _TABULATED) if by_bits else 0
         n_ln_n = math.log(2) * n_log_n(np.arange(n_tabulated))
-        self._tables = SizeTables(n_ln_n, _expected_by_size(np.ceil(classes)))
+        self._tables = SizeTables(
+            n_ln_n, _expected_by_size(np.ceil(classes)), n_tabulated > examples.n_rows
+        )
         self._unsplit = math.log(2) * float(classes.sum() * entropy(classes))
         mixed = math.log(2) * (n_log_n(sizes) - n_log_n(tallies).sum(axis=1))
         expected = self._tables.expected.take(sizes.astype(np.intp), mode="clip")
@@ -123,10 +127,10 @@ class PairScanner:
         n_lines = self._table.examples.n_classes * len(own) * int(tiles.widths[-1]) + 1
         sums, tile = np.zeros((2, len(tiles.order))), int(self._tile[start])
         if isinstance(rows, BitSets):
-            joint = np.empty((n_lines, _TILE), np.int64)
+            joint = np.empty((n_lines, self._tile_size), np.int64)
             kernels.pair_with_sets(rows, tiles, self._tables, own, tile, joint, sums)
         else:
-            room = np.empty((n_lines, _WEIGHTED_TILE))
+            room = np.empty((n_lines, self._tile_size))
             kernels.pair_with_rows(rows, tiles, self._tables, column, len(own), tile, room, sums)
         return sums
 

@@ -24,6 +24,7 @@ _KNEE = 0.5
 _STIFFNESS = 0.5  # of the ridge that shrinks noise as much as that penalty does
 _MOST_STEPS, _STEPS_REMEMBERED, _STEPS_PER_CURVATURE = 60, 8, 6
 _LONGEST_STEP = 3.0
+_SMALL, _FEW_EFFECTS = 20_000, 6  # a fit of so many residuals and effects takes next to no time
 # A fit ends when a step would gain less than this many nats, or this share of the difference from
 # the fit that it is to be compared with.
 _SETTLED, _SETTLED_PER_ROW, _SETTLED_SHARE = 0.02, 2e-6, 0.005
@@ -57,6 +58,7 @@ class AdditiveModel:
         held, labels = np.unique(examples.labels, return_inverse=True)
         classes = np.arange(len(held)) if len(held) > 2 else np.array([1])
         self.truth = labels[:, None] == classes
+        self.is_small = self.truth.size <= _SMALL
         self._labels = labels.astype(np.int64)
         self._lookups: dict[Effect, Lookup] = {}
         shares = np.bincount(labels, self.weights)
@@ -67,7 +69,8 @@ class AdditiveModel:
     def fit(self, effects: Iterable[Effect], near: Fit, *, roughly: bool = True) -> Fit:
         """Starting from `near`, and `roughly` only well enough to be compared with it."""
         start = {effect: near.coefficients.get(effect) for effect in (_BASE, *effects)}
-        fit = self._fitted(start, near.penalised if roughly else None)
+        is_rough = roughly and (len(start) > _FEW_EFFECTS or not self.is_small)
+        fit = self._fitted(start, near.penalised if is_rough else None)
         for effect in self._lookups.keys() - start.keys() - near.coefficients.keys():
             del self._lookups[effect]
         return fit

@@ -7,7 +7,7 @@ class again and again, those p-values are a rule for stopping and not tests.
 
 import math
 from collections.abc import Iterable, Iterator
-from itertools import combinations
+from itertools import combinations, islice
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -87,16 +87,17 @@ class Stepwise:
                 return not is_full
 
     def _move_to(self, fit: Fit) -> None:
-        if fit.residuals is not getattr(self, "_tested", None):
-            self._residuals: Whitened = self.tests.whitened(fit.residuals)
-            self._forms: Evidence = self.tests.of_forms(self._residuals)
-        self.fit, self._tested = fit, fit.residuals
+        self.fit, self._trials = fit, dict[Effect, tuple[Fit, Improvement]]()
+        self._residuals: Whitened = self.tests.whitened(fit.residuals)
+        self._forms: Evidence = self.tests.of_forms(self._residuals)
 
     def _refine(self) -> bool:
         """Give a chosen column another form, so that no copy of it gets in for what it lacks."""
         chosen = np.array(self.fit.columns, np.intp)
         bar = _bar(_PLAUSIBLE)
-        return any(self._add(effect, bar) for effect in self._promising(chosen, bar, bar))
+        return any(
+            self._add(effect, bar) for effect in self._promising(chosen, bar, bar)[:_MOST_TRIES]
+        )
 
     def _add_next(self) -> bool:
         """The best column, unless a pair that the scan found does much better."""
@@ -115,7 +116,11 @@ class Stepwise:
         is_curve = np.arange(len(Form))[:, None] <= Form.BEND
         needed = np.where(is_curve & (not self._table.examples.is_uneven), _bar(_PLAUSIBLE), bars)
         hopeful = self._promising(free, needed, bars)
-        return any(self._add(effect, self._needed(effect)) for effect in hopeful)
+        # For a strong first column, or among several classes, the residuals can give another order
+        # than the bits do. Where fits are cheap, the loss decides.
+        if self.model.is_small and (self.fit.residuals.shape[1] > 1 or not self.fit.effects):
+            hopeful = sorted(hopeful, key=lambda e: -round(self._tried(e)[1].worth, 2))
+        return any(self._add(effect, self._needed(effect)) for effect in hopeful[:_MOST_TRIES])
 
     def _needed(self, effect: Effect) -> float:
         is_curve = effect.form <= Form.BEND
@@ -123,7 +128,7 @@ class Stepwise:
 
     def _promising(
         self, columns: Ints, needed: Floats | float, sure: Floats | float
-    ) -> Iterator[Effect]:
+    ) -> list[Effect]:
         """The best few untried forms whose deviates are as `needed`. Those that are `sure` lead."""
         deviates, merits = self._forms.deviate[:, columns], self._forms.merit[:, columns]
         passes = (deviates > needed).T
@@ -132,13 +137,19 @@ class Stepwise:
         order = np.lexsort((-best.round(6), ~is_sure))
         effects = (Effect((int(columns[j]),), Form(form)) for j, form in places[order])
         untried = (e for e in effects if e not in self._failed and e not in self.fit.coefficients)
-        return (effect for effect, _ in zip(untried, range(_MOST_TRIES), strict=False))
+        return list(islice(untried, 2 * _MOST_TRIES))
+
+    def _tried(self, effect: Effect) -> tuple[Fit, Improvement]:
+        if effect not in self._trials:
+            larger = self.model.fit([*self.fit.effects, effect], self.fit)
+            self._trials[effect] = larger, self._compared(self.fit, larger)
+        return self._trials[effect]
 
     def _add(self, effect: Effect, bar: float) -> bool:
-        larger = self.model.fit([*self.fit.effects, effect], self.fit)
-        verdict = self._compared(self.fit, larger)
+        larger, verdict = self._tried(effect)
         if verdict.deviate < bar:
             self._failed.add(effect)
+            del self._trials[effect]
             return False
         self._failed = {other for other in self._failed if len(other.columns) > 1}
         self._admit(effect, larger, verdict)
@@ -169,7 +180,8 @@ class Stepwise:
     def _groups(self, is_full: bool, size: int) -> Iterator[tuple[Ints, int]]:
         """Each kind of group that the work allows, and the number that noise could pick from."""
         n_columns, chosen = len(self.bars), self.fit.columns
-        room = _GROUP_WORK // self._residuals.sums.size
+        n_rows, width = self._residuals.sums.shape
+        room = _GROUP_WORK // (max(n_rows + int(self._table.widths.max()) ** size, 1_000) * width)
 
         def listed(groups: Iterable[tuple[int, ...]]) -> Ints:
             return np.sort(np.array(list(groups), np.intp).reshape(-1, size), axis=1)
@@ -203,8 +215,8 @@ class Stepwise:
         """It must beat chance as a whole, and so must each new member given the others."""
         effect, before = Effect(tuple(group.tolist())), self.fit
         self._failed.add(effect)
-        larger = self.model.fit([*before.effects, effect], before)
-        verdict = self._compared(before, larger)
+        larger, verdict = self._tried(effect)
+        del self._trials[effect]
         if verdict.deviate < _bar(_LEVEL_OF_GROUP[len(group)] / max(n_rivals, 1)):
             return False
         for j in sorted(set(effect.columns) - set(before.columns)):
