@@ -5,6 +5,8 @@ from html import escape
 from numbers import Integral
 from pathlib import Path
 
+import numpy as np
+
 from gaintree.api.inputs import (
     Arguments,
     file_of,
@@ -37,6 +39,10 @@ from gaintree.table.examples import Examples
 from gaintree.table.memory import ColumnsInMemory
 from gaintree.table.prepare import prepare
 from gaintree.table.roles import ClassWeight, Cost, Ordinal, Roles
+
+# Choosing columns would take longer than all the rest, so past so many rows times classes it is
+# done on a sample.
+_SEARCHED_CELLS, _LEAST_SEARCHED = 50_000, 2_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -124,23 +130,21 @@ def report(
 
 def _read(arguments: Arguments) -> tuple[Schema, Discreet, list[str]]:
     """The schema with nothing withheld, the rows, and what was left out, in sentences."""
-    roles = Roles.among(arguments)
     said: list[Notice] = []
     try:
         with hushed() as said, table_from(arguments, Unstreamable("A report")) as opened:
-            columns = ColumnsInMemory(opened, roles, arguments["reading"])
+            columns = ColumnsInMemory(opened, Roles.among(arguments), arguments["reading"])
     finally:
         for one in said:
             notice(*one.parts)
-    raw, roles = columns.heading, columns.roles
-    examples = prepare(columns, roles)
+    raw, examples = columns.heading, prepare(columns, columns.roles)
     show, withhold = (
         [names] if isinstance(names, str) else [] if names is None else list(map(str, names))
         for names in (arguments["show"], arguments["withhold"])
     )
     raw.indices([name for name in show + withhold if name != examples.target.name])
     table = discreet(examples, raw.names, show, withhold)
-    return examples.schema, table, list(omissions(raw, roles, table, said))
+    return examples.schema, table, list(omissions(raw, columns.roles, table, said))
 
 
 def _title(source: PathLike | None) -> str:
@@ -168,6 +172,10 @@ def _contents(
 
 def _sufficient(examples: Examples, n_jobs: int | None) -> SelectedColumns | None:
     """The rest of the report does not need it, so a table that the search refuses goes without."""
+    n_rows = max(_SEARCHED_CELLS // max(examples.n_classes - 1, 1), _LEAST_SEARCHED)
+    if examples.n_rows > n_rows:
+        drawn = np.random.default_rng(0).choice(examples.n_rows, n_rows, replace=False)
+        examples = examples.take(np.sort(drawn))
     try:
         with hushed():
             return select_examples(examples, None, n_jobs)

@@ -230,11 +230,13 @@ def _segment(rule: str, label: Label | None, own: GroupRate, held: GroupRate | N
 
 
 def _in_words(rule: Rule, tree: Tree, features: Table, rows: Ints) -> str:
-    clauses = (
+    clauses = tuple(
         _clause(c, tree.schema.attributes[c.column], features.columns[c.column], rows)
         for c in rule.conditions
     )
-    return replace(rule, clauses=tuple(clauses)).premise or EVERY_ROW
+    if len(clauses) == 1:
+        return str(clauses[0])
+    return replace(rule, clauses=clauses).premise or EVERY_ROW
 
 
 def _clause(condition: Condition, attribute: Attribute, cells: Array, rows: Ints) -> Clause:

@@ -294,6 +294,8 @@ def test_a_quantity_has_means_spreads_and_its_own_scores(visit):
     assert page.locator("#evaluation dt").all_inner_texts()[:3] == ["R²", "RMSE", "MAE"]
     assert f"{result.r2:.3f}" in page.inner_text("header")
     assert "mean\tsd" in page.inner_text(".segments")
+    page.click("#node-0 .name")
+    assert "Var" in page.inner_text("#node-0")
     assert "ccuracy" not in page.inner_text("body")
 
 
@@ -308,6 +310,17 @@ def test_it_says_what_was_left_out_without_quoting_it(tmp_path):
         "'n', except as the copies.",
         html,
     )
+
+
+def test_a_table_of_counts_by_class_gives_a_report():
+    html = gt.report({"x": ["a", "b"], "yes": [80, 8], "no": [120, 792]}, copies=["yes", "no"]).html
+    assert all(words in html for words in ("40.0%", "1.0%", "No row or column was left out."))
+
+
+def test_the_columns_of_a_large_table_are_chosen_on_a_sample(monkeypatch):
+    monkeypatch.setattr("gaintree.api.report._SEARCHED_CELLS", 2_500)
+    html = gt.report({"x": [0, 1, 1] * 1000, "y": list("abb") * 1000}, folds=2).html
+    assert "chosen on a sample of 2,500 rows" in html
 
 
 def test_a_possible_leak_is_said_first():

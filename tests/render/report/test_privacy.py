@@ -187,6 +187,11 @@ def test_a_header_made_of_people_is_withheld(names):
     assert names[0] in page(table, show=names[:1])
 
 
+def test_headings_that_only_hold_a_name_are_shown():
+    names = ["ann_income", "ann_rate", "Blood Pressure", "Skin Thickness", "Age", "y"]
+    assert discreet(prepare(dict.fromkeys(names, (0, 1, 1) * 20))).aliases == {}
+
+
 def test_a_name_above_names_is_taken_for_one_more():
     assert "Quist" not in page(people("Ingeborg Quist", PERSONAL["names"].split("|"), 20))
 
@@ -213,6 +218,7 @@ def test_one_person_among_ordinary_values_is_withheld():
         ("price", [1_250_000, 1_400_000, 2_100_000]),
         ("day", [20240101, 20240615, 20241231]),
         ("ENSG00000141510", [1.5, 2.5]),
+        ("child", [0, 1, 2, 3, 4, 5]),
         ("Bill Length", [1.5, 2.5]),
     ],
 )
@@ -253,3 +259,8 @@ def test_nobody_is_named_beside_a_quantity(algorithm):
         table = people("c", PERSONAL[kind].split("|"), 20)
         html = page(table | {"y": np.arange(120) * 1.5}, algorithm)
         assert [piece for piece in pieces(kind) if piece in html] == []
+
+
+def test_nobody_is_named_from_the_rows_to_prune_on():
+    table = people("c", PERSONAL["names"].split("|"), 20)
+    assert "Mbeki" not in page(table, prune_on=table)

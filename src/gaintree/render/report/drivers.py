@@ -25,6 +25,7 @@ _SHARES = (
     0.8,
     0.95,
 )  # of the rows, below each cut: a risk often lies in a tail
+_BLANK = "(blank)"
 _LEEWAY = 0.03
 _SMALL_CODE = 1000  # a bin of one whole number below this is named by it
 
@@ -46,7 +47,7 @@ class Driver:
 def drivers(table: Discreet, ranking: RankedColumns) -> Iterator[Driver]:
     """Where no column beats chance, the best are shown all the same, with that mark."""
     examples = table.examples
-    ranked = [column for column in ranking if IDENTIFIER not in column.note]
+    ranked = [column for column in ranking if IDENTIFIER not in column.note and not column.repeats]
     chosen = [column for column in ranked if column.beats_chance] or ranked
     for column in islice((c for c in chosen if c.name not in table.unnamed), _MOST_DRIVERS):
         j = examples.features.index(column.name)
@@ -59,11 +60,11 @@ def drivers(table: Discreet, ranking: RankedColumns) -> Iterator[Driver]:
         rates = group_rates(examples, group, classes)
         levels = [
             Level(name, rate, "" if examples.schema.is_quantity else examples.target.format(code))
-            for name, rate, code in zip([*names, "(blank)"], rates, classes, strict=True)
+            for name, rate, code in zip([*names, _BLANK], rates, classes, strict=True)
             if rate
         ]
         if attribute.is_nominal and not attribute.ordered:
-            levels.sort(key=lambda level: -level.figures.rate)
+            levels.sort(key=lambda one: (one.name in (names[-1], _BLANK), -one.figures.rate))
         yield Driver(column.name, column.note, levels)
 
 
@@ -84,6 +85,8 @@ def _by_bin(attribute: Attribute, cells: Array, copies: Floats) -> tuple[list[st
     cuts = _cuts(attribute, values, np.bincount(value, copies))
     is_whole = attribute.kind == "numeric" and bool((values == np.floor(values)).all())
     cuts = np.floor(cuts) if is_whole else cuts
+    is_date = attribute.kind == "date"
+    over, in_steps = "after" if is_date else "over", is_whole or (is_date and attribute.unit == "D")
     names, bins = [], np.searchsorted(cuts, values)
     for place, (low, high) in enumerate(pairwise([None, *cuts.tolist(), None])):
         own = values[bins == place]
@@ -92,9 +95,9 @@ def _by_bin(attribute: Attribute, cells: Array, copies: Floats) -> tuple[list[st
         elif low is None:
             names.append("any value" if high is None else f"up to {attribute.format(high)}")
         elif high is None:
-            names.append(f"over {attribute.format(low)}")
+            names.append(f"{over} {attribute.format(low)}")
         else:
-            start = attribute.format(low + 1) if is_whole else f"over {attribute.format(low)}"
+            start = attribute.format(low + 1) if in_steps else f"{over} {attribute.format(low)}"
             names.append(f"{start} to {attribute.format(high)}")
     return names, bins[value]
 

@@ -163,7 +163,10 @@ def numbers_are_personal(heading: str, values: Array, least_digits: int = 7) -> 
     if not len(values) or (values != np.floor(values)).any() or not np.isfinite(values).all():
         return False
     subject = _subject(heading)
-    if len(values) >= {"people": MIN_ROWS, "keys": MANY}.get(subject, np.inf):
+    if (
+        len(values) >= {"people": MIN_ROWS, "keys": MANY}.get(subject, np.inf)
+        and values[-1] >= MANY
+    ):
         return True
     if _DAY.fullmatch(str(int(values[0]))) and _DAY.fullmatch(str(int(values[-1]))):
         return dates_are_personal(heading)
@@ -183,8 +186,10 @@ def personal_headings(headings: Sequence[str]) -> set[str]:
     # Digits that follow letters are a catalogue's, as in the gene ENSG00000141510.
     found = {heading for heading in headings if is_personal(_CODE.sub("", heading))}
     alike = [h for h in headings if h in found or (_n_name_words(h) and not _subject(h))]
-    named = {heading for heading in headings if _has_name(heading)} | found
-    if len(named) >= max(2, len(alike) / 4) and len(named) >= len(headings) / 20:
+    named = set(filter(_has_name, headings))
+    if 2 * len(named) < len(headings):  # or else ann_income would count
+        named = {h for h in named if _n_name_words(h.title() if h.isalpha() else h)}
+    if len(named | found) >= max(2, len(alike) / 4, len(headings) / 20):
         return {*named, *alike}
     return found
 

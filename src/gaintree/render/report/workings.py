@@ -22,8 +22,6 @@ class Workings:
 
 def workings(table: Discreet, growth: Growth, boxes: list[Box]) -> Workings:
     """Those of the nodes with the most rows."""
-    if table.examples.schema.is_quantity:
-        return Workings()
     nodes = [box.node for box in boxes if box.kind != "pooled"]
     chosen = sorted(nodes, key=lambda node: (-growth.tree.weight[node], node))[:_MOST_NODES]
     try:
