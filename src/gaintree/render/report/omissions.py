@@ -25,12 +25,10 @@ def omissions(
     yield from (f"{found[0].strip()}." for one in said if (found := _SKIPPED.match(str(one))))
 
     used = {*examples.features.names, examples.target.name}
+    used |= {table.called(name) for name in (roles.weights, roles.copies) if isinstance(name, str)}
     reasons = dict.fromkeys(map(table.called, roles.ignore), "as asked")
     for name in examples.identifiers.names if examples.identifiers else ():
         reasons[name] = "since every value is different"
-    for role in ("weights", "copies"):
-        if isinstance(name := getattr(roles, role), str):
-            reasons[table.called(name)] = f"except as the {role}"
     by_reason: dict[str, list[str]] = {}
     for name in map(table.called, raw.names):
         if name not in used:
