@@ -1,5 +1,7 @@
 """Lookahead finds small trees that a greedy choice misses, and its trees are sound."""
 
+import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -27,7 +29,7 @@ def test_it_passes_over_a_decoy(seed, limit):
     fresh, truth = decoyed(seed + 10)
     greedy, ahead = (gt.train(*decoyed(seed), lookahead=on, **limit) for on in (False, True))
     assert np.mean(greedy.predict(fresh) == truth) < 0.8
-    assert np.mean(ahead.predict(fresh) == truth) > 0.95
+    assert np.mean(ahead.predict(fresh) == truth) > 0.985
     assert ahead.n_leaves == 4
 
 
@@ -46,7 +48,7 @@ def test_so_it_does_for_a_quantity_and_a_sparse_table():
 @pytest.mark.parametrize("limit", [{}, {"max_depth": 3}, {"max_leaf_nodes": 5}], ids=str)
 @pytest.mark.parametrize("seed", range(40))
 def test_rows_reach_the_leaves_that_counted_them(seed, limit, monkeypatch):
-    monkeypatch.setattr("gaintree.learn.lookahead.MARGIN", 0.0)  # so that other tests often win
+    monkeypatch.setattr("gaintree.learn.lookahead.margin_rate", lambda _: 0)  # others often win
     examples = random_examples(seed, rows=300)
     growth = fit_with_working(examples, Options(lookahead=True, min_samples_leaf=3, **limit))
     for tree in (growth.grown, growth.tree):
@@ -73,3 +75,14 @@ def test_a_fixed_root_stays():
     model = gt.train(*decoyed(0), lookahead=True, max_leaf_nodes=8, root="decoy")
     assert model.fitted.attribute(0).name == "decoy"
     assert model.n_leaves == 8
+
+
+def test_the_working_shows_the_test_that_was_passed_over():
+    working = gt.explain(*decoyed(0), tree=True, lookahead=True, max_depth=2)
+    text = " ".join(str(working).split())
+    saved = re.search(r"[ab] ≤ [\d.]+ ([\d,.]+) best of \d+ decoy \S+ \S+ ([\d,.]+) greedy", text)
+    chosen, greedy = (float(bits.replace(",", "")) for bits in saved.groups())
+    assert chosen > 2000 > greedy > 200
+    assert "wins by looking ahead" in text
+    assert "differed" not in text
+    assert json.loads(working.export("json"))["nodes"][0]["comparison"]["n_tried"] > 5

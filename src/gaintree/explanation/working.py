@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from gaintree.learn.draft import Comparison
 from gaintree.learn.kernels.records import Rules
 from gaintree.learn.options import Options
 from gaintree.learn.prune import Verdict
@@ -190,6 +191,7 @@ class Node:
     n_unaveraged: int = 0  # offers on many-valued columns, which the average leaves out
     grown: Clause | None = None  # the first branch of the test that the grower made
     agrees: bool = True  # whether that test is the winner here
+    comparison: Comparison | None = None  # where lookahead passed over the winner
     children: tuple[Child, ...] = ()
     n_children: int = 0
     verdicts: tuple[Verdict, ...] = ()
@@ -239,6 +241,7 @@ class Learner:
     verdicts: tuple[Verdict, ...]  # all of them, in the order they were made
     depth: int | None = None  # of the deepest node explained, if there are deeper ones
     n_unexplained: int = 0
+    looks_ahead: bool = False
 
 
 @dataclass(frozen=True)

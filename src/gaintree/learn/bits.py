@@ -70,8 +70,7 @@ def error_price(options: Options, counts: Floats) -> float:
 
     Where one class is rare, errors say little and their price is low. `counts` are the root's.
     """
-    is_small = options.max_depth is not None or options.max_leaf_nodes is not None
-    if options.of_quantity or not (options.lookahead and is_small):
+    if options.of_quantity or not (options.lookahead and options.limits_size):
         return 0.0
     return ERROR_BITS * min(1 - float(counts.max() / counts.sum()), 0.5)
 

@@ -44,6 +44,18 @@ class Candidates:
         distinct = {_key(test): test for test in reversed(tests) if test is not None}
         return [test for test in reversed(distinct.values()) if test is not self.greedy]
 
+    def beside(self, test: Test | None, share: float) -> list[Test]:
+        """A threshold, moved down and up by about this share of the rows."""
+        if test is None or test.offer["test"] != THRESHOLD:
+            return []
+        ranks, sizes = self._values(int(test.offer["column"]))
+        below = np.cumsum(sizes)
+        own = np.searchsorted(ranks, test.offer["low"])
+        wanted = below[own] + below[-1] * np.array([[-share], [share]])
+        places = np.abs(below - wanted).argmin(axis=1)
+        moved = (self._cut(test.offer, int(ranks[at])) for at in places if at != own)
+        return [cut for cut in moved if cut]
+
     def _own(self, i: int) -> Test:
         offer, grower = self._offers[i], self._grower
         start = grower.data.columns["subset_start"][offer["column"]]

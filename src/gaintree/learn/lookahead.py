@@ -23,8 +23,7 @@ from gaintree.threads import thread_count, thread_map
 # With these two, the work is a fixed multiple of the greedy tree's.
 HORIZON = 7  # levels in a trial
 LEAST_SHARE = 1 / 256  # of the rows; a lighter node takes the greedy test
-# The best of many trials is lucky, so it must win by this many times the bits that name it.
-MARGIN = 2.0
+NUDGES = (1 / 8, 1 / 16, 1 / 32, 1 / 64, 1 / 256)  # of the rows, for the best threshold so far
 _WORTH_THREADS = 100_000  # tallies
 
 
@@ -34,6 +33,14 @@ class _Trial:
     draft: Draft
     saved: float  # bits, beside a leaf
     leaves: tuple[int, int] | None  # the share of each side, where their number is limited
+
+
+def margin_rate(options: Options) -> int:
+    """The best of many trials is lucky, so it must win by this many times the bits that name it.
+
+    A tree with no limit has more nodes to be lucky at.
+    """
+    return 1 if options.limits_size else 2
 
 
 class Lookahead:
@@ -92,14 +99,21 @@ class Lookahead:
         greedy = self._try(candidates.greedy, most)
         tests = candidates.among(greedy.draft, favoured) if rules.root < 0 else []
         is_large = (stop - start) * len(self.schema.attributes) > _WORTH_THREADS
-        trials = thread_map(
-            lambda i: self._try(tests[i], most), len(tests), self.n_threads if is_large else 1
-        )
-        best = max(trials, key=lambda trial: round(trial.saved, 6), default=greedy)
-        margin = MARGIN * math.log2(len(trials) + 1)
+
+        def tried(tests: list[Test]) -> list[_Trial]:
+            n_threads = self.n_threads if is_large else 1
+            return thread_map(lambda i: self._try(tests[i], most), len(tests), n_threads)
+
+        def best_of(trials: list[_Trial]) -> _Trial:
+            return max(trials, key=lambda trial: round(trial.saved, 6))
+
+        trials = [greedy, *tried(tests)]
+        for share in NUDGES if tests else ():
+            trials += tried(candidates.beside(best_of(trials).test, share))
+        best, margin = best_of(trials), margin_rate(self.options) * math.log2(len(trials))
         if best.saved <= greedy.saved + margin:
             return greedy, None
-        return best, Comparison(greedy.saved, best.saved, len(trials) + 1, margin)
+        return best, Comparison(greedy.saved, best.saved, len(trials), margin)
 
     def _try(self, test: Test | None, most: int | None) -> _Trial:
         """Grow a copy of the top node, and price the best tree that is left by pruning it."""

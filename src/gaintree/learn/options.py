@@ -52,6 +52,10 @@ class Options:
     balanced_bags: bool | None = None  # in each tree's sample, the classes weigh the same
     of_quantity: bool | None = None  # not the user's: `settled` sets it
 
+    @property
+    def limits_size(self) -> bool:
+        return self.max_depth is not None or self.max_leaf_nodes is not None
+
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> "Options":
         given = {f.name: arguments.get(f.name) for f in fields(cls)}

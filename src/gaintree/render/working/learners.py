@@ -14,6 +14,7 @@ from gaintree.render.working.formulas import (
     price,
     size,
 )
+from gaintree.render.working.lookahead import looking_ahead
 
 
 def rule(formulas: Formulas, learner: Learner) -> Iterator[Block]:
@@ -23,6 +24,8 @@ def rule(formulas: Formulas, learner: Learner) -> Iterator[Block]:
         tests = "{} makes a branch for each category of a column, or cuts a number at a threshold."
     if rules.near_best:
         yield from _near_best(formulas, say(tests, name), f"{rules.near_best:g}")
+        if learner.looks_ahead:
+            yield looking_ahead(learner)
     elif rules.by_ratio:
         text = (
             " At a node with {} rows, a number column pays a penalty for its choice of threshold, "

@@ -18,6 +18,7 @@ from gaintree.render.working.choice import choice, test_of, tie_of_thresholds, u
 from gaintree.render.working.formulas import TIMES, Formulas, S, equals, price
 from gaintree.render.working.impurity import Subset, impurities
 from gaintree.render.working.leaves import leaf
+from gaintree.render.working.lookahead import passed_over
 from gaintree.render.working.phrases import amount, condition, count, outcome
 from gaintree.render.working.split import worked_split
 
@@ -57,6 +58,9 @@ def step(formulas: Formulas, learner: Learner, node: Node) -> Iterator[Block]:
         yield from unlisted(node)
     if node.best_gain:
         yield from _gate(formulas, learner, node)
+    if node.comparison and node.grown:
+        yield from passed_over(node, node.comparison, condition(node.grown))
+        return
     if node.winner:
         yield from _choice(formulas, node, node.winner)
         yield from _winner(formulas, learner, node, node.winner)
