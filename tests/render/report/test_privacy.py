@@ -127,6 +127,7 @@ PERSONAL = {
     "capitals": "THANDIWE MBEKI|OISIN DEVLIN|MARGIT FAURE|TOBIAS LINDQVIST|WANJIRU KAMAU|ULLA AHO",
     "small": "thandiwe.mbeki|oisin.devlin|margit.faure|tobias_lindqvist|wanjiru kamau|ulla aho",
     "given": "Alice|Thandiwe|Carlos|Priya|Oisín|Wanjiru",
+    "one common": "Alice|Thandiwe|Oisín|Wanjiru|Ingeborg",
     "surnames": "Mbeki|Devlin|Fauré|Lindqvist|Kamau|Ahola|Quist|Varga|Ozturk|Pillay",
     "japanese": "田中太郎|佐藤花子|鈴木一郎|五十嵐健|高橋美咲|東海林翔",
     "korean": "김민준|이서연|박지호|최수아|정예준|남궁민",
@@ -173,6 +174,7 @@ def test_a_target_made_of_people_is_withheld(kind):
     "names",
     [
         ["Maria Garcia", "Tobias Lindqvist", "Wanjiru Kamau", "John Devlin"],
+        ["Maria Devlin", "Tobias Lindqvist", "Wanjiru Kamau", "Ulla Aho"],
         ["Alice", "Thandiwe", "Carlos", "Wanjiru"],
         ["rep_Maria Garcia", "rep_John Devlin"],
         ["ulla@example.org", "202-555-0178"],

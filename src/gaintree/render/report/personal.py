@@ -153,9 +153,10 @@ def texts_are_personal(heading: str, values: Sequence[str]) -> bool:
         return True
     if share(lambda value: _n_name_words(value) >= 2 or _may_be_address(value)) >= 0.6:
         return True
-    if len(values) >= MIN_ROWS and share(lambda value: _n_name_words(value.title()) == 2) >= 0.9:
+    if len(values) >= MIN_ROWS and share(lambda value: _n_name_words(value.title()) >= 2) >= 0.9:
         return True
-    return len(values) >= _MANY_WORDS and share(lambda v: len(v) > 3 and _n_name_words(v)) >= 0.7
+    may_be_names = len(values) >= _MANY_WORDS or share(_has_name) > 0
+    return may_be_names and share(lambda value: len(value) > 3 and _n_name_words(value)) >= 0.7
 
 
 def numbers_are_personal(heading: str, values: Array, least_digits: int = 7) -> bool:
@@ -189,7 +190,8 @@ def personal_headings(headings: Sequence[str]) -> set[str]:
     named = set(filter(_has_name, headings))
     if 2 * len(named) < len(headings):  # or else ann_income would count
         named = {h for h in named if _n_name_words(h.title() if h.isalpha() else h)}
-    if len(named | found) >= max(2, len(alike) / 4, len(headings) / 20):
+    mostly_full_names = 2 * sum(_n_name_words(h) >= 2 for h in alike) > len(headings)
+    if len(named | found) >= max(1 if mostly_full_names else 2, len(alike) / 8, len(headings) / 20):
         return {*named, *alike}
     return found
 
