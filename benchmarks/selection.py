@@ -23,8 +23,8 @@ from ranking import seconds
 from sklearn.ensemble import RandomForestClassifier
 
 import gaintree as gt
-from gaintree.ranking.joint.bins import binned_table
-from gaintree.ranking.joint.scan import PairScanner
+from gaintree.count.binned.pairs import PairScanner
+from gaintree.count.binned.table import binned_table
 from gaintree.ranking.order import rank_examples
 from gaintree.ranking.selection.choose import select_examples
 from gaintree.table.memory import examples_of

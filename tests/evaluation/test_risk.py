@@ -118,7 +118,7 @@ def test_the_p_value_is_that_of_the_weighted_gain(rows, weights, gain, low, high
 def test_a_flag_that_nearly_gives_a_rare_class_away_is_a_possible_leak():
     y, flag, some = np.arange(2_000) < 100, np.arange(2_000) < 125, np.arange(2_000) < 600
     ranking = gt.rank({"flag": flag, "days": flag * np.linspace(1, 9, 2_000), "some": some}, y)
-    assert {c.name for c in ranking if c.note == "possible leak"} == {"flag", "days"}
+    assert {c.name for c in ranking if "possible leak" in c.note} == {"flag", "days"}
 
 
 def test_a_group_stays_in_one_fold():

@@ -86,3 +86,25 @@ def test_the_working_shows_the_test_that_was_passed_over():
     assert "wins by looking ahead" in text
     assert "differed" not in text
     assert json.loads(working.export("json"))["nodes"][0]["comparison"]["n_tried"] > 5
+
+
+@pytest.mark.parametrize("kind", ["bits", "numbers", "text", "quantity", "weights"])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_default_learns_a_noisy_exclusive_or_among_100_columns(seed, kind):
+    random = np.random.default_rng(seed)
+    x = random.random((2000, 100))
+    truth = (x[:, 17] > 0.5) != (x[:, 60] > 0.5)
+    x = {"numbers": x, "text": np.where(x > 0.5, "p", "q")}.get(kind, x.round())
+    y = truth ^ (random.random(2000) < 0.1)
+    y = y + random.normal(size=2000) / 9 if kind == "quantity" else y
+    weights = random.uniform(0.5, 2, 1000) if kind == "weights" else None
+    model = gt.train(x[:1000], y[:1000], weights=weights)
+    assert np.mean((model.predict(x[1000:]) > 0.5) == truth[1000:]) > 0.93
+
+
+def test_pairs_of_noise_still_give_one_leaf():
+    random = np.random.default_rng(0)
+    models = [
+        gt.train(random.integers(2, size=(1000, 100)), random.random(1000) < 0.5) for _ in range(40)
+    ]
+    assert sum(model.n_leaves == 1 for model in models) >= 37

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import gaintree as gt
-from gaintree.ranking.joint import scan
-from gaintree.ranking.joint.bins import binned_column, binned_table
+from gaintree.count.binned import pairs as scan
+from gaintree.count.binned.table import binned_column, binned_table
 from gaintree.schema import Attribute
 from tests.preparing import prepare
 from tests.ranking.tables import awkward, drawn, gain_of, letters, numbers

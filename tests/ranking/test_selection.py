@@ -6,9 +6,9 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import gaintree as gt
 from benchmarks.planted import PROBLEMS, planted
+from gaintree.count.binned.table import binned_table
 from gaintree.measures.chi_square import chi_square_deviate
 from gaintree.notices import watching
-from gaintree.ranking.joint.bins import binned_table
 from gaintree.ranking.selection.residuals import ResidualTests
 from tests.preparing import prepare
 from tests.ranking.tables import awkward, drawn, gain_of, letters, numbers

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from gaintree.arrays import Array
+from gaintree.count.binned.pairs import PairScanner
+from gaintree.count.binned.table import binned_table, column_of, joint_codes
 from gaintree.errors import UsageError
 from gaintree.explanation.node import explain_node
 from gaintree.explanation.where import known_name
 from gaintree.explanation.working import Detail, JointGain, Split, Together, Working
-from gaintree.ranking.joint.bins import binned_table, column_of, joint_codes
 from gaintree.ranking.joint.given import GivenColumns, rank_given
 from gaintree.ranking.joint.pairs import MOST_PAIRS, check_pairs, score_of_pairs
-from gaintree.ranking.joint.scan import PairScanner
 from gaintree.ranking.result import IDENTIFIER
 from gaintree.schema import Attribute
 from gaintree.table.examples import Examples

@@ -65,6 +65,21 @@ def prune_by_bits(pruning: Pruning) -> None:
         )
 
 
+def root_pays(pruning: Pruning) -> bool:
+    """Whether the first test alone shows that there is something to find."""
+    draft = pruning.draft
+    if not draft.nodes["n_children"][0]:
+        return False
+    first = int(draft.nodes["first_child"][0])
+    stump = Draft(
+        draft.nodes[[0, first, first + 1]], draft.counts[[0, first, first + 1]], draft.subsets
+    )
+    stump.nodes["first_child"][0] = 1
+    stump.make_leaves(np.array([1, 2]))
+    bits = bits_of(pruning := replace(pruning, draft=stump))
+    return bool(bits[0] - bits[1:].sum() > bits_to_name(pruning)[0] + PROOF_BITS)
+
+
 def error_price(options: Options, counts: Floats) -> float:
     """In bits. A small tree that looks ahead also pays for errors, so that its answers are right.
 

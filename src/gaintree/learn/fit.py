@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from gaintree.errors import DataError
 from gaintree.learn import prune
+from gaintree.learn.bits import root_pays
 from gaintree.learn.draft import Comparison, Values, as_classes
 from gaintree.learn.encode import distinct_values, encode, row_ranks
 from gaintree.learn.forest import BagsInMemory, grow_forest
@@ -15,6 +16,7 @@ from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
 from gaintree.learn.lookahead import Lookahead
 from gaintree.learn.options import Options
 from gaintree.learn.out_of_bag import OutOfBag
+from gaintree.learn.partners import best_partners
 from gaintree.learn.policy import policy_of, rooted, rules_for, settled
 from gaintree.learn.reduced_error import prune_on_rows
 from gaintree.limits import MAX_CLASSES, MAX_ROWS_IN_MEMORY
@@ -27,6 +29,7 @@ T = TypeVar("T")
 
 # From this many cells, one call to a kernel or to NumPy could keep Ctrl-C waiting.
 _LARGE = 5_000
+_GROWING = "Growing the tree"
 
 
 @dataclass(frozen=True)
@@ -82,26 +85,30 @@ def _check_size(examples: Examples) -> None:
 
 def _fit_tree(examples: Examples, options: Options, log: prune.Log) -> Growth:
     """Without a log, only the tree is kept."""
-    schema, counts = examples.schema, examples.class_counts()
+    pruning = _grown(examples, options)
+    may_pair = policy_of(options.algorithm).tries_pairs and pruning.rules.max_depth > 1
+    if may_pair and options.root is None and not root_pays(pruning):
+        partners = best_partners(examples, thread_count(options.n_jobs))
+        pruning = _grown(examples, options, partners) if partners else pruning
+    pruning.log = log
+    trees = finish(pruning, lru_cache(4)(partial(distinct_values, examples.features)))
+    progress(_GROWING, 1.0)
+    return Growth(options, trees[0], tuple(log or ()), trees[-1], pruning.draft.comparisons)
+
+
+def _grown(examples: Examples, options: Options, partners: Sequence[int] = ()) -> prune.Pruning:
+    schema, counts, weights = examples.schema, examples.class_counts(), examples.weights
     n_threads = thread_count(options.n_jobs)
     rules = rooted(rules_for(options, len(schema.attributes), counts.sum()), options, schema)
     encoding = encode(examples, counts.sum(), n_threads)
     needs_rows = options.prune and not policy_of(options.algorithm).streams
     rows = row_ranks(examples, encoding) if needs_rows else None
-
-    report = partial(progress, "Growing the tree")
-    if options.lookahead:
-        draft = Lookahead(encoding, examples.weights, counts, schema, options, rules).grow(report)
+    report, key = partial(progress, _GROWING), int(options.random_state or 0) % 2**32
+    if options.lookahead or partners:
+        draft = Lookahead(encoding, weights, counts, schema, options, rules).grow(report, partners)
     else:
-        key = int(options.random_state or 0) % 2**32
-        draft = grow(
-            encoding, examples.weights, counts, rules, key=key, n_threads=n_threads, report=report
-        )
-    del encoding
-    values = lru_cache(4)(partial(distinct_values, examples.features))
-    trees = finish(pruning := prune.Pruning(draft, schema, options, rules, log, rows), values)
-    report(1.0)
-    return Growth(options, trees[0], tuple(log or ()), trees[-1], pruning.draft.comparisons)
+        draft = grow(encoding, weights, counts, rules, key=key, n_threads=n_threads, report=report)
+    return prune.Pruning(draft, schema, options, rules, None, rows)
 
 
 def finish(pruning: prune.Pruning, values: Values) -> list[Tree]:

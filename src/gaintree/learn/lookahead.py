@@ -65,12 +65,9 @@ class Lookahead:
             if rules.of_quantity:  # a trial divides its rows' weights afresh
                 spare.weights = np.empty_like(spare.weights)
 
-    def grow(
-        self,
-        report: Callable[[float], None],
-        favoured: Sequence[int] = (),
-        least_share: float = LEAST_SHARE,
-    ) -> Draft:
+    def grow(self, report: Callable[[float], None], favoured: Sequence[int] = ()) -> Draft:
+        """Without the option, only the root looks ahead, for the sake of the `favoured` columns."""
+        least_share = LEAST_SHARE if self.options.lookahead else 1.0
         comparisons, total = {}, float(self.subtree.counts[0].sum())
         allowed = {0: self.options.max_leaf_nodes}
         while n_open := self.subtree.used[STACK]:

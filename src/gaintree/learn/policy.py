@@ -53,6 +53,7 @@ class Policy:
     pruning: tuple[Callable[[prune.Pruning], None], ...] = ()
     for_quantities: Mapping[str, Any] | None = None  # what differs for a numeric target, if it can
     for_estimators: tuple[str, ...] = ()  # more settings, which only its estimators offer
+    tries_pairs: bool = False  # of columns, where none tells anything alone
     streams: bool = True  # its pruning reads counts alone
     cautious: bool = False  # a table the size of a textbook's is too small for it
 
@@ -77,6 +78,7 @@ GAINTREE = Policy(
     shrink=bits.shrink,
     plain_tests=True,
     cautious=True,
+    tries_pairs=True,
     for_quantities={"defaults": {"min_samples_leaf": 4}, "rare_weight": 3.0},
     pruning=(
         prune.drop_weak_splits,

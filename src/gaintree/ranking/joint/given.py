@@ -6,17 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from gaintree.arrays import Array, Floats
-from gaintree.errors import DataError, UsageError, suggest
-from gaintree.measures.impurity import entropy
-from gaintree.notices import progress
-from gaintree.ranking.cuts import bin_count
-from gaintree.ranking.joint.bins import (
+from gaintree.count.binned.cuts import bin_count
+from gaintree.count.binned.table import (
     binned_column,
     check_joint,
     column_of,
     joint_codes,
     quarters_of,
 )
+from gaintree.errors import DataError, UsageError, suggest
+from gaintree.measures.impurity import entropy
+from gaintree.notices import progress
 from gaintree.ranking.joint.strata import ConditionalScores, Strata
 from gaintree.ranking.options import DEFAULTS, RankOptions
 from gaintree.ranking.order import ranked, with_repeats

@@ -8,14 +8,14 @@ import msgspec
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
+from gaintree.count.binned.pairs import PairScanner, weight_effect
+from gaintree.count.binned.table import BinnedTable, binned_table, quarters_of
 from gaintree.count.memory import Counter
 from gaintree.errors import DataError
 from gaintree.measures.chance import LEVEL
 from gaintree.measures.chi_square import chi_square_tail
 from gaintree.measures.impurity import entropy
 from gaintree.measures.ties import TIE
-from gaintree.ranking.joint.bins import BinnedTable, binned_table, quarters_of
-from gaintree.ranking.joint.scan import PairScanner, weight_effect
 from gaintree.ranking.joint.strata import Strata
 from gaintree.ranking.result import CHANCE, Scored
 from gaintree.ranking.scoring import Scores, score

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from gaintree.arrays import Bools, Floats, Ints
-from gaintree.ranking.joint.bins import BinnedColumn, binned_column, column_of, joint_codes
+from gaintree.count.binned.table import BinnedColumn, binned_column, column_of, joint_codes
 from gaintree.table.examples import Examples
 
 # A column repeats another that settles this share of its variation, by Goodman and Kruskal's tau,

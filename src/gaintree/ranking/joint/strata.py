@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
+from gaintree.count.binned.pairs import weight_effect
 from gaintree.errors import DataError
 from gaintree.limits import MAX_STRATA
 from gaintree.measures.chance import adjusted, as_chi_square, log_chance
@@ -20,7 +21,6 @@ from gaintree.measures.impurity import entropy, error, n_log_n, ratio
 from gaintree.measures.shuffling import shuffled_gain
 from gaintree.measures.splits import Splits
 from gaintree.measures.uneven import design_effect, uneven_expected_gain
-from gaintree.ranking.joint.scan import weight_effect
 from gaintree.table.examples import Examples
 from gaintree.threads import checkpoint
 

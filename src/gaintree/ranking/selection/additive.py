@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gaintree.arrays import Array, Floats
+from gaintree.count.binned.pairs import weight_effect
+from gaintree.count.binned.table import BinnedTable
 from gaintree.measures.impurity import ratio
-from gaintree.ranking.joint.bins import BinnedTable
-from gaintree.ranking.joint.scan import weight_effect
 from gaintree.ranking.selection import kernels
 from gaintree.ranking.selection.effects import Effect, Lookup, lookup_of
 from gaintree.threads import checkpoint

@@ -8,11 +8,11 @@ from numbers import Integral
 import numpy as np
 
 from gaintree.arrays import Floats
+from gaintree.count.binned.pairs import PairScanner
+from gaintree.count.binned.table import BinnedTable, binned_table, quarters_of
 from gaintree.errors import DataError, UsageError
 from gaintree.limits import MAX_SELECTION_RESIDUALS
 from gaintree.measures.impurity import entropy
-from gaintree.ranking.joint.bins import BinnedTable, binned_table, quarters_of
-from gaintree.ranking.joint.scan import PairScanner
 from gaintree.ranking.selection.effects import Effect, Form
 from gaintree.ranking.selection.result import MOST_SEARCHED, ChosenColumn, SelectedColumns
 from gaintree.ranking.selection.search import Stepwise

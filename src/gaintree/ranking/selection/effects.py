@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.arrays import Floats, Ints
-from gaintree.ranking.joint.bins import BinnedTable, binned_column, column_of, joint_codes
+from gaintree.count.binned.table import BinnedTable, binned_column, column_of, joint_codes
 
 _SMOOTH_BINS = 256  # so narrow that a line through them is a line through the rows
 _QUANTILES = 4_096

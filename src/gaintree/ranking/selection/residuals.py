@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
+from gaintree.count.binned.table import BinnedTable
 from gaintree.measures.chance import as_chi_square
 from gaintree.measures.chi_square import chi_square_deviate
-from gaintree.ranking.joint.bins import BinnedTable
 from gaintree.ranking.selection import kernels
 from gaintree.ranking.selection.effects import Form, curves
 from gaintree.threads import thread_map

@@ -7,8 +7,8 @@ columns away from all of them finds the parts. That needs many fits, so it is do
 import numpy as np
 
 from gaintree.arrays import Ints
+from gaintree.count.binned.table import BinnedTable
 from gaintree.measures.chi_square import chi_square_deviate
-from gaintree.ranking.joint.bins import BinnedTable
 from gaintree.ranking.selection.additive import AdditiveModel, Fit
 from gaintree.ranking.selection.effects import Effect, Form
 

@@ -14,10 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.arrays import Floats, Ints
+from gaintree.count.binned.pairs import ScannedPairs
+from gaintree.count.binned.table import BinnedTable
 from gaintree.measures.chi_square import chi_square_deviate
 from gaintree.notices import progress
-from gaintree.ranking.joint.bins import BinnedTable
-from gaintree.ranking.joint.scan import ScannedPairs
 from gaintree.ranking.selection.additive import AdditiveModel, Fit
 from gaintree.ranking.selection.effects import Effect, Form
 from gaintree.ranking.selection.residuals import Evidence, ResidualTests, Whitened

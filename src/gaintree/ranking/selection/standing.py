@@ -3,7 +3,7 @@
 import numpy as np
 
 from gaintree.arrays import Floats, Ints
-from gaintree.ranking.joint.bins import BinnedTable
+from gaintree.count.binned.table import BinnedTable
 from gaintree.ranking.joint.repeats import Sample, is_repeat
 from gaintree.ranking.selection import kernels
 from gaintree.ranking.selection.search import Stepwise

@@ -7,11 +7,11 @@ from functools import cache, cached_property
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
+from gaintree.count.binned.cuts import bin_count, cuts_by_size
+from gaintree.count.binned.kernels import find_bins
 from gaintree.errors import DataError, UsageError
 from gaintree.limits import MAX_JOINT_SPARSE_CELLS
 from gaintree.notices import progress
-from gaintree.ranking.cuts import bin_count, cuts_by_size
-from gaintree.ranking.joint.kernels import find_bins
 from gaintree.schema import BLANK_CODE, Attribute
 from gaintree.table.examples import Examples
 from gaintree.table.table import SparseColumns, Table, is_blank

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
+from gaintree.count.binned import kernels
+from gaintree.count.binned.kernels import WORDS_AT_ONCE, BitSets, SizeTables, Tiles, WeightedRows
+from gaintree.count.binned.table import BinnedTable
 from gaintree.measures.impurity import entropy, n_log_n
 from gaintree.measures.shuffling import Margins, shuffled_gain
 from gaintree.measures.uneven import design_effect
 from gaintree.notices import progress
-from gaintree.ranking.joint import kernels
-from gaintree.ranking.joint.bins import BinnedTable
-from gaintree.ranking.joint.kernels import WORDS_AT_ONCE, BitSets, SizeTables, Tiles, WeightedRows
 from gaintree.table.examples import Examples
 from gaintree.threads import thread_map
 
