@@ -46,7 +46,7 @@ class Segments(Tabular, Segmentation):
 
 @public(
     max_segments="The most groups.",
-    min_size="The fewest rows in a group or, below 1, the least share. None is 1% and at least 30 "
+    min_size="The fewest rows in a group or, below 1, the least share. None is 2% and at least 30 "
     "rows, or a tenth of a table of under 300.",
     positive="The class whose rate is shown. None is the rarer of two or, with more classes, each "
     "group's commonest.",

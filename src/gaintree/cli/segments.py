@@ -49,7 +49,7 @@ def segments(
     max_segments
         The most groups.
     min_size
-        The fewest rows in a group or, below 1, the least share. Without it, 1% and at least 30.
+        The fewest rows in a group or, below 1, the least share. Without it, 2% and at least 30.
     positive
         The class whose rate is shown. Without it, the rarer of two, or each group's commonest.
     digits

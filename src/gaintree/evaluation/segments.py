@@ -35,7 +35,7 @@ from gaintree.table.weights import are_whole
 MAX_SEGMENTS = 8
 EVERY_ROW = "every row"
 _PARTS = 3  # of which one is held out
-_LEAST_ROWS, _LEAST_SHARE = 30, 0.01  # in a segment, unless the user says
+_LEAST_ROWS, _LEAST_SHARE = 30, 0.02  # in a segment: smaller ones too often lead by luck
 
 
 class Segment(NamedTuple):
