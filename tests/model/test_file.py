@@ -94,6 +94,15 @@ def test_files_of_version_1_keep_opening(algorithm):
     np.testing.assert_allclose(model.predict_proba(folder / "rows.csv"), expected, atol=1e-12)
 
 
+@pytest.mark.parametrize("name", ["costs", "c45", "forest", "quantity", "quantity_forest"])
+def test_files_of_version_2_keep_opening(name):
+    """They were learned from the bundled penguins, with an ordered column and one of 0 and 1."""
+    folder = DATA / "models" / "2"
+    model, rows = gt.load(folder / f"{name}.json"), folder / "rows.csv"
+    expected = json.loads((folder / "answers.json").read_text())[name]
+    assert [model.predict(rows).tolist(), model.answers(rows).tolist()] == expected
+
+
 def test_many_classes_do_not_swell_the_file():
     draw = np.random.default_rng(0)
     model = train(draw.random((600, 3)), draw.integers(100, size=600), "forest")
