@@ -83,7 +83,7 @@ def _about_notes(ranking: RankedColumns, tested: Sequence[ColumnScore]) -> Itera
     if any(BLANKS in note for note in marks) and ranking.options.blanks != "separate":
         yield "Only adjusted gain and p count a blank as a value."
     if any(column.repeats is not None for column in tested):
-        yield "A repeat adds little to the column that it repeats. The select command skips it."
+        yield "A repeat all but follows from the other column. Use select to skip needless ones."
     if any(column.cuts and column.adjusted_gain > column.gain + _VISIBLE for column in tested):
         yield "Adjusted gain uses several bins of a number, so it can be above the gain."
 

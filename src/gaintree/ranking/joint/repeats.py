@@ -18,7 +18,7 @@ _SUSPECT_SETTLED, _SUSPECT_CORRELATED = 0.6, 0.9
 _MOST_SUSPECTS = 3
 
 
-class Sample:
+class RowSample:
     """A few rows of some columns, in which a repeat is quick to suspect."""
 
     def __init__(self, columns: Sequence[BinnedColumn], codes: Ints) -> None:
@@ -62,9 +62,9 @@ def repeats(examples: Examples, columns: Sequence[int]) -> dict[int, int]:
     def whole(j: int) -> BinnedColumn:
         return binned_column(*column_of(examples.features, j), examples.copies)
 
-    rows, cells = Sample.rows_of(examples), (column_of(examples.features, j) for j in columns)
+    rows, cells = RowSample.rows_of(examples), (column_of(examples.features, j) for j in columns)
     few = [binned_column(attribute, column[rows], None) for attribute, column in cells]
-    sample = Sample(few, np.stack([column.codes for column in few]))
+    sample = RowSample(few, np.stack([column.codes for column in few]))
     found: dict[int, int] = {}
     n_tries = np.zeros(len(columns), np.intp)
     for place, original in enumerate(columns):

@@ -30,7 +30,7 @@ _PLAUSIBLE = 0.02  # the p-value that is enough where no new column is at stake
 _LEAST_SHARE = 2e-4  # of the entropy: in a huge table, less is more likely a flaw of the model
 _SECURE, _KEPT = 2, 0.9  # times the bar for staying, and the share of its first coefficients
 _MOST_TRIES = 4  # at one stage, before it is given up
-_STRONG_PAIRS = 12
+_STRONG_PAIRS = 12  # of the scan's, which compete with single columns at each step
 _MOST_GROUPS = 24  # among columns that are chosen already
 _GROUP_WORK = 150_000_000  # groups times residuals, for one kind of group
 
@@ -48,6 +48,8 @@ class Improvement(NamedTuple):
 
 
 class Stepwise:
+    """`bars` are the deviates that each column needs to get in, and `fit` is the model so far."""
+
     def __init__(self, table: BinnedTable, scanned: ScannedPairs, n_threads: int = 1) -> None:
         self.model, self.tests = AdditiveModel(table), ResidualTests(table, n_threads)
         self._table, self._scanned = table, scanned
@@ -75,7 +77,7 @@ class Stepwise:
             if self._refine() or (not is_full and self._add_next()):
                 continue
             self._move_to(self.model.fit(self.fit.effects, self.fit, roughly=False))
-            if self._add_groups(is_full, 2):
+            if (not is_full and self._add_hinted()) or self._add_groups(is_full, 2):
                 continue
             if (pruned := self._pruned(self.fit)) is not self.fit:
                 self._dropped |= set(self.fit.columns) - set(pruned.columns)
@@ -95,13 +97,11 @@ class Stepwise:
         """Give a chosen column another form, so that no copy of it gets in for what it lacks."""
         chosen = np.array(self.fit.columns, np.intp)
         bar = _bar(_PLAUSIBLE)
-        return any(
-            self._add(effect, bar) for effect in self._promising(chosen, bar, bar)[:_MOST_TRIES]
-        )
+        return any(self._add(effect, bar) for effect in self._promising(chosen, bar)[:_MOST_TRIES])
 
     def _add_next(self) -> bool:
         """The best column, unless a pair that the scan found does much better."""
-        free = np.delete(np.arange(len(self.bars)), [*self.fit.columns, *self._dropped])
+        free = self._free()
         deviates, bars = self._forms.deviate[:, free], self.bars[free]
         best = max(float(deviates.max(initial=0)), 0)
         pairs = self._open(self._strong_pairs)[:_STRONG_PAIRS]
@@ -111,30 +111,30 @@ class Stepwise:
             ahead = ahead[np.argsort(-of_pairs[ahead], kind="stable")]
             if any(self._add_group(pair, self._scanned.n_pairs) for pair in pairs[ahead]):
                 return True
-        # The residuals understate a column that is like the chosen ones. A curve has so few degrees
-        # of freedom that the loss can be trusted alone, so a hint is enough to try one.
-        is_curve = np.arange(len(Form))[:, None] <= Form.BEND
-        needed = np.where(is_curve & (not self._table.examples.is_uneven), _bar(_PLAUSIBLE), bars)
-        hopeful = self._promising(free, needed, bars)
+        hopeful = self._promising(free, bars)
         # For a strong first column, or among several classes, the residuals can give another order
         # than the bits do. Where fits are cheap, the loss decides.
         if self.model.is_small and (self.fit.residuals.shape[1] > 1 or not self.fit.effects):
             hopeful = sorted(hopeful, key=lambda e: -round(self._tried(e)[1].worth, 2))
-        return any(self._add(effect, self._needed(effect)) for effect in hopeful[:_MOST_TRIES])
+        return any(self._add(effect, self._staying) for effect in hopeful[:_MOST_TRIES])
 
-    def _needed(self, effect: Effect) -> float:
-        is_curve = effect.form <= Form.BEND
-        return float(self.bars[effect.columns[0]]) if is_curve else self._staying
+    def _add_hinted(self) -> bool:
+        """The residuals understate a column that is like the chosen ones, so try any curve that
+        they hint at. With one degree of freedom, a settled fit's loss can be trusted alone."""
+        if self._table.examples.is_uneven:
+            return False
+        needed = np.where(np.arange(len(Form))[:, None] <= Form.BEND, _bar(_PLAUSIBLE), np.inf)
+        hinted = self._promising(self._free(), needed)[:_MOST_TRIES]
+        return any(self._add(effect, self.bars[effect.columns[0]]) for effect in hinted)
 
-    def _promising(
-        self, columns: Ints, needed: Floats | float, sure: Floats | float
-    ) -> list[Effect]:
-        """The best few untried forms whose deviates are as `needed`. Those that are `sure` lead."""
-        deviates, merits = self._forms.deviate[:, columns], self._forms.merit[:, columns]
-        passes = (deviates > needed).T
-        places, is_sure = np.argwhere(passes), (deviates > sure).T[passes]
-        best = np.where(is_sure, merits.T[passes], deviates.T[passes])
-        order = np.lexsort((-best.round(6), ~is_sure))
+    def _free(self) -> Ints:
+        return np.delete(np.arange(len(self.bars)), [*self.fit.columns, *self._dropped])
+
+    def _promising(self, columns: Ints, needed: Floats | float) -> list[Effect]:
+        """The best few untried forms whose deviates are as `needed`."""
+        passes = (self._forms.deviate[:, columns] > needed).T
+        places, merits = np.argwhere(passes), self._forms.merit[:, columns].T[passes]
+        order = np.argsort(-merits.round(6), kind="stable")
         effects = (Effect((int(columns[j]),), Form(form)) for j, form in places[order])
         untried = (e for e in effects if e not in self._failed and e not in self.fit.coefficients)
         return list(islice(untried, 2 * _MOST_TRIES))

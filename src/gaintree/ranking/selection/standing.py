@@ -4,7 +4,7 @@ import numpy as np
 
 from gaintree.arrays import Floats, Ints
 from gaintree.count.binned.table import BinnedTable
-from gaintree.ranking.joint.repeats import Sample, is_repeat
+from gaintree.ranking.joint.repeats import RowSample, is_repeat
 from gaintree.ranking.selection import kernels
 from gaintree.ranking.selection.search import Stepwise
 
@@ -16,8 +16,8 @@ class Originals:
 
     def __init__(self, table: BinnedTable) -> None:
         self._table, self._found = table, dict[int, list[int]]()
-        rows = Sample.rows_of(table.examples)
-        self._sample = Sample(table.columns, table.codes[:, rows])
+        rows = RowSample.rows_of(table.examples)
+        self._sample = RowSample(table.columns, table.codes[:, rows])
 
     def repeats_of(self, column: int) -> list[int]:
         if column not in self._found:
