@@ -96,7 +96,10 @@ def _dealt(examples: Examples, n_folds: int, seed: int) -> Iterator[Floats]:
 def _cards(examples: Examples) -> Ints:
     copies = examples.row_copies
     if not are_whole(copies) or copies.sum() >= 2**62:
-        raise DataError("Rows can be held out only if the copies are whole numbers. Give --test.")
+        raise DataError(
+            "Rows can be held out only if the copies are whole numbers. "
+            "For shares, use train, or evaluate with --test."
+        )
     return copies.astype(np.int64)
 
 

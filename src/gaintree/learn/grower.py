@@ -99,12 +99,15 @@ class Grower:
         self.data, self.target, self.weights = data, target, weights
         self.counter, self.router = new_counter(data, n_classes), new_router(data)
         self.search = new_search(data.columns, n_classes, 2 * len(data.codes) + n_classes)
+        self._last_used: Ints | None = None
 
     def advance(
         self, subtree: Subtree, rules: Rules, budget: int = _TURN, test: Test | None = None
     ) -> Subtree:
         """Take one turn, or with a `budget` of 1, one node. The top node takes any `test`."""
         checkpoint()
+        if subtree.used is not self._last_used:  # another subtree numbers its nodes afresh
+            self._last_used, self.counter.kept_for[:] = subtree.used, -1
         given, node = -1, subtree.stack["node"][subtree.used[STACK] - 1]
         if test is not None:
             given, self.search.offers[0] = 0, test.offer

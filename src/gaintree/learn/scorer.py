@@ -10,9 +10,10 @@ from gaintree.arrays import Array, Floats, Ints
 from gaintree.count.counts import ColumnCounts
 from gaintree.learn.draft import as_classes
 from gaintree.learn.encode import describe_columns
+from gaintree.learn.kernels.choice import average_gain, gate, price, score_counts
 from gaintree.learn.kernels.criterion import ENTROPY
 from gaintree.learn.kernels.cuts import find_cut, list_remainders
-from gaintree.learn.kernels.offers import average_gain, gate, price, reason_to_stop, score_counts
+from gaintree.learn.kernels.offers import reason_to_stop
 from gaintree.learn.kernels.records import COLUMN, new_search
 from gaintree.learn.kernels.tallies import pack
 from gaintree.learn.options import Options

@@ -21,6 +21,7 @@ from gaintree.model.kernels.walk import (
 from gaintree.model.tree import (
     LEAF,
     MISSING,
+    MULTIWAY,
     SUBSET,
     THRESHOLD,
     Forest,
@@ -72,12 +73,14 @@ class Walker:
 
         n_listed = np.concatenate([np.diff(tree.subset_start) for tree in trees])
         subsets = joined("subset_code").astype(np.int64) * 2 + joined("subset_branch")
-        self.routes = Routes(nodes, np.append(0, np.cumsum(n_listed)), subsets)
+        self.routes = Routes(nodes, np.append(0, np.cumsum(n_listed)), subsets, False)
         if len(subsets):
             self._fill_masks(np.flatnonzero(test == SUBSET), blank_branch)
+        is_plain = nodes["test"].max() < MULTIWAY and ((blank_branch >= 0) | (test == LEAF)).all()
+        self.routes = self.routes._replace(is_plain=bool(is_plain))
 
     def _fill_masks(self, at: Ints, blank_branch: Ints) -> None:
-        nodes, starts, subsets = self.routes
+        nodes, starts, subsets, _ = self.routes
         is_long = np.array([len(self.attributes[j].values) > MASK_BITS for j in self.used])
         nodes["test"][at[is_long[nodes["column"][at]]]] = LONG_SUBSET
         bits = 1 << np.minimum(subsets >> 1, MASK_BITS - 1)

@@ -29,6 +29,7 @@ from gaintree.learn.kernels.tallies import (
     weight_of,
 )
 
+_TALLIES_A_BIN = 4  # with fewer, counting a node is quicker than keeping its histogram
 _FEW_COLUMNS = 4  # up to this many, a pass for each is quicker than one for all
 
 
@@ -44,6 +45,8 @@ class CountRoom(NamedTuple):
     tallies: Int64s  # one column's tallies, where they are not a slice of the list
     weights: Float64s
     by_class: Matrix[Float64s]  # (2, classes)
+    kept: Matrix[Float64s]  # histograms of large open nodes, by their places on the stack
+    kept_for: Int64s  # their nodes, or -1
 
 
 def new_counter(data: Encoded, n_classes: int) -> CountRoom:
@@ -54,8 +57,11 @@ def new_counter(data: Encoded, n_classes: int) -> CountRoom:
     slots, bins = np.empty((2, data.codes.shape[1]), np.uint32)
     tallies, weights = np.empty(n_tallies, np.int64), np.empty(n_tallies)
     histogram, by_class = np.empty(n_bins), np.empty((2, n_classes))
+    # A node's place is at most the number of times that its rows were halved.
+    n_kept = (len(data.codes) * len(slots) // (_TALLIES_A_BIN * max(n_bins, 1))).bit_length() + 1
+    kept = np.empty((n_kept, n_bins)), np.full(n_kept, -1)
     return CountRoom(
-        live, list_start, list_stop, slots, bins, histogram, tallies, weights, by_class
+        live, list_start, list_stop, slots, bins, histogram, tallies, weights, by_class, *kept
     )
 
 
@@ -129,6 +135,35 @@ def fill_histogram(
             of_class = histogram[class_of(tally) :]
             for i in range(n_counted):
                 of_class[bins[i] + codes[slots[i]] * stride] += weight
+
+
+@kernel
+def keep_histograms(
+    n_larger: int,
+    smaller: Ints,
+    wanted: Ints,
+    place: int,
+    n_classes: int,
+    data: Encoded,
+    counter: CountRoom,
+) -> bool:
+    """From a node's histogram, keep those of its two children, by counting only the smaller.
+
+    The rows must have no weights, so that the difference is exact.
+    """
+    is_worth_it = n_larger * len(counter.slots) > _TALLIES_A_BIN * len(counter.histogram)
+    if not is_worth_it or place + 1 >= len(counter.kept_for):
+        return False
+    of_larger, of_smaller, histogram = (
+        counter.kept[place],
+        counter.kept[place + 1],
+        counter.histogram,
+    )
+    copy(histogram, of_larger)
+    fill_histogram(smaller, counter.weights[:0], wanted, n_classes, data, counter)
+    for i in range(len(histogram)):
+        of_larger[i], of_smaller[i] = of_larger[i] - histogram[i], histogram[i]
+    return True
 
 
 @kernel

@@ -16,18 +16,20 @@ from gaintree.engine.types import (
     Matrix,
     Writable,
 )
+from gaintree.learn.kernels.choice import choose, price
 from gaintree.learn.kernels.count import (
     CountRoom,
     add_zero_columns,
     fill_histogram,
     find_columns,
+    keep_histograms,
     most_gained,
     tallies_of_histogram,
     tallies_with_zeros,
 )
 from gaintree.learn.kernels.criterion import greatest_surprise
 from gaintree.learn.kernels.draws import draw, mix
-from gaintree.learn.kernels.offers import SPLITS, choose, make_offer, price, reason_to_stop
+from gaintree.learn.kernels.offers import SPLITS, make_offer, reason_to_stop
 from gaintree.learn.kernels.partition import (
     Router,
     is_two_way,
@@ -42,7 +44,15 @@ from gaintree.learn.kernels.partition import (
 )
 from gaintree.learn.kernels.quantities import UNIT, Quantities, divide
 from gaintree.learn.kernels.records import OPEN, SPENT_BITS, Encoded, NodeRecords, Rules, Search
-from gaintree.learn.kernels.tallies import add_up, clear, rank_of, row_of, total_of, whole_weight
+from gaintree.learn.kernels.tallies import (
+    add_up,
+    clear,
+    copy,
+    rank_of,
+    row_of,
+    total_of,
+    whole_weight,
+)
 from gaintree.model.tree import LEAF, MULTIWAY, SHARED, STOPS
 
 # Places in Subtree.used and Subtree.needed.
@@ -91,6 +101,7 @@ def grow_nodes(
         for i in range(len(shared)):
             weights[row_of(rows[i])] = shared[i]
 
+        is_counted = given < 0 and not (len(weights) or rules.n_drawn or len(data.n_stored))
         if given < 0:
             winner = _find_split(weights, data, rules, subtree, counter, search)
         else:
@@ -119,7 +130,10 @@ def grow_nodes(
         if not _has_room(top, test, n_filled, subtree, router):
             return False
         _record(test, subset, subtree.nodes[top["node"]], subtree)
+        place = used[STACK] - 1
         _open_children(top, test, n_filled, target, weights, rules, subtree, router)
+        if is_counted and is_two_way(test) and n_filled == 2 and used[STACK] > place:
+            _keep_counts(rows, listed, place, data, subtree, counter, router)
     return True
 
 
@@ -157,6 +171,29 @@ def list_values(
             n_values += 1
         sizes[n_values - 1] += whole_weight(tally, own_weights)
     return n_values
+
+
+@kernel
+def _keep_counts(
+    rows: Ints,
+    listed: Ints,
+    place: int,
+    data: Encoded,
+    subtree: Subtree,
+    counter: CountRoom,
+    router: Router,
+) -> None:
+    """For the two children of the node that was just split, which stood at `place`."""
+    larger, first_child, spent = (
+        router.order[0],
+        subtree.used[NODES] - 2,
+        subtree.stack[place]["spent"],
+    )
+    n_larger, live = router.n_rows[larger], find_columns(listed, len(rows), spent, data, counter)
+    smaller, n_classes = rows[n_larger:], subtree.counts.shape[1]
+    if keep_histograms(n_larger, smaller, counter.live[:live], place, n_classes, data, counter):
+        counter.kept_for[place] = first_child + larger
+        counter.kept_for[place + 1] = first_child + 1 - larger
 
 
 @kernel
@@ -198,7 +235,8 @@ def _find_split(
     search: Search,
 ) -> int:
     """The top node's winner among `search.offers`, or -1. A forest draws again if it has none."""
-    top, (rows, listed) = subtree.stack[subtree.used[STACK] - 1], _slices(subtree)
+    place = subtree.used[STACK] - 1
+    top, (rows, listed) = subtree.stack[place], _slices(subtree)
     total = subtree.counts[top["node"]]
     search.unit[0] = subtree.moments[top["node"], UNIT] if rules.of_quantity else 1.0
     if len(rows) < rules.min_split:
@@ -213,7 +251,10 @@ def _find_split(
         stop = min(start + rules.n_drawn, len(live)) if rules.n_drawn else len(live)
         if rules.n_drawn:
             draw(live, start, stop, top["key"])
-        fill_histogram(rows, weights, live[start:stop], len(total), data, counter)
+        if place < len(counter.kept_for) and counter.kept_for[place] == top["node"]:
+            copy(counter.kept[place], counter.histogram)
+        else:
+            fill_histogram(rows, weights, live[start:stop], len(total), data, counter)
         rival = rules.near_best * price(total, rules)
         for i in range(stop - start):
             j, offer = live[start + i], search.offers[i]

@@ -9,7 +9,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from gaintree.arrays import Array, Floats, Ints
+from gaintree.arrays import Array, Floats, Ints, Record
 from gaintree.engine import entry, kernel
 from gaintree.engine.types import (
     Float64s,
@@ -44,6 +44,7 @@ class Routes(NamedTuple):
     nodes: Annotated[Array, ROUTE]
     subset_start: Int64s
     subsets: Int64s  # 2 * code + branch
+    is_plain: bool  # each test is a threshold or a mask, with a branch for blanks
 
 
 class SparseRows(NamedTuple):
@@ -53,16 +54,24 @@ class SparseRows(NamedTuple):
 
 
 @kernel
+def _step_two_ways(node: Record, cell: float) -> np.uint32:
+    """Thresholds, masks and blanks in one, with no jump to mispredict.
+
+    Adding 2**52 leaves a code in a double's lowest bits, and is safe for any number.
+    """
+    code = np.float64(cell + 2.0**52).view(np.int64) & MASK_BITS
+    child = np.uint32(node["child"] + ((cell > node["threshold"]) | (node["mask"] >> code) & 1))
+    return np.uint32(child ^ ((child ^ node["on_blank"]) & -np.int64(math.isnan(cell))))
+
+
+@kernel
 def step(routes: Routes, at: int, cell: float) -> int:
     """The node that a value goes to from node `at`, which is `at` if it goes nowhere."""
     node = routes.nodes[at]
+    if node["test"] < MULTIWAY:
+        return int(_step_two_ways(node, cell))
     if math.isnan(cell):
         return int(node["on_blank"])
-    if node["test"] < MULTIWAY:
-        # Thresholds and masks in one, with no jump to mispredict. Adding 2**52 leaves a code
-        # in a double's lowest bits, and is safe for any number.
-        code = np.float64(cell + 2.0**52).view(np.int64) & MASK_BITS
-        return int(node["child"] + ((cell > node["threshold"]) | (node["mask"] >> code) & 1))
     if node["test"] == MULTIWAY:
         return int(node["child"] + int(cell)) if cell >= 0 else at
     low, high = routes.subset_start[at], routes.subset_start[at + 1]
@@ -85,10 +94,15 @@ def _walk(routes: Routes, root: int, cells: Floats, rows: range, ends: Array, ro
     """Rows step in turn, so that none waits for memory. Unsigned indices need no sign test."""
     nodes, moving, moved = routes.nodes, room[0], room[1]
     for i, row in enumerate(rows):
-        ends[row], moving[i] = root, row
+        ends[row], moving[i], moved[i] = root, row, True
     n_moving = len(rows) if nodes[root]["test"] != LEAF else 0
     while n_moving:
         for _ in range(_STRIDE):
+            if routes.is_plain:
+                for row in moving[:n_moving]:
+                    node = nodes[ends[row]]
+                    ends[row] = _step_two_ways(node, cells[node["column"], row])
+                continue
             for i in range(n_moving):
                 row = moving[i]
                 at = ends[row]
