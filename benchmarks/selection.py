@@ -45,7 +45,7 @@ def head(*cells):
 
 
 def on_planted(first_seed="1000"):
-    head("Problem", "Exact", "With a noise column", "GainSelector() exact")
+    head("Problem", "Exact", "With a noise column", "`rank` exact")
     totals = []
     for name in PROBLEMS:
         runs = []
