@@ -14,6 +14,7 @@ from gaintree.read.raw import Column, RawTable
 from gaintree.schema import Attribute
 from gaintree.table.identifiers import MIN_ROWS
 from gaintree.table.table import is_blank
+from gaintree.table.thresholds import roundest
 
 _CLASS_NAMES = ("class", "classification", "label", "target")
 _FEW, _SOME = 10, 20  # different numbers
@@ -112,13 +113,17 @@ def as_quantities(column: Column) -> Floats:
 
 
 def quarters(name: str, values: Array, rows: Array) -> tuple[Attribute, Floats]:
-    """Four classes of about equal rows, and the highest value of each but the last.
+    """Four classes of about equal rows, and the upper edge of each but the last.
 
     Two would miss an effect on the spread, and eight would lose power.
     """
     below = np.cumsum(rows)[:-1]
     nearest = [np.abs(below - rows.sum() * q / 4).argmin() for q in (1, 2, 3) if len(below)]
-    edges, number = np.unique(values[nearest]).astype(np.float64), Attribute(name, "numeric")
+    at, number = np.unique(np.array(nearest, np.intp)), Attribute(name, "numeric")
+    low, high = (values[at + step].astype(np.float64) for step in (0, 1))
+    # Any number in the gap parts the same rows, and the shorter one reads better.
+    ends = zip(low, roundest(low, high), strict=True)
+    edges = np.array([min(pair, key=lambda edge: len(number.format(edge))) for pair in ends])
     labels = [f"up to {number.format(edge)}" for edge in edges]
     labels.append(f"above {number.format(edges[-1])}" if len(edges) else number.format(values[0]))
     return Attribute(name, "nominal", tuple(labels), declared=True, ordered=True), edges
