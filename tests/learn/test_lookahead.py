@@ -60,7 +60,7 @@ def test_rows_reach_the_leaves_that_counted_them(seed, limit, monkeypatch):
         assert tree.weight.min() >= 3 - 1e-9
     assert growth.tree.depth <= limit.get("max_depth", 300)
     assert growth.tree.n_leaves <= limit.get("max_leaf_nodes", 300)
-    assert all(c.chosen > c.greedy for c in growth.comparisons.values())
+    assert all(c.chosen > c.greedy for c in growth.detours.values())
 
 
 def test_threads_and_the_order_of_rows_change_nothing(monkeypatch):
@@ -85,7 +85,7 @@ def test_the_working_shows_the_test_that_was_passed_over():
     assert chosen > 2000 > greedy > 200
     assert "wins by looking ahead" in text
     assert "differed" not in text
-    assert json.loads(working.export("json"))["nodes"][0]["comparison"]["n_tried"] > 5
+    assert json.loads(working.export("json"))["nodes"][0]["detour"]["n_tried"] > 5
 
 
 @pytest.mark.parametrize("kind", ["bits", "numbers", "text", "quantity", "weights"])

@@ -39,3 +39,11 @@ def test_a_weak_column_comes_above_noise(effect):
         )
         firsts.append(ranking[0].name)
     assert firsts.count("x7") >= 17
+
+
+def test_a_column_made_from_the_target_is_a_possible_leak():
+    random = np.random.default_rng(0)
+    wage = random.lognormal(size=2000)
+    columns = {"log_wage": np.log(wage), "age": random.random(2000)}
+    assert "possible leak" in gt.rank(columns, wage)["log_wage"].note
+    assert "log_wage all but gives the target away" in str(gt.select(columns, wage))

@@ -127,7 +127,7 @@ def _measure(rules: Rules) -> WorkedMeasure:
 class _Replay:
     def __init__(self, examples: Examples, growth: Growth, detail: Detail) -> None:
         self.examples, self.detail = examples, detail
-        self.grown, self.comparisons = growth.grown, growth.comparisons
+        self.grown, self.detours = growth.grown, growth.detours
         self.scorer = Scorer(examples.schema, growth.options, float(examples.class_counts().sum()))
         self.learner = Learner(
             growth.options,
@@ -135,7 +135,7 @@ class _Replay:
             self.grown,
             growth.tree,
             growth.verdicts,
-            looks_ahead=bool(growth.options.lookahead or growth.comparisons),
+            looks_ahead=bool(growth.options.lookahead or growth.detours),
         )
         self.walker, self.by = Walker([self.grown]), _measure(self.scorer.rules)
         sizes = [level.stop - level.start for level in self.grown.levels]
@@ -257,7 +257,7 @@ class _Replay:
             n_unaveraged=0 if many.all() else int(many.sum()),
             grown=self._clause(children[0]) if children else None,
             agrees=self._agrees(explained.node, decision, benches),
-            comparison=self.comparisons.get(explained.node),
+            detour=self.detours.get(explained.node),
             children=tuple(self._children(explained.node)),
             n_children=len(children),
         )

@@ -20,7 +20,7 @@ _DUST = 1e-13  # of an impurity
 
 
 @dataclass(frozen=True, eq=False)
-class Quantities:
+class QuantityRows:
     """A numeric target in some rows."""
 
     values: Floats
@@ -36,8 +36,8 @@ class Quantities:
         rows = zip(self.values.tolist(), self.weights.tolist(), strict=True) if is_few else ()
         return Moments(self.whole.mean.item(), self.whole.variance.item(), tuple(rows))
 
-    def take(self, rows: Ints) -> "Quantities":
-        return Quantities(self.values[rows], self.weights[rows])
+    def take(self, rows: Ints) -> "QuantityRows":
+        return QuantityRows(self.values[rows], self.weights[rows])
 
     @cached_property
     def divided(self) -> tuple[Floats, float]:
@@ -56,7 +56,7 @@ def impurity_of(variance: Floats | float, name: ImpurityName) -> Floats:
 class QuantityBench(Workbench):
     """`column` counts the rows as one class."""
 
-    target: Quantities
+    target: QuantityRows
     value: Ints  # (rows,) the place of each one's value in `column`; the next one for a blank
 
     def divided(self) -> ColumnCounts:
@@ -122,7 +122,7 @@ class QuantityBench(Workbench):
         return fall * (known / self.target.whole.weight.item())
 
     @cached_property
-    def _known(self) -> Quantities:
+    def _known(self) -> QuantityRows:
         return self.target.take(np.flatnonzero(self.value < self.column.n_values))
 
     @cached_property

@@ -8,7 +8,7 @@ import numpy as np
 from gaintree.arrays import Bools, Floats, Ints
 from gaintree.count.memory import Counter
 from gaintree.errors import DataError
-from gaintree.explanation.quantities import Quantities, QuantityBench, impurity_of
+from gaintree.explanation.quantities import QuantityBench, QuantityRows, impurity_of
 from gaintree.explanation.splits import IMPURITIES, Workbench, as_counts
 from gaintree.explanation.working import Detail, ImpurityName, Node
 from gaintree.learn.scorer import Decision, Scorer
@@ -52,7 +52,7 @@ class Sample:
         self.counter = Counter(examples, for_chance=for_chance)
         self.counts, self.target = self.counter.classes.weights, None
         if examples.quantities is not None:
-            self.target = Quantities(examples.quantities[self.index], examples.row_weights)
+            self.target = QuantityRows(examples.quantities[self.index], examples.row_weights)
 
     def node(self, path: tuple[Clause, ...]) -> Node:
         """With no column scored yet."""

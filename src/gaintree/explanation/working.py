@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from gaintree.learn.draft import Comparison
+from gaintree.learn.draft import Detour
 from gaintree.learn.kernels.records import Rules
 from gaintree.learn.options import Options
 from gaintree.learn.prune import Verdict
@@ -191,7 +191,7 @@ class Node:
     n_unaveraged: int = 0  # offers on many-valued columns, which the average leaves out
     grown: Clause | None = None  # the first branch of the test that the grower made
     agrees: bool = True  # whether that test is the winner here
-    comparison: Comparison | None = None  # where lookahead passed over the winner
+    detour: Detour | None = None  # where lookahead passed over the winner
     children: tuple[Child, ...] = ()
     n_children: int = 0
     verdicts: tuple[Verdict, ...] = ()

@@ -31,7 +31,7 @@ class End(NamedTuple):
     shared: bool = False
 
 
-class Step(NamedTuple):
+class Arm(NamedTuple):
     """If the row meets `condition`, go on with `then`. A chain's last step has no test."""
 
     condition: Condition | None
@@ -46,18 +46,18 @@ class Chain:
     answers: Array  # (nodes,) equal for ends that need not be told apart
     start: int
 
-    def __iter__(self) -> Iterator[Step]:
+    def __iter__(self) -> Iterator[Arm]:
         node = self.start
         while not self.ends[node]:
             ways = self.exits(node)
             last = self._last(node, ways)
             for condition, to in self._merged([way for way in ways if way is not last]):
-                yield Step(condition, self._after(node, to))
+                yield Arm(condition, self._after(node, to))
             if last.to < 0:
-                yield Step(None, self._after(node, last.to))
+                yield Arm(None, self._after(node, last.to))
                 return
             node = last.to
-        yield Step(None, End(node))
+        yield Arm(None, End(node))
 
     def _merged(self, ways: list[Exit]) -> Iterator[Exit]:
         """Categories that end in the same answer share one test."""

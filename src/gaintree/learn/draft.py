@@ -22,7 +22,7 @@ from gaintree.table.thresholds import midpoints, roundest
 Values = Callable[[int], Array]
 
 
-class Comparison(NamedTuple):
+class Detour(NamedTuple):
     """Where lookahead passed over the greedy test: the bits that the trial under each saves."""
 
     greedy: float
@@ -39,7 +39,7 @@ class Draft:
     shrinkage: Floats | None = None  # (nodes,) as in Tree
     notes: tuple[str, ...] = ()
     fixed_root: bool = False  # no pruning may take the first test away
-    comparisons: dict[int, Comparison] = field(default_factory=dict)  # by node, with lookahead
+    detours: dict[int, Detour] = field(default_factory=dict)  # by node, with lookahead
 
     def make_leaves(self, nodes: Array) -> None:
         for name, value in (("test", LEAF), ("column", -1), ("blank_branch", STOPS)):
@@ -57,9 +57,9 @@ class Draft:
         order = self.reachable()
         nodes = self.nodes.take(order)
         nodes["first_child"] = np.cumsum(nodes["n_children"]) - nodes["n_children"] + 1
-        moved = np.flatnonzero(np.isin(order, list(self.comparisons))).tolist()
-        comparisons = {at: self.comparisons[order[at]] for at in moved}
-        return Draft(nodes, self.counts[order], self.subsets, comparisons=comparisons)
+        moved = np.flatnonzero(np.isin(order, list(self.detours))).tolist()
+        detours = {at: self.detours[order[at]] for at in moved}
+        return Draft(nodes, self.counts[order], self.subsets, detours=detours)
 
     def lower_thresholds(self, values: Values) -> None:
         """C4.5 moves each cut down to the nearest value that the whole table holds."""

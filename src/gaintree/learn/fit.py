@@ -8,7 +8,7 @@ from typing import TypeVar
 from gaintree.errors import DataError
 from gaintree.learn import prune
 from gaintree.learn.bits import root_pays
-from gaintree.learn.draft import Comparison, Values, as_classes
+from gaintree.learn.draft import Detour, Values, as_classes
 from gaintree.learn.encode import distinct_values, encode, row_ranks
 from gaintree.learn.forest import BagsInMemory, grow_forest
 from gaintree.learn.grower import grow
@@ -40,7 +40,7 @@ class Growth:
     grown: Tree  # before any pruning
     verdicts: tuple[prune.Verdict, ...]  # in the order they were made
     tree: Tree
-    comparisons: Mapping[int, Comparison]  # by node of the grown tree
+    detours: Mapping[int, Detour]  # by node of the grown tree
 
 
 def fit(examples: Examples, options: Options) -> Tree | Forest:
@@ -93,7 +93,7 @@ def _fit_tree(examples: Examples, options: Options, log: prune.Log) -> Growth:
     pruning.log = log
     trees = finish(pruning, lru_cache(4)(partial(distinct_values, examples.features)))
     progress(_GROWING, 1.0)
-    return Growth(options, trees[0], tuple(log or ()), trees[-1], pruning.draft.comparisons)
+    return Growth(options, trees[0], tuple(log or ()), trees[-1], pruning.draft.detours)
 
 
 def _grown(examples: Examples, options: Options, partners: Sequence[int] = ()) -> prune.Pruning:

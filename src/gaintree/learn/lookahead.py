@@ -10,7 +10,7 @@ import numpy as np
 from gaintree.arrays import Floats
 from gaintree.learn.bits import bits_of, bits_to_name, error_price, with_errors
 from gaintree.learn.candidates import Candidates
-from gaintree.learn.draft import Comparison, Draft
+from gaintree.learn.draft import Detour, Draft
 from gaintree.learn.encode import Encoding
 from gaintree.learn.grower import Grower, Test, draft_of, new_subtree, plant
 from gaintree.learn.kernels.grow import STACK, Subtree
@@ -68,7 +68,7 @@ class Lookahead:
     def grow(self, report: Callable[[float], None], favoured: Sequence[int] = ()) -> Draft:
         """Without the option, only the root looks ahead, for the sake of the `favoured` columns."""
         least_share = LEAST_SHARE if self.options.lookahead else 1.0
-        comparisons, total = {}, float(self.subtree.counts[0].sum())
+        detours, total = {}, float(self.subtree.counts[0].sum())
         allowed = {0: self.options.max_leaf_nodes}
         while n_open := self.subtree.used[STACK]:
             node, *_, depth, _, _ = self.subtree.stack[n_open - 1].item()
@@ -78,18 +78,18 @@ class Lookahead:
                 continue
             if most or self.subtree.counts[node].sum() >= least_share * total:
                 report(1 - self.subtree.counts[self.subtree.stack["node"][:n_open]].sum() / total)
-                trial, comparison = self._best_trial(most, favoured)
-                if comparison:
-                    comparisons[node] = comparison
+                trial, detour = self._best_trial(most, favoured)
+                if detour:
+                    detours[node] = detour
             test = trial.test if trial else None
             self.subtree = self.grower.advance(self.subtree, self.rules.at_depth(depth), 1, test)
             if trial and trial.leaves and self.subtree.nodes["n_children"][node]:
                 allowed.update(enumerate(trial.leaves, self.subtree.nodes["first_child"][node]))
-        return replace(draft_of(self.subtree), comparisons=comparisons)
+        return replace(draft_of(self.subtree), detours=detours)
 
     def _best_trial(
         self, most: int | None, favoured: Sequence[int]
-    ) -> tuple[_Trial, Comparison | None]:
+    ) -> tuple[_Trial, Detour | None]:
         _, start, stop, _, _, depth, *_ = self.subtree.stack[self.subtree.used[STACK] - 1].item()
         rules = self.rules.at_depth(depth)
         candidates = Candidates(self.grower, self.subtree, rules)
@@ -110,7 +110,7 @@ class Lookahead:
         best, margin = best_of(trials), margin_rate(self.options) * math.log2(len(trials))
         if best.saved <= greedy.saved + margin:
             return greedy, None
-        return best, Comparison(greedy.saved, best.saved, len(trials), margin)
+        return best, Detour(greedy.saved, best.saved, len(trials), margin)
 
     def _try(self, test: Test | None, most: int | None) -> _Trial:
         """Grow a copy of the top node, and price the best tree that is left by pruning it."""

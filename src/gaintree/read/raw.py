@@ -76,9 +76,9 @@ class SparseColumns:
         """CSC of float64 in canonical form, with no stored zeros."""
         from scipy.sparse import csc_array
 
-        matrix = csc_array(self.given).astype(np.float64, copy=False)
+        matrix = csc_array(self.given, dtype=np.float64)
         if not (matrix.has_canonical_format and matrix.data.all()):
-            matrix = csc_array(self.given.astype(np.float64), copy=True)
+            matrix = matrix.copy()
             matrix.sum_duplicates()
             matrix.eliminate_zeros()
         return matrix

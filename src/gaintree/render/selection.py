@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from gaintree.ranking.order import LEAK_ROWS, LEAK_SHARE
 from gaintree.ranking.result import CHANCE
 from gaintree.ranking.selection.result import MOST_SEARCHED, SelectedColumns
 from gaintree.render.document.blocks import Block, Grid, Paragraph, Prose, Span, Text, say
@@ -54,6 +55,13 @@ def remarks(selection: SelectedColumns, digits: int = DIGITS) -> list[Text]:
         )
     else:
         said[-1] += say(" Others may add more.")
+    if (
+        found
+        and selection.rows >= LEAK_ROWS
+        and found[0].bits_added >= LEAK_SHARE * selection.entropy
+    ):
+        text = "{} all but gives the target away. Is it known before the target is?"
+        said.append(say(text, found[0].name))
     if len(found) < len(selection):
         said.append(say("The places left over go to the columns that tell most beside those."))
     return said + screen_remark(selection.n_leading)

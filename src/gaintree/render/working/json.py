@@ -9,7 +9,7 @@ from gaintree.render.tree_text import text
 
 _OF_A_TREE = {
     *("node", "depth", "prediction", "stop", "best_gain", "gate", "price", "average_gain"),
-    *("fixed", "n_unaveraged", "grown", "agrees", "children", "n_children", "comparison"),
+    *("fixed", "n_unaveraged", "grown", "agrees", "children", "n_children", "detour"),
 }
 
 
@@ -47,7 +47,7 @@ def _node(working: Working, node: Node) -> dict[str, Any]:
         "rows": sum(node.counts),
         "winner": node.winner.name if node.winner else None,
         **fields,
-        **({"comparison": node.comparison._asdict()} if node.comparison else {}),
+        **({"detour": node.detour._asdict()} if node.detour else {}),
         "splits": [_split(split) for split in node.splits],
     }
 

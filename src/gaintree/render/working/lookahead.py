@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gaintree.explanation.working import Learner, Node
 from gaintree.learn.bits import error_price
-from gaintree.learn.draft import Comparison
+from gaintree.learn.draft import Detour
 from gaintree.learn.lookahead import margin_rate
 from gaintree.render.document.blocks import Block, Grid, Paragraph, Text, result, say
 from gaintree.render.working.choice import test_of
@@ -25,8 +25,8 @@ def looking_ahead(learner: Learner) -> Paragraph:
     )
 
 
-def passed_over(node: Node, comparison: Comparison, chosen: Text) -> Iterator[Block]:
-    greedy, saved, n_tried, margin = comparison
+def passed_over(node: Node, detour: Detour, chosen: Text) -> Iterator[Block]:
+    greedy, saved, n_tried, margin = detour
     rows = [
         [chosen, (f"{saved:,.2f}",), say("best of {}", str(n_tried))],
         [

@@ -58,8 +58,8 @@ def step(formulas: Formulas, learner: Learner, node: Node) -> Iterator[Block]:
         yield from unlisted(node)
     if node.best_gain:
         yield from _gate(formulas, learner, node)
-    if node.comparison and node.grown:
-        yield from passed_over(node, node.comparison, condition(node.grown))
+    if node.detour and node.grown:
+        yield from passed_over(node, node.detour, condition(node.grown))
         return
     if node.winner:
         yield from _choice(formulas, node, node.winner)
