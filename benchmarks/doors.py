@@ -2,8 +2,8 @@
 
     python -m benchmarks.doors [SHAPE ...]
 
-Each job runs from a frame by its function, and from a CSV file by its command, at 5,000 rows and at
-50,000. A line is printed for each job with its worst shape. Times are CPU times, after a warm-up.
+Each job runs from a frame by its function, and from a CSV file by its command, at 3,000 rows and at
+30,000. A line is printed for each job with its worst shape. Times are CPU times, after a warm-up.
 """
 
 import contextlib
@@ -23,7 +23,7 @@ from benchmarks import real_tables
 from benchmarks.measuring import apart, peak_megabytes
 from gaintree.cli.app import run as command
 
-ROWS = 5_000
+ROWS = 3_000
 LEAST_MEGABYTES = 20  # below this, a peak is mostly the allocator's own
 
 
@@ -33,7 +33,7 @@ def table(shape, rows):
     if shape == "real":
         source = real_tables.Source("openintro", "nycflights", "origin")
         x, y = real_tables.load(source)
-        return x.assign(y=y).sample(rows, replace=True, random_state=0), None
+        return x.assign(y=y).head(rows), None
     x = random.normal(size=(rows, 60 if shape == "many columns" else 6)).round(4)
     frame, score = pd.DataFrame(x).add_prefix("x"), x[:, 0] * x[:, 1] + x[:, 2]
     codes = random.integers(rows // 5 if shape == "many values" else 12, size=rows)
@@ -101,14 +101,20 @@ def costs(shape):
 
 
 def cost(door):
-    start = time.process_time()
-    megabytes = peak_megabytes(door)
-    return time.process_time() - start, max(megabytes, LEAST_MEGABYTES)
+    seconds = []
+
+    def timed():
+        start = time.process_time()
+        door()
+        seconds.append(time.process_time() - start)
+
+    megabytes = peak_megabytes(timed)
+    return seconds[0], max(megabytes, LEAST_MEGABYTES)
 
 
 def main(shapes):
     found = {shape: apart(costs, shape) for shape in shapes or SHAPES}
-    print("| Job | Slowest, 50,000 rows | Time, 10x rows | Memory, 10x rows |\n|---|---|---|---|")
+    print("| Job | Slowest, 30,000 rows | Time, 10x rows | Memory, 10x rows |\n|---|---|---|---|")
     for job in JOBS:
         worst = [
             max((figure(*by_job[job]).max(), shape) for shape, by_job in found.items())
