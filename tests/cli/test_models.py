@@ -264,3 +264,16 @@ def test_predict_adds_leaves_and_contributions():
         names = [*(f"contribution_{column}_Yes" for column in model.columns), "base_Yes"]
         assert [row[name] for name in names] == amounts.tolist()
         assert sum(amounts) == pytest.approx(row["probability_Yes"], abs=1e-12)
+
+
+def test_parquet_to_parquet_keeps_durations_and_zones(tmp_path):
+    columns = {
+        "wait": pa.array([1, 2, 8, 9] * 5, pa.duration("s")).cast(pa.duration("ms")),
+        "seen": pa.array(range(20), pa.timestamp("ns", "Asia/Tokyo")),
+        "y": list("aabb") * 5,
+    }
+    source, model, out = (tmp_path / name for name in ("in.parquet", "m.json", "out.parquet"))
+    pq.write_table(pa.table(columns), source)
+    gaintree("train", source, "-a", "cart", "-o", model)
+    gaintree("predict", model, source, "-o", out)
+    assert pq.read_table(out).equals(pa.table(columns | {"prediction": columns["y"]}))

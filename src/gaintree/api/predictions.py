@@ -102,31 +102,34 @@ class PredictionWriter:
 
     def _parquet(self, table: Any, origin: str, reading: ReadOptions, path: Path) -> None:
         """The columns of a Parquet file or a streamed source keep their types."""
-        if not isinstance(table, Source):
-            rows, source = open_rows(table, self.model.fitted.schema, reading), _as_parquet(origin)
-            added = self._answers(rows)
-            predictions.write_parquet(
-                added if source else own_cells(rows).beside(added), path, source
-            )
-            return
         import pyarrow as pa
-        from pyarrow.parquet import ParquetWriter
+        from pyarrow.parquet import ParquetFile, ParquetWriter
 
         kind, writer = arrow_labels(self.model.classes or [0.0]).type, None
         with ExitStack() as stack:
 
-            def add(rows: RawTable, batch: Batch) -> None:
+            def add(rows: RawTable, own: Any) -> None:
                 nonlocal writer
                 added = self._answers(rows)
                 classes, *others = added.columns
                 labels = pa.array(list(map(str, classes)) if kind == pa.string() else classes, kind)
-                part = pa.table(
-                    [*batch.columns, labels, *others], names=[*rows.names, *added.names]
-                )
-                writer = writer or stack.enter_context(ParquetWriter(path, part.schema))
-                writer.write_table(part)
+                for name, cells in zip(added.names, [labels, *map(pa.array, others)], strict=True):
+                    own = own.append_column(name, cells)
+                writer = writer or stack.enter_context(ParquetWriter(path, own.schema))
+                writer.write_table(own)
 
-            each_batch(table, "Predicting", add)
+            def add_batch(rows: RawTable, batch: Batch) -> None:
+                add(rows, pa.table(list(batch.columns), names=list(rows.names)))
+
+            if isinstance(table, Source):
+                each_batch(table, "Predicting", add_batch)
+                return
+            rows = open_rows(table, self.model.fitted.schema, reading)
+            if source := _as_parquet(origin):
+                add(rows, stack.enter_context(ParquetFile(source)).read())
+            else:
+                own = predictions.arrow_columns(own_cells(rows))
+                add(rows, pa.table(own, names=list(rows.names)))
 
 
 def _as_parquet(file: str) -> Path | None:

@@ -1,6 +1,5 @@
 """A table's own rows with a model's answers beside them, as CSV, JSON or Parquet."""
 
-import glob
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -8,8 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from itertools import takewhile
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import msgspec
@@ -132,33 +129,21 @@ def json_lines(cells: Sheet) -> bytes:
     return b"".join(row + b"\n" for row in _objects(cells))
 
 
-def write_parquet(cells: Sheet, path: Path, source: Path | None = None) -> None:
-    """With a Parquet `source`, its columns go before `cells`, and keep their types."""
-    import duckdb
+def arrow_columns(cells: Sheet) -> list[Any]:
+    """Each as truth values or numbers if one such type holds all its cells, or else as text."""
+    import pyarrow as pa
 
-    # JSON Lines take any text into DuckDB without pandas or Arrow.
-    keys = [f"c{j}" for j in range(len(cells.names))]
-    types = dict(zip(keys, map(_sql_type, cells.columns), strict=True))
-    quoted = ['"' + name.replace('"', '""') + '"' for name in cells.names]
-    columns = ", ".join(f"{key} AS {name}" for key, name in zip(keys, quoted, strict=True))
-    offline: dict[str, Any] = {"autoinstall_known_extensions": False}
-    with TemporaryDirectory() as folder, duckdb.connect(config=offline) as database:
-        database.execute("SET enable_progress_bar = false")
-        rows = Path(folder, "rows.jsonl")
-        rows.write_bytes(json_lines(Sheet(keys, cells.columns)))
-        query = f"SELECT {columns} FROM read_json($rows, columns = $types, format = 'nd')"
-        values = {"rows": str(rows), "types": types, "path": str(path)}
-        if source:
-            own = "read_parquet($source, hive_partitioning = false)"
-            query = f"SELECT * FROM {own} POSITIONAL JOIN ({query})"
-            values["source"] = glob.escape(str(source.resolve()))
-        try:
-            database.execute(
-                f"COPY ({query}) TO $path (FORMAT parquet, USE_TMP_FILE false)", values
-            )
-        except duckdb.Error as error:
-            reason = str(error).splitlines()[0].replace(f' "{path}"', "")
-            raise DataError(f"Cannot write the Parquet file. {reason}") from None
+    def typed(column: Sequence[Any]) -> Any:
+        kind = _arrow_type(column)
+        if kind == "string":
+            column = [None if cell is None else str(cell) for cell in column]
+        return pa.array(list(map(_as_float, column)) if kind == "double" else column, kind)
+
+    return list(map(typed, cells.columns))
+
+
+def _as_float(cell: float | None) -> float | None:
+    return None if cell is None else float(cell)
 
 
 def _objects(cells: Sheet) -> Iterator[bytes]:
@@ -174,11 +159,11 @@ def _for_json(column: Sequence[Any]) -> Sequence[Any]:
     return [str(cell) if cell in (math.inf, -math.inf) else cell for cell in column]
 
 
-def _sql_type(column: Sequence[Any]) -> str:
+def _arrow_type(column: Sequence[Any]) -> str:
     types = set(map(type, column)) - {type(None)}
     if types == {bool}:
-        return "BOOLEAN"
+        return "bool"
     if types == {int} and all(abs(cell or 0) < 2**63 for cell in column):
-        return "BIGINT"
+        return "int64"
     exact = float in types and types <= {int, float}
-    return "DOUBLE" if exact and all(not c or float(c) == c for c in column) else "VARCHAR"
+    return "double" if exact and all(not c or float(c) == c for c in column) else "string"

@@ -17,8 +17,9 @@ from gaintree.notices import Count, notice
 from gaintree.read.numbers import is_number
 from gaintree.render.terminal import width
 
-# Spreadsheets skip leading space, and East Asian ones take full-width signs too.
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+# Spreadsheets skip leading space, and East Asian ones take full-width signs too. A plain negative
+# number is passed over here, since `is_number` is slow.
+_FORMULA = re.compile(r"(?!-[0-9]+(\.[0-9]+)?\Z)([\t\r]|\s*[=+\-@＝＋－＠])")
 _CHUNK_ROWS = 50_000
 _WIDEST_COLUMN = 80
 _EXACT = 10**15  # a spreadsheet keeps 15 digits
@@ -38,7 +39,8 @@ def csv_text(
     heading: list[Sequence[object]] = [[name] for name in names]
     for chunk in chain([heading], chunks):
         for j, cells in enumerate(chunk):
-            if risky := set(filter(is_formula, {cell for cell in cells if isinstance(cell, str)})):
+            texts = {cell for cell in cells if isinstance(cell, str)}
+            if risky := set(filter(is_formula, filter(_FORMULA.match, texts))):
                 marks = [isinstance(cell, str) and cell in risky for cell in cells]
                 chunk[j] = [f"'{c}" if mark else c for c, mark in zip(cells, marks, strict=True)]
                 n_guarded += sum(marks)
