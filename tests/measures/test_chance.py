@@ -4,11 +4,19 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gaintree.measures.chance import beats_chance, shuffle_test, shuffle_tests, stirling_rest
+from gaintree.measures.chance import beats_chance, shuffle_tests, stirling_rest
 from gaintree.measures.chi_square import chi_square_tail
 from gaintree.measures.gain import information_gain
 from gaintree.measures.shuffling import Margins, shuffled_gain
 from gaintree.measures.uneven import uneven_expected_gain
+
+
+def shuffle_test(counts):
+    """The test of one table of whole counts, (branches, classes)."""
+    sizes, repeats = np.unique(counts.sum(axis=1)[counts.any(axis=1)], return_counts=True)
+    margins = Margins(np.zeros(len(sizes), np.intp), sizes, repeats.astype(np.float64))
+    rest = stirling_rest(counts).sum()[None]
+    return shuffle_tests(information_gain(counts[None]), rest, margins, counts.sum(axis=0))
 
 
 def margins_of(*tables):

@@ -7,7 +7,6 @@ import numpy as np
 
 from gaintree.arrays import Array, Bools, Floats
 from gaintree.measures.chi_square import chi_square_tail
-from gaintree.measures.gain import information_gain
 from gaintree.measures.shuffling import Margins, shuffled_gain
 
 LEVEL = 0.05  # the chance that any column of pure noise is said to beat chance
@@ -33,14 +32,6 @@ class ShuffleTest:
 def adjusted(gain: Floats, expected_gain: Floats) -> Floats:
     """Gain less its expected value; exactly 0 where shuffling changes nothing."""
     return np.where(np.abs(gain - expected_gain) > _DUST, gain - expected_gain, 0.0)
-
-
-def shuffle_test(counts: Floats) -> ShuffleTest:
-    """The test of one table of whole counts, (branches, classes)."""
-    sizes, repeats = np.unique(counts.sum(axis=1)[counts.any(axis=1)], return_counts=True)
-    margins = Margins(np.zeros(len(sizes), np.intp), sizes, repeats.astype(np.float64))
-    rest = stirling_rest(counts).sum()[None]
-    return shuffle_tests(information_gain(counts[None]), rest, margins, counts.sum(axis=0))
 
 
 def shuffle_tests(
