@@ -21,9 +21,8 @@ def gaintree(rows, sizes, n_classes):
     tree = pruned(root, 1, column_bits + 3)[0]
     if tree.children:
         whole, left = bits(root), sum(map(bits, leaves(pruned(root, 0.8, 0.8 * column_bits)[0])))
-        tree = pruned(root, 0.8, 0.8 * column_bits + log2(1 + (whole - left) * left / whole / 200))[
-            0
-        ]
+        detail = min(log2(1 + (whole - left) * left / whole / 200), 4)
+        tree = pruned(root, 0.8, 0.8 * column_bits + detail)[0]
     shrink(tree, [c / sum(tree.counts) for c in tree.counts], column_bits)
     return tree
 

@@ -24,6 +24,7 @@ CONFIDENCE = 0.1  # the default. Each halving adds a bit to the cost of a split.
 # so much on one test in twenty-five.
 PROOF_BITS = 3.0
 DETAIL_BITS = 200
+MOST_DETAIL = 4.0  # any more, and a large table's tree loses accuracy
 MEAN_BITS = 1.0  # a split of a quantity adds one more mean to tell
 ERROR_BITS = 6.0  # times the share of rows outside the largest class, up to a half
 FINEST = 0.01  # of a quantity's variance: a difference far below this is not worth a leaf
@@ -48,7 +49,8 @@ def prune_by_bits(pruning: Pruning) -> None:
             if pruning.rules.of_quantity:
                 common += MEAN_BITS
             else:
-                common += math.log2(1 + max(bits[0] - left, 0) * left / bits[0] / DETAIL_BITS)
+                detail = math.log2(1 + max(bits[0] - left, 0) * left / bits[0] / DETAIL_BITS)
+                common += min(detail, MOST_DETAIL)
         as_subtree = prune_by(
             draft, bits, TIE, "bits", pruning.log, rate * test + classes + common
         )[0]
