@@ -87,8 +87,8 @@ def main(corpus):
     print(f"{len(sets)} sets\n")
     print("| Learner | Accuracy | With noise columns | Log loss | Leaves / J48's |")
     print("|---|--:|--:|--:|--:|")
-    for name, algorithm in (("GainTree", "gaintree"), ("C4.5", "c45"), ("CART", "cart")):
-        options = Options(algorithm)
+    learners = {"GainTree": Options(), "With lookahead": Options(lookahead=True)}
+    for name, options in (learners | {"C4.5": Options("c45"), "CART": Options("cart")}).items():
         accuracy, loss = means(sets, options)
         print(
             f"| {name} | {accuracy:.2%} | {means(noisy, options)[0]:.2%} | {loss:.3f} "
