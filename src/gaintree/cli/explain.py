@@ -20,7 +20,7 @@ from gaintree.cli.options import (
     one_algorithm,
 )
 from gaintree.cli.output import destination, emit, format_of, show
-from gaintree.cli.train import point_to_id3
+from gaintree.cli.train import point_to_textbook_tree
 from gaintree.learn.options import Algorithm
 from gaintree.render.working import DIGITS, WorkingFormat
 
@@ -115,5 +115,5 @@ def explain(
         **keywords(columns, learning, scale),
     )
     if explanation.learner:
-        point_to_id3(explanation.learner.tree)
+        point_to_textbook_tree(explanation.learner.tree)
     (show if format == "text" else emit)(explanation.export(format), path)

@@ -67,11 +67,13 @@ def train(
     show(summary(model.fitted, whole=not (path or sys.stdout.isatty())))
     sys.stdout.flush()
     if isinstance(model.fitted, Tree):
-        point_to_id3(model.fitted)
+        point_to_textbook_tree(model.fitted)
     if path:
         notice(f"Saved the model as {path}.")
 
 
-def point_to_id3(tree: Tree) -> None:
+def point_to_textbook_tree(tree: Tree) -> None:
     if policy_of(tree.algorithm).cautious and tree.weight[0] <= _TEXTBOOK_ROWS:
-        notice("GainTree is cautious with so few rows. For a textbook's tree, use --algorithm id3.")
+        other = "cart" if tree.schema.is_quantity else "id3"
+        advice = f"For a textbook's tree, use --algorithm {other}."
+        notice(f"GainTree is cautious with so few rows. {advice}")
