@@ -43,12 +43,12 @@ def prune_by_bits(pruning: Pruning) -> None:
         rate, common = 1.0, column + asked + PROOF_BITS
         if len(_leaves(draft, bits, test + classes + common)) > 1:
             rate, common = RATE, RATE * column + asked
-            left = bits[_leaves(draft, bits, rate * test + classes + common)].sum()
-            # Where a tree explains much and leaves much to chance, a small split adds a leaf to
-            # read and next to nothing to the answers.
             if pruning.rules.of_quantity:
                 common += MEAN_BITS
             else:
+                # Where a tree explains much and leaves much to chance, a small split adds a leaf
+                # to read and next to nothing to the answers.
+                left = bits[_leaves(draft, bits, rate * test + classes + common)].sum()
                 detail = math.log2(1 + max(bits[0] - left, 0) * left / bits[0] / DETAIL_BITS)
                 common += min(detail, MOST_DETAIL)
         as_subtree = prune_by(

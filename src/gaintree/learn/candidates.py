@@ -6,7 +6,7 @@ import numpy as np
 
 from gaintree.arrays import Floats, Ints, Record
 from gaintree.learn.draft import Draft
-from gaintree.learn.grower import Grower, Test
+from gaintree.learn.grower import GivenTest, Grower
 from gaintree.learn.kernels.grow import Subtree, list_values, offer_tests
 from gaintree.learn.kernels.records import Rules
 from gaintree.model.tree import LEAF, SUBSET, THRESHOLD
@@ -30,7 +30,7 @@ class Candidates:
         self._counted: dict[int, tuple[Ints, Floats]] = {}
         self.greedy = None if winner < 0 else self._own(winner)
 
-    def among(self, greedy_tree: Draft | None, favoured: Sequence[int] = ()) -> list[Test]:
+    def among(self, greedy_tree: Draft, favoured: Sequence[int]) -> list[GivenTest]:
         """All but the greedy test, each once. `favoured` columns are tried whatever they gain."""
         offers = self._offers
         gains = np.where(offers["test"] == LEAF, -np.inf, offers["gain"].round(12))
@@ -39,12 +39,11 @@ class Candidates:
         tests = [self.greedy, *(self._own(i) for i in best if offers["test"][i] != LEAF)]
         for i in best[:N_CUT_COLUMNS]:
             tests += self._spread_over(offers[i])
-        if greedy_tree is not None:
-            tests += self._borrowed(greedy_tree)
+        tests += self._borrowed(greedy_tree)
         distinct = {_key(test): test for test in reversed(tests) if test is not None}
         return [test for test in reversed(distinct.values()) if test is not self.greedy]
 
-    def beside(self, test: Test | None, share: float) -> list[Test]:
+    def beside(self, test: GivenTest | None, share: float) -> list[GivenTest]:
         """A threshold, moved down and up by about this share of the rows."""
         if test is None or test.offer["test"] != THRESHOLD:
             return []
@@ -56,10 +55,10 @@ class Candidates:
         moved = (self._cut(test.offer, int(ranks[at])) for at in places if at != own)
         return [cut for cut in moved if cut]
 
-    def _own(self, i: int) -> Test:
+    def _own(self, i: int) -> GivenTest:
         offer, grower = self._offers[i], self._grower
         start = grower.data.columns["subset_start"][offer["column"]]
-        return Test(offer, grower.search.subsets[start : start + offer["n_listed"]].copy())
+        return GivenTest(offer, grower.search.subsets[start : start + offer["n_listed"]].copy())
 
     def _values(self, column: int) -> tuple[Ints, Floats]:
         """The ranks that the node has, without the blank, and their weights."""
@@ -74,7 +73,7 @@ class Candidates:
             self._counted[column] = ranks[known], sizes[known]
         return self._counted[column]
 
-    def _spread_over(self, offer: Record) -> Iterator[Test | None]:
+    def _spread_over(self, offer: Record) -> Iterator[GivenTest | None]:
         """Tests that ignore the target, for a column that may tell nothing without a partner."""
         column = self._grower.data.columns[offer["column"]]
         ranks, sizes = self._values(int(offer["column"]))
@@ -88,7 +87,7 @@ class Candidates:
             for at in np.argsort(-sizes, kind="stable")[: len(QUANTILES)]:
                 yield self._subsets(offer, ranks[at : at + 1] - 1)
 
-    def _borrowed(self, tree: Draft) -> Iterator[Test | None]:
+    def _borrowed(self, tree: Draft) -> Iterator[GivenTest | None]:
         """A test that is best further down may be better first."""
         splits = tree.reachable()[1:]
         splits = splits[tree.nodes["n_children"][splits] > 0]
@@ -105,7 +104,7 @@ class Candidates:
                 listed = tree.subsets[node["first_listed"] :][: node["n_listed"]]
                 yield self._subsets(offer, listed[listed & 1 != node["blank_branch"]] >> 1)
 
-    def _cut(self, offer: Record, rank: int) -> Test | None:
+    def _cut(self, offer: Record, rank: int) -> GivenTest | None:
         """Above that rank, or the nearest below it."""
         ranks, sizes = self._values(int(offer["column"]))
         at, cut = int(np.searchsorted(ranks, rank, side="right")), offer.copy()
@@ -116,9 +115,9 @@ class Candidates:
             cut["blank_branch"] = right > left
         cut["test"], cut["n_children"] = THRESHOLD, 2
         cut["low"], cut["high"] = ranks[at - 1 : at + 1]
-        return Test(cut, np.empty(0, np.int32))
+        return GivenTest(cut, np.empty(0, np.int32))
 
-    def _subsets(self, offer: Record, codes: Ints) -> Test | None:
+    def _subsets(self, offer: Record, codes: Ints) -> GivenTest | None:
         """These values against the others, which blanks and any rare values go with."""
         if offer["test"] != SUBSET:
             return None
@@ -126,7 +125,7 @@ class Candidates:
         if offer["n_rare"]:
             is_listed = sizes >= self._rules.rare_weight - self._rules.tie
             ranks, sizes = ranks[is_listed], sizes[is_listed]
-        apart, test = (ranks[:, None] - 1 == codes).any(axis=1), offer.copy()
+        apart, test = np.isin(ranks - 1, codes), offer.copy()
         if not self._may_part(sizes[apart].sum(), sizes[~apart].sum()):
             return None
         branch = apart != apart[0]  # the first value takes the first branch
@@ -135,13 +134,13 @@ class Candidates:
             apart[0] if has_blanks else sizes[branch].sum() > sizes[~branch].sum()
         )
         test["n_listed"] = len(ranks)
-        return Test(test, (2 * (ranks - 1) + branch).astype(np.int32))
+        return GivenTest(test, (2 * (ranks - 1) + branch).astype(np.int32))
 
     def _may_part(self, left: float, right: float) -> bool:
         return min(left, right) > max(self._rules.min_leaf - self._rules.tie, 0)
 
 
-def _key(test: Test) -> tuple[object, ...]:
+def _key(test: GivenTest) -> tuple[object, ...]:
     offer = test.offer
     return (
         offer["column"],

@@ -32,7 +32,7 @@ _WORTH_A_THREAD = 50_000
 _LIGHTEST = 1e-200
 
 
-class Test(NamedTuple):
+class GivenTest(NamedTuple):
     """A test that a node is given, where it would otherwise choose its own."""
 
     offer: Record  # OFFER
@@ -102,7 +102,7 @@ class Grower:
         self._last_used: Ints | None = None
 
     def advance(
-        self, subtree: Subtree, rules: Rules, budget: int = _TURN, test: Test | None = None
+        self, subtree: Subtree, rules: Rules, budget: int = _TURN, test: GivenTest | None = None
     ) -> Subtree:
         """Take one turn, or with a `budget` of 1, one node. The top node takes any `test`."""
         checkpoint()

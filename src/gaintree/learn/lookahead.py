@@ -12,7 +12,7 @@ from gaintree.learn.bits import bits_of, bits_to_name, error_price, with_errors
 from gaintree.learn.candidates import Candidates
 from gaintree.learn.draft import Detour, Draft
 from gaintree.learn.encode import Encoding
-from gaintree.learn.grower import Grower, Test, draft_of, new_subtree, plant
+from gaintree.learn.grower import GivenTest, Grower, draft_of, new_subtree, plant
 from gaintree.learn.kernels.grow import STACK, Subtree
 from gaintree.learn.kernels.records import Rules
 from gaintree.learn.options import Options
@@ -29,7 +29,7 @@ _WORTH_THREADS = 100_000  # tallies
 
 @dataclass(frozen=True)
 class _Trial:
-    test: Test | None
+    test: GivenTest | None
     draft: Draft
     saved: float  # bits, beside a leaf
     leaves: tuple[int, int] | None  # the share of each side, where their number is limited
@@ -97,7 +97,7 @@ class Lookahead:
         tests = candidates.among(greedy.draft, favoured) if rules.root < 0 else []
         is_large = (stop - start) * len(self.schema.attributes) > _WORTH_THREADS
 
-        def tried(tests: list[Test]) -> list[_Trial]:
+        def tried(tests: list[GivenTest]) -> list[_Trial]:
             n_threads = self.n_threads if is_large else 1
             return thread_map(lambda i: self._try(tests[i], most), len(tests), n_threads)
 
@@ -112,15 +112,12 @@ class Lookahead:
             return greedy, None
         return best, Detour(greedy.saved, best.saved, len(trials), margin)
 
-    def _try(self, test: Test | None, most: int | None) -> _Trial:
+    def _try(self, test: GivenTest | None, most: int | None) -> _Trial:
         """Grow a copy of the top node, and price the best tree that is left by pruning it."""
         subtree, depth = _copy_of_top(self.subtree)
         deepest = min(self.rules.max_depth, depth + HORIZON, depth + (most or HORIZON + 1) - 1)
-        rules, grower, given = (
-            self.rules._replace(max_depth=deepest, root=-1),
-            self.idle.get(),
-            test,
-        )
+        rules = self.rules._replace(max_depth=deepest, root=-1)
+        grower, given = self.idle.get(), test
         try:
             while test and subtree.used[STACK]:
                 subtree, given = grower.advance(subtree, rules, test=given), None
