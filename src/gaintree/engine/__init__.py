@@ -2,7 +2,7 @@
 
 Mark a function that Python calls with `@entry`, and those that it calls with `@kernel`. Both
 belong in a module named `kernels.py` or a package named `kernels`, which is where the build looks.
-A kernel allocates nothing, returns no arrays and checks no bounds. It runs without the GIL.
+A kernel allocates nothing, returns no lone array and checks no bounds. It runs without the GIL.
 """
 
 from gaintree.engine.entries import entry, kernel

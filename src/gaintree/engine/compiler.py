@@ -94,6 +94,8 @@ def _register(kernel: Callable[..., Any]) -> None:
 
 type_callable(intrinsics.prefetch)(lambda context: lambda row: numba.types.none)
 type_callable(intrinsics.popcount)(lambda context: lambda word: numba.types.int64)
+type_callable(intrinsics.count_below)(lambda context: lambda keys, key: numba.types.int64)
+type_callable(intrinsics.narrowed)(lambda context: lambda room, width: room)
 
 
 @lower_builtin(intrinsics.prefetch, numba.types.Array)  # type: ignore[untyped-decorator]
@@ -111,3 +113,27 @@ def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
 @lower_builtin(intrinsics.popcount, numba.types.Integer)  # type: ignore[untyped-decorator]
 def _popcount(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.ctpop(context.cast(builder, arguments[0], signature.args[0], numba.uint64))
+
+
+@lower_builtin(intrinsics.count_below, numba.types.Array, numba.types.Integer)  # type: ignore[untyped-decorator]
+def _count_below(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    start = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    key = context.cast(builder, arguments[1], signature.args[1], numba.int32)
+    lanes = ir.VectorType(key.type, intrinsics.LANES)
+    keys = builder.load(builder.bitcast(start, lanes.as_pointer()), align=4)
+    in_first = builder.insert_element(lanes(None), key, key.type(0))
+    below = builder.icmp_signed("<", keys, builder.shuffle_vector(in_first, in_first, lanes(None)))
+    bits = builder.bitcast(below, ir.IntType(intrinsics.LANES))
+    return builder.zext(builder.ctpop(bits), ir.IntType(64))
+
+
+@lower_builtin(intrinsics.narrowed, numba.types.Array, numba.types.Integer)  # type: ignore[untyped-decorator]
+def _narrowed(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    room = context.make_array(signature.args[0])(context, builder, arguments[0])
+    width = context.cast(builder, arguments[1], signature.args[1], numba.intp)
+    room.shape = builder.insert_value(room.shape, width, signature.args[0].ndim - 1)
+    room.nitems = width
+    if signature.args[0].ndim == 2:
+        room.strides = builder.insert_value(room.strides, builder.mul(width, room.itemsize), 0)
+        room.nitems = builder.mul(width, builder.extract_value(room.shape, 0))
+    return room._getvalue()

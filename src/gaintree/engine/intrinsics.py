@@ -1,6 +1,8 @@
-"""Single instructions that Numba has no name for. The compiler supplies their bodies."""
+"""Small steps that Numba has no name for. The compiler supplies their bodies."""
 
-from gaintree.arrays import Array
+from gaintree.arrays import Array, Ints
+
+LANES = 32
 
 
 def prefetch(row: Array) -> None:
@@ -10,3 +12,13 @@ def prefetch(row: Array) -> None:
 def popcount(word: int) -> int:
     """The bits that are set in a 64-bit word."""
     return (int(word) % 2**64).bit_count()
+
+
+def count_below(keys: Ints, key: int) -> int:
+    """Of the first LANES `keys`, which are int32, all compared at once."""
+    return int((keys[:LANES] < key).sum())
+
+
+def narrowed(room: Array, width: int) -> Array:
+    """The start of the same memory, as an array whose last axis has only this length."""
+    return room.ravel()[: room.size // room.shape[-1] * width].reshape(*room.shape[:-1], width)

@@ -20,6 +20,7 @@ from gaintree.threads import thread_map
 # A column is counted if its codes fit a byte and its histogram is this small.
 _MOST_BINS = 768
 _ROWS_A_BIN = 4  # numbers are counted only if there are this many rows for each bin
+_LISTS_A_SORT = 4  # sorting a node's rows takes as long as splitting this many of its lists
 _PIECE, _SPARSE_PIECE = 1 << 13, 1 << 17
 # C4.5 calls a column many-valued from this many values a row.
 _MANY_VALUED = 0.3
@@ -77,19 +78,22 @@ def row_tallies(examples: Examples) -> Ints:
     return pack(np.zeros(1, np.int64), examples.labels.astype(np.int64), np.arange(examples.n_rows))
 
 
-def encode(examples: Examples, weight: float, n_threads: int) -> Encoding:
+def encode(examples: Examples, weight: float, n_threads: int, n_drawn: int = 0) -> Encoding:
+    """`n_drawn` is as in Rules."""
     rows = row_tallies(examples)
     if isinstance(examples.features.columns, SparseColumns):
         encoding = _encode_sparse(examples, rows, weight)
     else:
-        encoding = _encode_dense(examples, rows, weight, n_threads)
+        encoding = _encode_dense(examples, rows, weight, n_threads, n_drawn)
     if examples.quantities is not None:
         for tallies in (encoding.rows, encoding.listed):
             tallies |= DIVIDED << CLASS_SHIFT
     return replace(encoding, quantities=examples.quantities)
 
 
-def _encode_dense(examples: Examples, rows: Ints, weight: float, n_threads: int) -> Encoding:
+def _encode_dense(
+    examples: Examples, rows: Ints, weight: float, n_threads: int, n_drawn: int
+) -> Encoding:
     table, n_rows, n_classes = examples.features, examples.n_rows, max(examples.n_classes, 2)
     n_values = [len(attribute.values) for attribute in table.attributes]
     most_counted = min(_MOST_BINS // n_classes, 256) - 1
@@ -106,28 +110,34 @@ def _encode_dense(examples: Examples, rows: Ints, weight: float, n_threads: int)
         return ranks
 
     def list_column(slot: int) -> None:
-        j = listed[slot]
-        if table.attributes[j].is_nominal:
-            ranks = table.columns[j].astype(np.int64) + 1
-            lists[slot] = np.sort(pack(ranks, np.zeros(1, np.int64), rows))
-        else:
+        j, tallies = listed[slot], lists[slot] if is_listed else np.empty(n_rows, np.int64)
+        if not table.attributes[j].is_nominal:
             keys = sort_keys(table.columns[j])
-            n_values[j] = list_tallies(keys, rows, examples.n_classes, lists[slot])
+            n_values[j] = list_tallies(keys, rows, examples.n_classes, tallies)
+        else:
+            tallies[:] = pack(table.columns[j].astype(np.int64) + 1, np.zeros(1, np.int64), rows)
+            tallies.sort()
+        if not is_listed:
+            ranks[slot][row_of(tallies)] = rank_of(tallies)
 
     few = thread_map(count_column, len(n_values), n_threads)
-    counted = [j for j, ranks in enumerate(few) if ranks is not None]
-    listed = [j for j, ranks in enumerate(few) if ranks is None]
+    counted = [j for j, own in enumerate(few) if own is not None]
+    listed = [j for j, own in enumerate(few) if own is None]
     codes = np.array([few[j] for j in counted], np.uint8).reshape(-1, n_rows)
     del few
-    lists = np.empty((len(listed), n_rows), np.int64)
+    is_listed = not 0 < _LISTS_A_SORT * n_drawn <= len(n_values)
+    lists = np.empty((len(listed) if is_listed else 0, n_rows), np.int64)
+    ranks = np.empty((len(listed) - len(lists), n_rows), np.int32)
     thread_map(list_column, len(listed), n_threads)
 
     columns = describe_columns(table.attributes, n_values, examples.n_classes, weight)
     sizes = columns["n_values"][counted] + 1
     columns["counted"][counted], columns["first_rank"][counted] = True, np.cumsum(sizes) - sizes
     columns["slot"][counted], columns["slot"][listed] = range(len(counted)), range(len(listed))
-    data = Encoded(columns, _by_row(codes), codes, np.empty(0, np.int32), np.empty(0, np.int64))
-    has_blanks = not (codes.all() and rank_of(lists[:, 0]).all())
+    data = Encoded(
+        columns, _by_row(codes), codes, ranks, np.empty(0, np.int32), np.empty(0, np.int64)
+    )
+    has_blanks = not (codes.all() and ranks.all() and rank_of(lists[:, 0]).all())
     return Encoding(data, rows, lists.reshape(-1), has_blanks)
 
 
@@ -165,6 +175,7 @@ def _encode_sparse(examples: Examples, rows: Ints, weight: float) -> Encoding:
         columns,
         np.empty((len(rows), 0), np.uint8),
         np.empty((0, len(rows)), np.uint8),
+        np.empty((0, len(rows)), np.int32),
         np.repeat(np.arange(n_columns, dtype=np.int32), sizes),
         np.bincount(matrix.indices, minlength=len(rows)),
     )

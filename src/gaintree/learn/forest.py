@@ -119,7 +119,7 @@ class BagsInMemory:
 
     def grow(self, randoms: Sequence[np.random.Generator], keep: Keep) -> None:
         examples, n_threads = self.tested, thread_count(self.options.n_jobs)
-        encoding = encode(examples, self.weight, n_threads)
+        encoding = encode(examples, self.weight, n_threads, self.rules.n_drawn)
 
         def grown(weights: Floats, key: int) -> Draft:
             counts = np.bincount(examples.labels, weights, examples.n_classes).astype(np.float64)

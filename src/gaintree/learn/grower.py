@@ -85,18 +85,27 @@ def plant(
     root = new_subtree(rows, shared, encoding.listed, counts, moments, depth, key)
     root.used[STACK] = reason_to_stop(counts, depth, rules) == SPLITS
 
+    whole = not (len(shared) or len(moments)) and (weights is None or _are_counts(given))
+
     def grower() -> Grower:
         own = np.empty(len(encoding.data.codes)) if len(shared) else given
-        return Grower(encoding.data, target, own, len(counts))
+        return Grower(encoding.data, target, own, len(counts), whole)
 
     return root, grower
+
+
+def _are_counts(weights: Floats) -> bool:
+    """Whole numbers, whose sums are exact."""
+    return bool((weights == np.floor(weights)).all() and weights.sum() < 2**53)
 
 
 class Grower:
     """One thread's room to split nodes. `weights` are as `grow_nodes` takes them."""
 
-    def __init__(self, data: Encoded, target: Quantities, weights: Floats, n_classes: int) -> None:
-        self.data, self.target, self.weights = data, target, weights
+    def __init__(
+        self, data: Encoded, target: Quantities, weights: Floats, n_classes: int, whole: bool
+    ) -> None:
+        self.data, self.target, self.weights, self.whole = data, target, weights, whole
         self.counter, self.router = new_counter(data, n_classes), new_router(data)
         self.search = new_search(data.columns, n_classes, 2 * len(data.codes) + n_classes)
         self._last_used: Ints | None = None
@@ -106,6 +115,7 @@ class Grower:
     ) -> Subtree:
         """Take one turn, or with a `budget` of 1, one node. The top node takes any `test`."""
         checkpoint()
+        rules = rules._replace(whole=self.whole)
         if subtree.used is not self._last_used:  # another subtree numbers its nodes afresh
             self._last_used, self.counter.kept_for[:] = subtree.used, -1
         given, node = -1, subtree.stack["node"][subtree.used[STACK] - 1]

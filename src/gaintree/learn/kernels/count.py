@@ -15,6 +15,7 @@ from gaintree.engine.types import (
     UInt32s,
 )
 from gaintree.learn.kernels.records import SPENT_BITS, Encoded
+from gaintree.learn.kernels.sorting import FEW_ROWS, SortRoom, new_sorter
 from gaintree.learn.kernels.tallies import (
     AHEAD,
     DIVIDED,
@@ -30,6 +31,7 @@ from gaintree.learn.kernels.tallies import (
 )
 
 _TALLIES_A_BIN = 4  # with fewer, counting a node is quicker than keeping its histogram
+_BINS_A_ROW = 2
 _FEW_COLUMNS = 4  # up to this many, a pass for each is quicker than one for all
 
 
@@ -47,12 +49,16 @@ class CountRoom(NamedTuple):
     by_class: Matrix[Float64s]  # (2, classes)
     kept: Matrix[Float64s]  # histograms of large open nodes, by their places on the stack
     kept_for: Int64s  # their nodes, or -1
+    sorter: SortRoom
+    held: Float64s  # (classes,) see `hold_classes`
+    place_of_class: Int64s  # among those
 
 
 def new_counter(data: Encoded, n_classes: int) -> CountRoom:
     columns = data.columns
     n_bins = int((columns["n_values"][columns["counted"]] + 1).sum()) * n_classes
     n_tallies = n_bins + (2 * len(data.n_stored) + n_classes + 1 if len(data.column_of_rank) else 0)
+    n_tallies = max(n_tallies, len(data.codes))
     live, list_start, list_stop = np.empty((3, len(columns)), np.int64)
     slots, bins = np.empty((2, data.codes.shape[1]), np.uint32)
     tallies, weights = np.empty(n_tallies, np.int64), np.empty(n_tallies)
@@ -60,8 +66,9 @@ def new_counter(data: Encoded, n_classes: int) -> CountRoom:
     # A node's place is at most the number of times that its rows were halved.
     n_kept = (len(data.codes) * len(slots) // (_TALLIES_A_BIN * max(n_bins, 1))).bit_length() + 1
     kept = np.empty((n_kept, n_bins)), np.full(n_kept, -1)
+    rest = *kept, new_sorter(len(data.codes)), np.empty(n_classes), np.empty(n_classes, np.int64)
     return CountRoom(
-        live, list_start, list_stop, slots, bins, histogram, tallies, weights, by_class, *kept
+        live, list_start, list_stop, slots, bins, histogram, tallies, weights, by_class, *rest
     )
 
 
@@ -98,14 +105,27 @@ def add_zero_columns(n_live: int, counter: CountRoom, n_columns: int) -> int:
 
 
 @kernel
+def needs_histogram(column: Any, n_rows: int, n_classes: int) -> bool:
+    """A few rows are sorted sooner than many bins are cleared and read."""
+    is_few = n_rows <= FEW_ROWS and _BINS_A_ROW * n_rows < (column["n_values"] + 1) * n_classes
+    return bool(column["counted"] and not is_few)
+
+
+@kernel
 def fill_histogram(
-    rows: Ints, weights: Floats, wanted: Ints, n_classes: int, data: Encoded, counter: CountRoom
+    rows: Ints,
+    weights: Floats,
+    wanted: Ints,
+    n_rows: int,
+    n_classes: int,
+    data: Encoded,
+    counter: CountRoom,
 ) -> None:
-    """Count the counted columns among `wanted`."""
+    """Count those of the `wanted` columns that need it in a node of `n_rows`."""
     slots, bins, histogram, n_counted = counter.slots, counter.bins, counter.histogram, 0
     for j in wanted:
         column = data.columns[j]
-        if column["counted"]:
+        if needs_histogram(column, n_rows, n_classes):
             first = column["first_rank"] * n_classes
             clear(histogram[first : first + (column["n_values"] + 1) * n_classes])
             slots[n_counted], bins[n_counted] = column["slot"], first
@@ -160,7 +180,7 @@ def keep_histograms(
         counter.histogram,
     )
     copy(histogram, of_larger)
-    fill_histogram(smaller, counter.weights[:0], wanted, n_classes, data, counter)
+    fill_histogram(smaller, counter.weights[:0], wanted, n_larger, n_classes, data, counter)
     for i in range(len(histogram)):
         of_larger[i], of_smaller[i] = of_larger[i] - histogram[i], histogram[i]
     return True
@@ -175,6 +195,30 @@ def tallies_of_histogram(column: Any, n_classes: int, counter: CountRoom) -> int
             n_tallies = _put(rank, label, counter.histogram[at], n_tallies, counter)
             at += 1
     return n_tallies
+
+
+@kernel
+def hold_classes(total: Floats, counter: CountRoom) -> int:
+    """Fill `counter.held` from a node's counts, and return its length.
+
+    If the node lacks most of the classes, those are left out, and cost nothing from there on.
+    """
+    n_held = 0
+    for label in range(len(total)):
+        counter.held[n_held], counter.place_of_class[label] = total[label], n_held
+        n_held += total[label] > 0
+    if 1 < n_held <= len(total) // 2:
+        return n_held
+    copy(total, counter.held)
+    return len(total)
+
+
+@kernel
+def renumber_classes(tallies: Ints, counter: CountRoom) -> None:
+    """Fill `counter.tallies` with these, but with each class's place in `counter.held`."""
+    for i in range(len(tallies)):
+        label = counter.place_of_class[class_of(tallies[i])]
+        counter.tallies[i] = pack(rank_of(tallies[i]), label, row_of(tallies[i]))
 
 
 @kernel

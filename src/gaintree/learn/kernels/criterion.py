@@ -9,23 +9,34 @@ from gaintree.engine import kernel
 from gaintree.learn.kernels.tallies import total_of
 
 # ERROR is the weight outside the commonest class. Its terms are not summed: the greatest stands.
-ENTROPY, GINI, ERROR = range(3)
+# TABLED is ENTROPY, where every count is known to be in the table.
+ENTROPY, GINI, ERROR, TABLED = range(4)
+
+Two = Floats | tuple[float, float]
 
 _LN_2 = math.log(2)
-_TABLED = 1 << 15
-_N_LOG_N = np.arange(_TABLED) * np.log2(np.maximum(np.arange(_TABLED), 1))
+_TABLE_SIZE = 1 << 15
+_N_LOG_N = np.arange(_TABLE_SIZE) * np.log2(np.maximum(np.arange(_TABLE_SIZE), 1))
 
 
 @kernel
 def n_log_n(n: float) -> float:
     whole = int(n)
-    if whole == n and 0 <= whole < _TABLED:
+    if whole == n and 0 <= whole < _TABLE_SIZE:
         return float(_N_LOG_N[whole])
     return n * math.log2(n) if n > 0 else 0.0
 
 
 @kernel
+def quickest(criterion: int, whole: bool, weight: float) -> int:
+    """For a node of this weight, whose counts may all be `whole`."""
+    return TABLED if criterion == ENTROPY and whole and weight < _TABLE_SIZE else criterion
+
+
+@kernel
 def _term(count: float, criterion: int) -> float:
+    if criterion == TABLED:
+        return float(_N_LOG_N[np.uint32(count)])
     return count * count if criterion == GINI else n_log_n(count)
 
 
@@ -39,7 +50,7 @@ def _from_terms(weight: float, terms: float, criterion: int) -> float:
     if criterion == GINI:
         # Counts left by subtraction hold dust of both signs, which can cancel in `weight` alone.
         return max(weight - terms / weight, 0.0) if weight > 0 else 0.0
-    return weight - terms if criterion == ERROR else n_log_n(weight) - terms
+    return weight - terms if criterion == ERROR else _term(weight, criterion) - terms
 
 
 @kernel
@@ -108,7 +119,7 @@ def impurity_of_rest(counts: Floats, total: Floats, criterion: int) -> float:
 
 
 @kernel
-def remainder_of_two(first: float, second: float, total: Floats, criterion: int) -> float:
+def remainder_of_two(first: float, second: float, total: Two, criterion: int) -> float:
     rest = impurity_of_two(total[0] - first, total[1] - second, criterion)
     return impurity_of_two(first, second, criterion) + rest
 
@@ -139,7 +150,7 @@ def gains_less(
 
     A cut removes at most its chi-square of entropy, in nats, and Gini has the same form.
     """
-    if criterion == ERROR:
+    if criterion in (ERROR, TABLED):
         return False
     weight, lightest, heaviest = total_of(total), total_of(first), total_of(last)
     squares, per_weight = 0.0, 1 / weight

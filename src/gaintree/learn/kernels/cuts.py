@@ -5,42 +5,50 @@ that one of them could be the best, so the result is that of scoring them all.
 """
 
 import math
+from typing import NamedTuple
+
+import numpy as np
 
 from gaintree.arrays import Floats, Ints
 from gaintree.engine import entry, kernel
 from gaintree.engine.types import Float64s, Int64s, Writable
 from gaintree.learn.kernels.criterion import (
     ERROR,
+    TABLED,
     change_of_terms,
     gains_less,
     impurity,
     least_remainder,
     remainder,
     remainder_of_terms,
+    remainder_of_two,
     terms_of_sides,
 )
 from gaintree.learn.kernels.records import Search
 from gaintree.learn.kernels.tallies import (
-    DIVIDED,
     add_up,
     class_of,
     clear,
     copy,
     end_of_rank,
     rank_of,
-    row_of,
     total_of,
+    two_weights,
     weight_of,
     whole_weight,
 )
 from gaintree.measures.ties import TIE
 
 _SMALLEST_BLOCK = 8
+# Where logarithms are looked up, a cut costs little beside a bound.
+_SMALLEST_TABLED, _MOST_UNBOUNDED = 16, 96
 # Cuts this many tolerances from the best are still scored, since a run of near ties decides
 # which of them stands.
 _NEAR = 16
 # With more classes than this, a cut's remainder is worked out from the last one's.
 _FEW_CLASSES = 12
+
+Span = tuple[int, int]
 
 
 @kernel
@@ -61,15 +69,23 @@ def count_cuts(tallies: Ints, weights: Floats, min_side: float) -> int:
 
 
 @kernel
-def mark_blocks(tallies: Ints, weights: Floats, search: Search) -> int:
-    """Cut the tallies into blocks of whole values, and return their number."""
-    # A bound loosens as size**2 / tallies, so this size keeps it equally tight in every node.
-    size = max(_SMALLEST_BLOCK, int(math.sqrt(len(tallies)) / 2) + 1)
-    if len(search.left) > _FEW_CLASSES:  # a bound reads every class, and a cut only one
-        size = max(size, 2 * len(search.left))
+def mark_blocks(tallies: Ints, weights: Floats, criterion: int, search: Search) -> int:
+    """Cut the tallies into blocks of whole values, and return their number.
+
+    The counts after the last block are left out if it is the only one, which needs no bound.
+    """
     starts, left = search.block_start, search.block_left
     block = start = starts[0] = 0
     clear(left[0])
+    least = _SMALLEST_TABLED if criterion == TABLED else _SMALLEST_BLOCK
+    if len(search.left) > _FEW_CLASSES:  # a bound reads every class, and a cut only one
+        least = 2 * len(search.left)
+    is_cheap = criterion == TABLED and len(search.left) == 2
+    if len(tallies) <= (_MOST_UNBOUNDED if is_cheap else least):
+        starts[1] = len(tallies)
+        return 1
+    # A bound loosens as size**2 / tallies, so this size keeps it equally tight in every node.
+    size = max(least, int(math.sqrt(len(tallies)) / 2) + 1)
     while start < len(tallies):
         stop = min(start + size, len(tallies))
         stop = end_of_rank(tallies, stop, rank_of(tallies[stop - 1]))
@@ -80,67 +96,140 @@ def mark_blocks(tallies: Ints, weights: Floats, search: Search) -> int:
     return block
 
 
+class Goal(NamedTuple):
+    """What a cut must do."""
+
+    min_side: float
+    ceiling: float  # a cut with a higher remainder may be passed over
+    tolerance: float  # a cut takes over only if its remainder is lower by more than this
+    criterion: int
+
+
+class Cut(NamedTuple):
+    at: int  # the position of the first tally on the right, or 0 for no cut
+    remainder: float
+    left: float  # the weight there
+
+
 @kernel
 def best_cut(
     tallies: Ints,
     weights: Floats,
     n_blocks: int,
     total: Floats,
-    min_side: float,
     to_beat: float,
-    ceiling: float,
-    tolerance: float,
-    criterion: int,
+    goal: Goal,
     search: Search,
-) -> tuple[int, float, float]:
-    """Scan upwards; a cut takes over if its remainder is more than `tolerance` lower.
-
-    Cuts with a remainder above `ceiling` may be passed over. Returns the position of the first
-    tally on the right (0 for no cut), the remainder and the weight on the left.
-    """
+) -> Cut:
+    """Scan upwards, for a remainder below `to_beat`."""
     starts, lefts, bounds = search.block_start, search.block_left, search.block_bound
-    whole, is_many = total_of(total), len(total) > _FEW_CLASSES and criterion != ERROR
-    before, max_side = impurity(total, criterion), whole - min_side
-    ceiling, edge = min(ceiling, to_beat), -1.0
+    ceiling, bounds[0] = min(goal.ceiling, to_beat), -math.inf
+    if n_blocks > 1:
+        ceiling = _bound_blocks(n_blocks, total, ceiling, goal, search)
+    cut = Cut(0, min(to_beat, ceiling + (_NEAR + 1) * goal.tolerance), 0.0)
+    for block in range(n_blocks):
+        if bounds[block] > cut.remainder:
+            continue
+        span, left = (starts[block], min(starts[block + 1], len(tallies) - 1)), lefts[block]
+        if len(total) != 2:
+            cut = _scan(tallies, weights, span, left, total, cut, goal, search.left)
+        elif goal.criterion == TABLED:
+            cut = _scan_tabled(tallies, weights, span, left, total, cut, goal)
+        else:
+            cut = _scan_two(tallies, weights, span, left, total, cut, goal)
+    return cut if cut.at else Cut(0, to_beat, 0.0)
+
+
+@kernel
+def _bound_blocks(
+    n_blocks: int, total: Floats, ceiling: float, goal: Goal, search: Search
+) -> float:
+    """Fill in the bounds. Returns the ceiling, lowered by the cuts between the blocks."""
+    lefts, bounds, criterion = search.block_left, search.block_bound, goal.criterion
+    before, max_side, edge = impurity(total, criterion), total_of(total) - goal.min_side, -1.0
     for block in range(n_blocks):
         first, last = lefts[block], lefts[block + 1]
-        if gains_less(
-            first, last, total, min_side, before - ceiling - _NEAR * tolerance, criterion
-        ):
+        needed = before - ceiling - _NEAR * goal.tolerance
+        if gains_less(first, last, total, goal.min_side, needed, criterion):
             bounds[block], edge = math.inf, -1.0
             continue
         bound = remainder(first, total, criterion) if edge < 0 else edge
         edge = remainder(last, total, criterion)
         bounds[block] = min(bound, edge, least_remainder(first, last, total, criterion))
-        if block + 1 < n_blocks and min_side <= total_of(last) <= max_side:
+        if block + 1 < n_blocks and goal.min_side <= total_of(last) <= max_side:
             ceiling = min(ceiling, edge)
+    return ceiling
 
-    best, best_weight, left = 0, 0.0, search.left
-    for block in range(n_blocks):
-        if bounds[block] > min(to_beat, ceiling + _NEAR * tolerance):
-            continue
-        copy(lefts[block], left)
-        weight = total_of(left)
-        low, high = terms_of_sides(left, total, criterion) if is_many else (0.0, 0.0)
-        for i in range(starts[block], min(starts[block + 1], len(tallies) - 1)):
-            label, moved = class_of(tallies[i]), whole_weight(tallies[i], weights)
+
+@kernel
+def _better(cut: Cut, other: Cut, tallies: Ints, whole: float, goal: Goal) -> Cut:
+    # Few cuts pass the first test, so its jump is rarely mispredicted.
+    if other.remainder >= cut.remainder - goal.tolerance:
+        return cut
+    is_a_gap = rank_of(tallies[other.at - 1]) != rank_of(tallies[other.at])
+    return other if is_a_gap and goal.min_side <= other.left <= whole - goal.min_side else cut
+
+
+@kernel
+def _scan_tabled(
+    tallies: Ints, weights: Floats, span: Span, before: Floats, total: Floats, cut: Cut, goal: Goal
+) -> Cut:
+    """The cuts after the tallies in a `span`, for two classes with counts that are integers."""
+    first, second, both = int(before[0]), int(before[1]), (int(total[0]), int(total[1]))
+    for i in range(np.uint32(span[0]), np.uint32(span[1])):
+        moved = int(weight_of(tallies[i], weights))
+        first += moved & (class_of(tallies[i]) - 1)
+        second += moved & -class_of(tallies[i])
+        here = Cut(i + 1, remainder_of_two(first, second, both, TABLED), float(first + second))
+        cut = _better(cut, here, tallies, float(both[0] + both[1]), goal)
+    return cut
+
+
+@kernel
+def _scan_two(
+    tallies: Ints, weights: Floats, span: Span, before: Floats, total: Floats, cut: Cut, goal: Goal
+) -> Cut:
+    """Likewise, with any counts."""
+    first, second, both = before[0], before[1], (total[0], total[1])
+    for i in range(np.uint32(span[0]), np.uint32(span[1])):
+        moved = two_weights(tallies[i], weights)
+        first, second = first + moved[0], second + moved[1]
+        if rank_of(tallies[i]) != rank_of(tallies[i + 1]):
+            here = Cut(i + 1, remainder_of_two(first, second, both, goal.criterion), first + second)
+            cut = _better(cut, here, tallies, both[0] + both[1], goal)
+    return cut
+
+
+@kernel
+def _scan(
+    tallies: Ints,
+    weights: Floats,
+    span: Span,
+    before: Floats,
+    total: Floats,
+    cut: Cut,
+    goal: Goal,
+    left: Floats,
+) -> Cut:
+    """Likewise, for any classes. `left` is room."""
+    copy(before, left)
+    weight, whole, criterion = total_of(left), total_of(total), goal.criterion
+    is_many = len(total) > _FEW_CLASSES and criterion != ERROR
+    low, high = terms_of_sides(left, total, criterion) if is_many else (0.0, 0.0)
+    for i in range(np.uint32(span[0]), np.uint32(span[1])):
+        label, moved = class_of(tallies[i]), weight_of(tallies[i], weights)
+        if is_many:
+            on_left, on_right = change_of_terms(left[label], total[label], moved, criterion)
+            low, high = low + on_left, high + on_right
+        left[label] += moved
+        weight += moved
+        if rank_of(tallies[i]) != rank_of(tallies[i + 1]):
             if is_many:
-                on_left, on_right = change_of_terms(left[label], total[label], moved, criterion)
-                low, high = low + on_left, high + on_right
-            if label == DIVIDED:
-                left[0] += weights[2 * row_of(tallies[i])]
-                left[1] += weights[2 * row_of(tallies[i]) + 1]
+                here = remainder_of_terms(weight, whole, low, high, criterion)
             else:
-                left[label] += moved
-            weight += moved
-            if rank_of(tallies[i]) != rank_of(tallies[i + 1]) and min_side <= weight <= max_side:
-                if is_many:
-                    here = remainder_of_terms(weight, whole, low, high, criterion)
-                else:
-                    here = remainder(left, total, criterion)
-                if here < to_beat - tolerance:
-                    best, to_beat, best_weight = i + 1, here, weight
-    return best, to_beat, best_weight
+                here = remainder(left, total, criterion)
+            cut = _better(cut, Cut(i + 1, here, weight), tallies, whole, goal)
+    return cut
 
 
 @entry
@@ -148,10 +237,9 @@ def find_cut(
     tallies: Int64s, weights: Float64s, total: Float64s, criterion: int, search: Writable[Search]
 ) -> int:
     """With no least side, the position of the first tally to the right of the best cut."""
-    n_blocks, tolerance = mark_blocks(tallies, weights, search), TIE * total_of(total)
-    return best_cut(
-        tallies, weights, n_blocks, total, -1.0, math.inf, math.inf, tolerance, criterion, search
-    )[0]
+    n_blocks = mark_blocks(tallies, weights, criterion, search)
+    goal = Goal(-1.0, math.inf, TIE * total_of(total), criterion)
+    return best_cut(tallies, weights, n_blocks, total, math.inf, goal, search).at
 
 
 @entry

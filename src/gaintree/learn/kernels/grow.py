@@ -9,6 +9,7 @@ from typing import Annotated, Any, NamedTuple
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.engine import entry, kernel
+from gaintree.engine.intrinsics import narrowed
 from gaintree.engine.types import (
     Float64s,
     Int32s,
@@ -22,12 +23,15 @@ from gaintree.learn.kernels.count import (
     add_zero_columns,
     fill_histogram,
     find_columns,
+    hold_classes,
     keep_histograms,
     most_gained,
+    needs_histogram,
+    renumber_classes,
     tallies_of_histogram,
     tallies_with_zeros,
 )
-from gaintree.learn.kernels.criterion import greatest_surprise
+from gaintree.learn.kernels.criterion import greatest_surprise, impurity
 from gaintree.learn.kernels.draws import draw, mix
 from gaintree.learn.kernels.offers import SPLITS, make_offer, reason_to_stop
 from gaintree.learn.kernels.partition import (
@@ -43,7 +47,16 @@ from gaintree.learn.kernels.partition import (
     split_in_two,
 )
 from gaintree.learn.kernels.quantities import UNIT, Quantities, divide
-from gaintree.learn.kernels.records import OPEN, SPENT_BITS, Encoded, NodeRecords, Rules, Search
+from gaintree.learn.kernels.records import (
+    OPEN,
+    SPENT_BITS,
+    Encoded,
+    NodeRecords,
+    Rules,
+    Search,
+    for_classes,
+)
+from gaintree.learn.kernels.sorting import sort_few, sort_rows
 from gaintree.learn.kernels.tallies import (
     add_up,
     clear,
@@ -96,7 +109,8 @@ def grow_nodes(
     while used[STACK] and budget > 0:
         top = subtree.stack[used[STACK] - 1]
         rows, listed = _slices(subtree)
-        budget -= len(rows) * (data.codes.shape[1] + 4) + len(listed) + 64 * len(data.columns)
+        n_read = data.codes.shape[1] + 4 + (4 * rules.n_drawn if len(data.ranks) else 0)
+        budget -= len(rows) * n_read + len(listed) + 64 * len(data.columns)
         shared = subtree.shared_weights[top["start"] : top["stop"]]
         for i in range(len(shared)):
             weights[row_of(rows[i])] = shared[i]
@@ -118,8 +132,8 @@ def grow_nodes(
         subset = search.subsets[data.columns[j]["subset_start"] :][: test["n_listed"]]
         own_list = listed[counter.list_start[j] : counter.list_stop[j]]
         if is_two_way(test):
-            route(rows, own_list, test, subset, data, router.branch_of_rank, router.side)
-            measure_two(rows, data, router)
+            n_second = route(rows, own_list, test, subset, data, router.branch_of_rank, router.side)
+            measure_two(rows, n_second, data, router)
         else:
             route(rows, own_list, test, subset, data, router.branch_of_rank, router.branch)
             measure_many(rows, test["n_children"], data, router)
@@ -163,7 +177,7 @@ def list_values(
     """After `offer_tests`: the ranks that the top node has in a column, and their weights."""
     rows, listed = _slices(subtree)
     total = subtree.counts[subtree.stack[subtree.used[STACK] - 1]["node"]]
-    tallies, own_weights = _tallies_of(j, len(rows), listed, weights, total, data, counter)
+    tallies, own_weights = _tallies_of(j, rows, listed, weights, total, data, counter)
     n_values = 0
     for tally in tallies:
         if n_values == 0 or rank_of(tally) != ranks[n_values - 1]:
@@ -206,7 +220,7 @@ def _slices(subtree: Subtree) -> tuple[Ints, Ints]:
 @kernel
 def _tallies_of(
     j: int,
-    n_rows: int,
+    rows: Ints,
     listed: Ints,
     weights: Floats,
     total: Floats,
@@ -215,10 +229,17 @@ def _tallies_of(
 ) -> tuple[Ints, Floats]:
     """A column's tallies at the node that was last counted, and the weights that they point to."""
     column, tallies = data.columns[j], listed[counter.list_start[j] : counter.list_stop[j]]
-    if column["counted"]:
+    if needs_histogram(column, len(rows), len(total)):
         n_tallies = tallies_of_histogram(column, len(total), counter)
+    elif column["counted"]:
+        sort_few(rows, data.codes_by_column[column["slot"]], counter.sorter.keys, counter.tallies)
+        return counter.tallies[: len(rows)], weights
+    elif len(data.ranks):
+        ranks = data.ranks[column["slot"]]
+        sort_rows(rows, ranks, column["n_values"], counter.sorter, counter.tallies)
+        return counter.tallies[: len(rows)], weights
     elif len(data.n_stored):
-        has_zeros = len(tallies) < n_rows
+        has_zeros = len(tallies) < len(rows)
         n_tallies = tallies_with_zeros(tallies, has_zeros, weights, column, total, counter)
     else:
         return tallies, weights
@@ -245,8 +266,7 @@ def _find_split(
     if rules.draws_zeros and len(data.n_stored):
         n_live = add_zero_columns(n_live, counter, len(data.columns))
     live = counter.live[:n_live]
-    start, winner, weight = 0, -1, total_of(total)
-    surprise = greatest_surprise(total) if len(data.n_stored) else 0.0
+    start, winner = 0, -1
     while winner < 0 and start < len(live):
         stop = min(start + rules.n_drawn, len(live)) if rules.n_drawn else len(live)
         if rules.n_drawn:
@@ -254,23 +274,55 @@ def _find_split(
         if place < len(counter.kept_for) and counter.kept_for[place] == top["node"]:
             copy(counter.kept[place], counter.histogram)
         else:
-            fill_histogram(rows, weights, live[start:stop], len(total), data, counter)
-        rival = rules.near_best * price(total, rules)
-        for i in range(stop - start):
-            j, offer = live[start + i], search.offers[i]
-            column, offer["column"] = data.columns[j], j
-            if len(data.n_stored) and not rules.of_quantity:
-                stored = listed[counter.list_start[j] : counter.list_stop[j]]
-                if most_gained(stored, weights, surprise) < (rival - rules.tie) * weight:
-                    offer["valid"] = False
-                    continue
-            tallies, own_weights = _tallies_of(j, len(rows), listed, weights, total, data, counter)
-            make_offer(tallies, own_weights, total, column, rival, rules, search, offer)
-            if offer["valid"]:
-                rival = max(rival, offer["gain"] * (rules.near_best if rules.by_ratio else 1.0))
-        winner = choose(search.offers[: stop - start], data.columns, total, rules)
-        start = stop
+            fill_histogram(rows, weights, live[start:stop], len(rows), len(total), data, counter)
+        n_offers = _make_offers(
+            live[start:stop], rows, listed, weights, total, data, rules, counter, search
+        )
+        winner, start = choose(search.offers[:n_offers], data.columns, total, rules), stop
     return winner
+
+
+@kernel
+def _make_offers(
+    wanted: Ints,
+    rows: Ints,
+    listed: Ints,
+    weights: Floats,
+    total: Floats,
+    data: Encoded,
+    rules: Rules,
+    counter: CountRoom,
+    search: Search,
+) -> int:
+    """For the `wanted` columns, until none could win any more. Returns how many were made."""
+    held = counter.held[: hold_classes(total, counter)]
+    weight, rival = total_of(held), rules.near_best * price(held, rules)
+    is_bounded = len(data.n_stored) and not (rules.of_quantity or rules.thorough)
+    surprise = greatest_surprise(held) if is_bounded else 0.0
+    perfect = impurity(held, rules.criterion) * search.unit[0] / weight - rules.tie / 2
+    for i, j in enumerate(wanted):
+        column, offer = data.columns[j], search.offers[i]
+        offer["column"], offer["valid"] = j, False
+        if is_bounded:
+            stored = listed[counter.list_start[j] : counter.list_stop[j]]
+            if most_gained(stored, weights, surprise) < (rival - rules.tie) * weight:
+                continue
+        tallies, own = _tallies_of(j, rows, listed, weights, total, data, counter)
+        if len(held) < len(total):
+            renumber_classes(tallies, counter)
+            tallies = counter.tallies[: len(tallies)]
+        if len(held) == 2:  # compiled apart, with no loops over classes
+            two = for_classes(search, 2)
+            make_offer(tallies, own, narrowed(held, 2), column, rival, rules, two, offer)
+        else:
+            make_offer(
+                tallies, own, held, column, rival, rules, for_classes(search, len(held)), offer
+            )
+        if offer["valid"]:
+            rival = max(rival, offer["gain"] * (rules.near_best if rules.by_ratio else 1.0))
+            if rival >= perfect and not (rules.by_ratio or rules.thorough):
+                return i + 1
+    return len(wanted)
 
 
 @kernel
@@ -334,7 +386,7 @@ def _open_children(
     """Divide the top node's rows, and put those children that may split in its place."""
     start, stop, lo, hi = top["start"], top["stop"], top["lo"], top["hi"]
     first_child, depth, key = subtree.nodes[top["node"]]["first_child"], top["depth"], top["key"]
-    spent, larger = top["spent"], router.order[0]
+    parent, end, spent, larger = top["node"], stop, top["spent"], router.order[0]
     if test["test"] == MULTIWAY and test["column"] < SPENT_BITS:
         spent |= 1 << int(test["column"])
     if is_two_way(test):
@@ -349,6 +401,10 @@ def _open_children(
         rows = subtree.rows[start:stop]
         if rules.of_quantity:
             divide(rows, target, weights, counts, subtree.moments[first_child + b])
+        elif rules.whole and b == larger:  # the other rows are fewer
+            add_up(subtree.rows[stop:end], weights, counts)
+            for c in range(len(counts)):
+                counts[c] = subtree.counts[parent, c] - counts[c]
         elif not shares_blanks(test):
             add_up(rows, weights, counts)
         if reason_to_stop(counts, depth + 1, rules) == SPLITS:

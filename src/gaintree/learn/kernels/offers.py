@@ -4,8 +4,15 @@ import math
 
 from gaintree.arrays import Floats, Ints, Record
 from gaintree.engine import kernel
-from gaintree.learn.kernels.criterion import ENTROPY, impurity, impurity_of_two, n_log_n, remainder
-from gaintree.learn.kernels.cuts import best_cut, count_cuts, mark_blocks
+from gaintree.learn.kernels.criterion import (
+    ENTROPY,
+    impurity,
+    impurity_of_two,
+    n_log_n,
+    quickest,
+    remainder,
+)
+from gaintree.learn.kernels.cuts import Cut, Goal, best_cut, count_cuts, mark_blocks
 from gaintree.learn.kernels.records import Rules, Search
 from gaintree.learn.kernels.subsets import MOST_TRIED_WHOLE, best_subset
 from gaintree.learn.kernels.tallies import (
@@ -141,7 +148,8 @@ def _offer_threshold(
     offer: Record,
 ) -> None:
     """`tallies` are the known ones."""
-    weight, blank, criterion = total_of(total), total_of(search.blank), rules.criterion
+    weight, blank = total_of(total), total_of(search.blank)
+    criterion = quickest(rules.criterion, rules.whole, weight)
     routed = rules.blanks == ROUTED and blank > 0
     # `cut_counts` are those that the cut divides, and `aside` is the impurity of the others.
     cut_counts = total if routed else search.known
@@ -150,67 +158,66 @@ def _offer_threshold(
 
     offer["min_side"] = rules.min_leaf
     if rules.scaled_sides:
-        scaled = min(SIDE_SHARE * total_of(cut_counts) / len(total), SIDE_CAP)
+        scaled = min(SIDE_SHARE * total_of(cut_counts) / search.n_classes, SIDE_CAP)
         offer["min_side"] = max(rules.min_leaf, scaled)
-    min_side = offer["min_side"] - rules.tie
+    min_side, unit = offer["min_side"] - rules.tie, search.unit[0]
     if rules.cut_charge or rules.thorough:
         offer["n_cuts"] = count_cuts(tallies, weights, min_side)
         n_tests = 2 * offer["n_cuts"] + 1 if routed else max(offer["n_cuts"], 1)
         _charge(offer, rules.cut_charge * math.log2(n_tests), weight)
-
-    unit = search.unit[0]
-    tolerance = rules.tie * weight / unit
-    best = before if rules.needs_gain else math.inf
     ceiling = _ceiling(before, offer, rival * weight, unit, rules)
-    if ceiling < -tolerance and rules.blanks == SPREAD:
+    goal = Goal(min_side, ceiling, rules.tie * weight / unit, criterion)
+    if ceiling < -goal.tolerance and rules.blanks == SPREAD:
         return
-    n_blocks = mark_blocks(tallies, weights, search)
-    at, left, blank_branch = 0, 0.0, 1
+    to_beat = before if rules.needs_gain else math.inf
+    cut, blank_branch = _cut_with_blanks(
+        tallies, weights, cut_counts, to_beat, routed, goal, search
+    )
+
+    if rules.blanks != SPREAD and blank > 0 and min_side <= blank <= weight - min_side:
+        apart = impurity(search.known, criterion) + impurity(search.blank, criterion) - aside
+        # Beside a branch of their own, a cut must add something to setting the blanks apart.
+        if apart < cut.remainder + (-goal.tolerance if routed else goal.tolerance):
+            offer["n_children"], offer["blank_branch"] = 2, 1
+            split = impurity_of_two(blank, weight - blank, ENTROPY)
+            _score(offer, MISSING, (before - apart) * unit, split, weight, rules.tie)
+            return
+    if cut.at:
+        offer["low"], offer["high"] = rank_of(tallies[cut.at - 1]), rank_of(tallies[cut.at])
+        offer["n_children"], offer["blank_branch"] = 2, blank_branch
+        third = 0.0 if routed else blank
+        right = weight - cut.left - third
+        if rules.blanks != ROUTED:
+            _place_blanks(offer, rules)
+        elif not routed:
+            offer["blank_branch"] = right > cut.left + rules.tie * weight
+        split = n_log_n(weight) - n_log_n(cut.left) - n_log_n(right) - n_log_n(third)
+        _score(offer, THRESHOLD, (before - cut.remainder) * unit, split, weight, rules.tie)
+        offer["valid"] &= rules.blanks == SPREAD or third == 0 or third >= min_side
+
+
+@kernel
+def _cut_with_blanks(
+    tallies: Ints,
+    weights: Floats,
+    total: Floats,
+    to_beat: float,
+    routed: bool,
+    goal: Goal,
+    search: Search,
+) -> tuple[Cut, int]:
+    """The best cut, and the branch of its blanks. If `routed`, they are tried on each side."""
+    n_blocks = mark_blocks(tallies, weights, goal.criterion, search)
+    best, blank_branch = Cut(0, to_beat, 0.0), 1
     for route in range(2 if routed else 1):
         if route:
             for block in range(n_blocks + 1):
                 for c in range(len(total)):
                     search.block_left[block, c] += search.blank[c]
-        found, best, found_left = best_cut(
-            tallies,
-            weights,
-            n_blocks,
-            cut_counts,
-            min_side,
-            best,
-            ceiling,
-            tolerance,
-            criterion,
-            search,
-        )
-        if found:
-            at, left, blank_branch = found, found_left, 1 - route
-
-    if rules.blanks != SPREAD and blank > 0 and min_side <= blank <= weight - min_side:
-        apart = impurity(search.known, criterion) + impurity(search.blank, criterion) - aside
-        # Beside a branch of their own, a cut must add something to setting the blanks apart.
-        if apart < (best - tolerance if routed else best + tolerance):
-            offer["n_children"], offer["blank_branch"] = 2, 1
-            split = impurity_of_two(blank, weight - blank, ENTROPY)
-            _score(offer, MISSING, (before - apart) * unit, split, weight, rules.tie)
-            return
-    if at == 0:
-        return
-
-    offer["low"], offer["high"], offer["n_children"] = (
-        rank_of(tallies[at - 1]),
-        rank_of(tallies[at]),
-        2,
-    )
-    third = 0.0 if routed else blank
-    right = weight - left - third
-    if rules.blanks == ROUTED:
-        offer["blank_branch"] = blank_branch if routed else int(right > left + rules.tie * weight)
-    else:
-        _place_blanks(offer, rules)
-    split = n_log_n(weight) - n_log_n(left) - n_log_n(right) - n_log_n(third)
-    _score(offer, THRESHOLD, (before - best) * unit, split, weight, rules.tie)
-    offer["valid"] &= rules.blanks == SPREAD or third == 0 or third >= min_side
+        cut = best_cut(tallies, weights, n_blocks, total, best.remainder, goal, search)
+        if cut.at:
+            best, blank_branch = cut, 1 - route
+    return best, blank_branch
 
 
 @kernel
@@ -262,12 +269,13 @@ def _offer_multiway(
     table: Floats, total: Floats, n_values: int, rules: Rules, search: Search, offer: Record
 ) -> None:
     weight, spread = total_of(total), rules.blanks == SPREAD
-    gained = impurity(search.known if spread else total, rules.criterion)
+    criterion = quickest(rules.criterion, rules.whole, weight)
+    gained = impurity(search.known if spread else total, criterion)
     split = n_log_n(weight) - (n_log_n(total_of(search.blank)) if spread else 0.0)
     n_heavy = 0
     for value in range(len(table)):
         branch = total_of(table[value])
-        gained -= impurity(table[value], rules.criterion)
+        gained -= impurity(table[value], criterion)
         split -= n_log_n(branch)
         n_heavy += branch >= rules.min_leaf - rules.tie
     offer["n_children"], offer["min_side"] = n_values, rules.min_leaf
@@ -290,19 +298,20 @@ def _offer_subset(
     weight, unit = total_of(total), search.unit[0]
     tolerance, min_side = rules.tie * weight / unit, rules.min_leaf - rules.tie
     offer["min_side"] = rules.min_leaf
-    # There are 2**(values - 1) - 1 ways to make two groups.
-    bits = len(table) - 1 + math.log2(1 - 0.5 ** min(len(table) - 1, 60))
-    before, apart = impurity(total, rules.criterion), 0.0
+    criterion = quickest(rules.criterion, rules.whole, weight)
+    before, apart = impurity(total, criterion), 0.0
     if rules.subset_charge and column["n_values"] > rules.free_values:
+        # There are 2**(values - 1) - 1 ways to make two groups.
+        bits = len(table) - 1 + math.log2(1 - 0.5 ** min(len(table) - 1, 60))
         if rules.criterion != ENTROPY and not rules.of_quantity:
             bits *= before / impurity(total, ENTROPY)
         _charge(offer, rules.subset_charge * bits, weight)
     for value in range(len(table)):
-        apart += impurity(table[value], rules.criterion)
+        apart += impurity(table[value], criterion)
     # Two groups can do no better than a branch for each value.
     if apart > _ceiling(before, offer, rival * weight, unit, rules) + 2 * tolerance:
         return
-    best = best_subset(table, total, min_side, tolerance, rules.criterion, search)
+    best = best_subset(table, total, min_side, tolerance, criterion, search)
     if best == math.inf:
         return
     # The first known value takes the first branch.

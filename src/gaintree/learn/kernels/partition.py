@@ -59,8 +59,8 @@ def is_two_way(test: Any) -> bool:
 @kernel
 def route(
     rows: Ints, own_list: Ints, test: Any, subset: Ints, data: Encoded, lookup: Ints, branch: Array
-) -> None:
-    """Fill `branch` by row. `own_list` holds the tested column's tallies, if it is listed."""
+) -> int:
+    """Fill `branch` by row, and return its sum. `own_list` has a listed column's tallies."""
     column = data.columns[test["column"]]
     kind, low, blank = test["test"], test["low"], test["blank_branch"]
     if test["n_rare"]:
@@ -68,26 +68,34 @@ def route(
             lookup[rank] = blank
     list_branches(subset, lookup)
     if column["counted"]:
-        codes = data.codes_by_column[column["slot"]]
-        for i in range(len(rows)):
-            row = row_of(rows[i])
-            branch[row] = branch_of(int(codes[row]), kind, low, blank, lookup)
-        return
+        return _route_ranks(rows, data.codes_by_column[column["slot"]], test, lookup, branch)
+    if len(data.ranks):
+        return _route_ranks(rows, data.ranks[column["slot"]], test, lookup, branch)
+    first_rank, total = column["first_rank"], 0
     if len(own_list) < len(rows):
         of_zero = branch_of(column["zero_rank"], kind, low, blank, lookup)
+        total = of_zero * (len(rows) - len(own_list))
         for tally in rows:
             branch[row_of(tally)] = of_zero
-    first_rank = column["first_rank"]
     for tally in own_list:
-        branch[row_of(tally)] = branch_of(rank_of(tally) - first_rank, kind, low, blank, lookup)
+        branch[row_of(tally)] = b = branch_of(rank_of(tally) - first_rank, kind, low, blank, lookup)
+        total += b
+    return int(total)
 
 
 @kernel
-def measure_two(rows: Ints, data: Encoded, router: Router) -> None:
-    """Fill the router's sizes."""
-    n_second = 0
+def _route_ranks(rows: Ints, ranks: Array, test: Any, lookup: Ints, branch: Array) -> int:
+    kind, low, blank, total = test["test"], test["low"], test["blank_branch"], 0
     for i in range(len(rows)):
-        n_second += int(router.side[row_of(rows[i])])
+        row = row_of(rows[i])
+        branch[row] = b = branch_of(int(ranks[row]), kind, low, blank, lookup)
+        total += b
+    return total
+
+
+@kernel
+def measure_two(rows: Ints, n_second: int, data: Encoded, router: Router) -> None:
+    """Fill the router's sizes."""
     router.n_rows[0], router.n_rows[1] = len(rows) - n_second, n_second
     if len(data.n_stored):
         router.n_listed[0] = router.n_listed[1] = 0
@@ -137,9 +145,10 @@ def share_blanks(
 def order_children(n_children: int, data: Encoded, router: Router) -> int:
     """Fill the router's order, and return the number of children with rows."""
     n_rows, order, n_filled = router.n_rows, router.order, 0
+    n_lists = len(data.columns) - len(data.codes_by_column) - len(data.ranks)
     for b in range(n_children):
         if len(data.n_stored) == 0:
-            router.n_listed[b] = n_rows[b] * (len(data.columns) - data.codes.shape[1])
+            router.n_listed[b] = n_rows[b] * n_lists
         if n_rows[b]:
             order[n_filled] = b
             if n_rows[b] > n_rows[order[0]]:

@@ -6,6 +6,8 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from gaintree.arrays import Array
+from gaintree.engine import kernel
+from gaintree.engine.intrinsics import narrowed
 from gaintree.engine.types import (
     Float64s,
     Int32s,
@@ -38,6 +40,7 @@ class Rules(NamedTuple):
     thorough: bool  # also find the best test of a column that cannot win
     min_split: int = 0  # a node with fewer rows is a leaf, whatever their weight
     draws_zeros: bool = False  # a sparse column with no cell stored at the node may be drawn
+    whole: bool = False  # every count is a whole number
     root: int = -1  # the only column that may be tested; see `at_depth`
 
     def at_depth(self, depth: int) -> "Rules":
@@ -52,7 +55,7 @@ COLUMN = np.dtype(
     [
         ("n_values", "i8"),
         ("subset_start", "i8"),  # in Search.subsets
-        ("slot", "i8"),  # its place among the counted columns, or among the listed ones
+        ("slot", "i8"),  # its place among the counted columns, or among the others
         ("first_rank", "i8"),  # where its ranks start, in the histogram or in a sparse list
         ("zero_rank", "i8"),  # the rank of the tallies that a sparse column leaves out
         ("nominal", "?"),
@@ -106,6 +109,7 @@ NodeRecords = Annotated[Array, NODE]
 class Search(NamedTuple):
     """Room to look for a node's best split."""
 
+    n_classes: int  # of the target; the arrays may be narrowed to those that the node has
     offers: Annotated[Array, OFFER]  # (columns,)
     subsets: Int32s  # each nominal column's best subset, as 2 * code + branch
     unit: Float64s  # (1,) what a fall in impurity is multiplied by, at this node
@@ -133,6 +137,7 @@ def new_search(columns: Array, n_classes: int, most_tallies: int) -> Search:
     blank, known, left = np.empty((3, n_classes))
     value_rank, value_order, value_side = np.empty((3, values), np.int64)
     return Search(
+        n_classes,
         np.zeros(len(columns), OFFER),
         np.empty(int(sizes.sum()), np.int32),
         np.ones(1),
@@ -154,16 +159,44 @@ def new_search(columns: Array, n_classes: int, most_tallies: int) -> Search:
     )
 
 
+@kernel
+def for_classes(search: Search, n_classes: int) -> Search:
+    """The same room, for fewer classes."""
+    return Search(
+        search.n_classes,
+        search.offers,
+        search.subsets,
+        search.unit,
+        narrowed(search.blank, n_classes),
+        narrowed(search.known, n_classes),
+        narrowed(search.left, n_classes),
+        search.block_start,
+        narrowed(search.block_left, n_classes),
+        search.block_bound,
+        narrowed(search.table, n_classes),
+        search.value_rank,
+        search.value_share,
+        search.value_order,
+        search.value_side,
+        search.head_weight,
+        search.head_remainder,
+        search.held_start,
+        search.held,
+    )
+
+
 class Encoded(NamedTuple):
     """The table, as every tree reads it.
 
     A column with few values is *counted*: each node tallies its codes in a histogram.
     Any other is *listed*: its tallies are sorted once, and each split keeps them in order.
+    But where a node draws only a few of the columns, it sorts its rows by their `ranks` itself.
     """
 
     columns: ColumnRecords
     codes: Matrix[UInt8s]  # (rows, counted columns) ranks
     codes_by_column: Matrix[UInt8s]  # the same, transposed, for loops that read one column
+    ranks: Matrix[Int32s]  # (the other columns, rows), or empty if those are listed
     # A sparse table lists its stored cells only, in one run of ranks through all columns.
     column_of_rank: Int32s  # empty for a dense table
     n_stored: Int64s  # (rows,) tallies listed for each row of a sparse table

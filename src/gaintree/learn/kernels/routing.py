@@ -1,5 +1,7 @@
 """Which branch a rank takes. `model.kernels.walk.step` is the same rule on values."""
 
+import numpy as np
+
 from gaintree.arrays import Ints
 from gaintree.engine import entry, kernel
 from gaintree.engine.types import Int32s, Int64s, Writable
@@ -8,13 +10,13 @@ from gaintree.model.tree import MULTIWAY, SUBSET, THRESHOLD
 
 @kernel
 def branch_of(rank: int, test: int, low: int, blank_branch: int, branch_of_rank: Ints) -> int:
-    if rank == 0:
-        return blank_branch
     if test == THRESHOLD:
-        return int(rank > low)
-    if test == SUBSET:
-        return int(branch_of_rank[rank])
-    return rank - 1 if test == MULTIWAY else 0
+        branch = int(rank > low)
+    elif test == SUBSET:
+        branch = int(branch_of_rank[np.uint32(rank)])
+    else:
+        branch = rank - 1 if test == MULTIWAY else 0
+    return branch ^ ((branch ^ blank_branch) & -int(rank == 0))  # with no jump to mispredict
 
 
 @kernel

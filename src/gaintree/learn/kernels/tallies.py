@@ -54,6 +54,15 @@ def whole_weight(tally: int, weights: Floats) -> float:
 
 
 @kernel
+def two_weights(tally: int, weights: Floats) -> tuple[float, float]:
+    """What a tally adds to each of two classes."""
+    if class_of(tally) == DIVIDED:
+        return weights[2 * row_of(tally)], weights[2 * row_of(tally) + 1]
+    second = weight_of(tally, weights) * class_of(tally)
+    return weight_of(tally, weights) - second, second
+
+
+@kernel
 def add_up(tallies: Ints, weights: Floats, counts: Floats) -> None:
     """Add the tallies' weights to `counts`, by class."""
     # Two classes are summed in registers, where additions need not wait for memory.
