@@ -1,5 +1,6 @@
 """What a column is: its name, its kind and its values."""
 
+from functools import cached_property
 from typing import Literal
 
 import msgspec
@@ -75,7 +76,7 @@ class Attribute(msgspec.Struct, frozen=True, omit_defaults=True):
         return repr(float(cell) + 0.0).removesuffix(".0")
 
 
-class Schema(msgspec.Struct, frozen=True, omit_defaults=True):
+class Schema(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     """The columns that a model learned from, and its target: classes, or a numeric one."""
 
     attributes: tuple[Attribute, ...]
@@ -88,3 +89,11 @@ class Schema(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def is_quantity(self) -> bool:
         return not self.target.is_nominal
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [attribute.name for attribute in self.attributes]
+
+    @cached_property
+    def is_all_numeric(self) -> bool:
+        return all(attribute.kind == "numeric" for attribute in self.attributes)

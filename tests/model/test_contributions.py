@@ -8,8 +8,8 @@ import pyarrow as pa
 import pytest
 
 import gaintree as gt
-from gaintree.model.predict import Walker
 from gaintree.model.tree import LEAF
+from gaintree.model.walker import Walker
 from gaintree.table.conform import conform
 from tests.export.cases import built
 

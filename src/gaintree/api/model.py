@@ -1,6 +1,6 @@
 """Training, and the model that results."""
 
-from collections.abc import Sized
+from collections.abc import Callable, Sized
 from copy import copy
 from functools import cached_property
 from html import escape
@@ -30,7 +30,7 @@ from gaintree.learn.policy import checked
 from gaintree.model import file
 from gaintree.model.contributions import Contributions
 from gaintree.model.importance import importances
-from gaintree.model.predict import Predictor
+from gaintree.model.predict import Predictor, Rows
 from gaintree.model.tree import Forest, Tree, needs_classes
 from gaintree.notices import Told
 from gaintree.read.options import AS_FOUND, ReadOptions
@@ -38,7 +38,7 @@ from gaintree.render import predictions
 from gaintree.render.rules import RuleStyle
 from gaintree.render.tree_text import heading, remarks, summary
 from gaintree.schema import Label
-from gaintree.table.conform import conform
+from gaintree.table.conform import conform, no_rows
 from gaintree.table.roles import ClassWeight, Cost, Ordinal, Roles
 from gaintree.table.table import Table
 from gaintree.threads import thread_count
@@ -105,11 +105,8 @@ class Model:
         """Each row's class or number: an array or, on Spark, a `prediction` column."""
         if is_spark(rows):
             return self._with_answers(rows, ["prediction"], self.fitted.schema.is_quantity)
-        probabilities = self.answers(rows, n_jobs=n_jobs)
-        if self.fitted.schema.is_quantity:
-            return probabilities[:, 0]
-        labels: Array = self._labels[self.fitted.decide(probabilities)]
-        return labels
+        decided = self.decisions(rows, n_jobs=n_jobs)
+        return decided if self.fitted.schema.is_quantity else self._labels.take(decided)
 
     @overload
     def predict_proba(self, rows: Data, *, n_jobs: int | None = ...) -> Floats: ...
@@ -127,24 +124,33 @@ class Model:
 
     def answers(self, rows: object, *, n_jobs: int | None = None) -> Floats:
         """What the model gives each row: (rows, classes) probabilities, or (rows, 1) numbers."""
+        return self._run(Predictor.probabilities, rows, n_jobs)
+
+    def decisions(self, rows: object, *, n_jobs: int | None = None) -> Array:
+        """Each row's class, as its place in `classes`, or its number."""
+        return self._run(Predictor.predictions, rows, n_jobs)
+
+    def _run(
+        self, job: Callable[[Predictor, Rows], Array], rows: object, n_jobs: int | None
+    ) -> Array:
         predictor = self._predictor
         if n_jobs is not None:
             predictor = copy(predictor)  # other threads may be using it
             predictor.n_threads = thread_count(n_jobs)
         if type(rows) is np.ndarray and (rows.dtype, rows.shape[1:]) == self._plain_rows:
-            return predictor.probabilities_of_numbers(np.ascontiguousarray(rows))
+            return job(predictor, np.ascontiguousarray(rows))
         if not may_be_streamed(rows):
-            return self._probabilities(predictor, rows)
+            return job(predictor, self._conformed(rows))
         with opened(rows, expected=self.columns, n_jobs=n_jobs) as table:
             if not isinstance(table, Source):
-                return self._probabilities(predictor, table)
-            parts = [np.empty((0, len(self.classes) or 1))]
+                return job(predictor, self._conformed(table))
+            parts: list[Array] = []
             each_batch(
                 table,
                 "Predicting",
-                lambda raw, _: parts.append(self._probabilities(predictor, raw)),
+                lambda raw, _: parts.append(job(predictor, self._conformed(raw))),
             )
-            return np.concatenate(parts)
+            return np.concatenate(parts) if parts else job(predictor, no_rows(self.fitted.schema))
 
     @documented()
     def apply(self, rows: Data) -> Ints:
@@ -204,9 +210,6 @@ class Model:
         with opened(rows, memory, query, reading, self.columns, n_jobs) as table:
             test = scores_on(table, self.fitted.schema, roles, reading, by_leaf=True)
             return Evaluation(**vars(test(Predictor(self.fitted, n_jobs), counts)))
-
-    def _probabilities(self, predictor: Predictor, rows: Any) -> Floats:
-        return predictor.probabilities(self._conformed(rows))
 
     def _conformed(self, rows: Any) -> Table:
         return conform(rows, self.fitted.schema, self._predictor.used, told=self._told)
@@ -283,9 +286,8 @@ class Model:
     @cached_property
     def _plain_rows(self) -> tuple[type, tuple[int]] | None:
         """The type and shape of a row that needs no conversion, if the model has such rows."""
-        attributes = self.fitted.schema.attributes
-        is_plain = all(attribute.kind == "numeric" for attribute in attributes)
-        return (np.float64, (len(attributes),)) if is_plain else None
+        schema = self.fitted.schema
+        return (np.float64, (len(schema.attributes),)) if schema.is_all_numeric else None
 
     @cached_property
     def _labels(self) -> Array:

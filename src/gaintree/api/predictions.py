@@ -74,8 +74,13 @@ class PredictionWriter:
         write(held)
 
     def _answers(self, rows: RawTable) -> Sheet:
-        shares = self.model.answers(rows, n_jobs=-1)
-        added = predictions.answers(self.model.fitted, shares, self.probabilities)
+        fitted = self.model.fitted
+        if self.probabilities:
+            shares = self.model.answers(rows, n_jobs=-1)
+            added = predictions.decisions(fitted, fitted.decide(shares))
+            added = added.beside(predictions.probabilities(fitted, shares))
+        else:
+            added = predictions.decisions(fitted, self.model.decisions(rows, n_jobs=-1))
         if self.leaf:
             added = added.beside(predictions.leaves(self.model.apply(rows)))
         if self.contributions:

@@ -11,7 +11,7 @@ import numpy as np
 
 from gaintree.arrays import Array, Bools, Floats, Ints
 from gaintree.count.kernels import add_rows
-from gaintree.schema import Attribute, Schema
+from gaintree.schema import BLANK_INT, Attribute, Schema
 from gaintree.table.table import Table
 
 
@@ -102,7 +102,7 @@ class Layout:
             return Attribute("", "nominal", cast(tuple[int, ...], range(n)), ordered=ordered)
 
         attributes = (
-            categories(n, ordered) if nominal else Attribute("", "numeric")
+            categories(n, ordered) if nominal else Attribute("", "integer")
             for nominal, ordered, n in zip(self.nominal, self.ordered, self.n_codes, strict=True)
         )
         return Schema(
@@ -110,13 +110,13 @@ class Layout:
             categories(self.n_classes) if self.n_classes else Attribute("", "numeric"),
         )
 
-    def values(self, column: int) -> Floats:
-        return np.arange(self.n_codes[column], dtype=np.float64)
+    def values(self, column: int) -> Ints:
+        return np.arange(self.n_codes[column], dtype=np.int64)
 
     def table(self, codes: Array) -> Table:
         """Codes under `schema`."""
         columns = [
-            own if self.nominal[j] else np.append(self.values(j), np.nan)[own]
+            own if self.nominal[j] else np.append(self.values(j), BLANK_INT)[own]
             for j, own in enumerate(codes)
         ]
         return Table(self.schema.attributes, columns, codes.shape[1])

@@ -199,6 +199,9 @@ class _Counted(Spelled):
             np.add(self.codes, 1, dtype=np.intp), self.rows, len(self.spellings) + 1
         )[1:].astype(np.int64)
 
+    def used(self) -> Bools:
+        return self.counts() > 0
+
 
 def _measurements(attribute: Attribute, forced: bool, raw: RawTable) -> Array:
     """A batch's numbers or dates, read in the way that the sample showed."""

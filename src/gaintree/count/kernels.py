@@ -1,7 +1,5 @@
 """The loops that hash, route and count rows, on this machine and on Spark's executors."""
 
-import math
-
 import numpy as np
 
 from gaintree.engine import entry
@@ -16,7 +14,7 @@ from gaintree.engine.types import (
     UInt64s,
     Writable,
 )
-from gaintree.model.kernels.walk import Routes, step
+from gaintree.model.kernels.routes import Routes, cell_of_code, step
 from gaintree.model.tree import LEAF
 
 Codes = Matrix[Int16s] | Matrix[Int32s]
@@ -37,8 +35,9 @@ def descend(
         n_left = 0
         for row in moving[:n_moving]:
             at = int(nodes[row])
-            code = codes[used[routes.nodes[at]["column"]], row]
-            nodes[row] = onward = step(routes, at, math.nan if code < 0 else float(code))
+            column = routes.nodes[at]["column"]
+            cell = cell_of_code(codes[used[column], row], routes.in_bits[column])
+            nodes[row] = onward = step(routes, at, cell)
             moving[n_left] = row
             n_left += int((onward != at) & (routes.nodes[onward]["test"] != LEAF))
         n_moving = n_left

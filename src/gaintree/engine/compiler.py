@@ -94,6 +94,7 @@ def _register(kernel: Callable[..., Any]) -> None:
 
 type_callable(intrinsics.prefetch)(lambda context: lambda row: numba.types.none)
 type_callable(intrinsics.popcount)(lambda context: lambda word: numba.types.int64)
+type_callable(intrinsics.wrapped_product)(lambda context: lambda a, b: numba.types.int64)
 type_callable(intrinsics.count_below)(lambda context: lambda keys, key: numba.types.int64)
 type_callable(intrinsics.narrowed)(lambda context: lambda room, width: room)
 
@@ -113,6 +114,11 @@ def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
 @lower_builtin(intrinsics.popcount, numba.types.Integer)  # type: ignore[untyped-decorator]
 def _popcount(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.ctpop(context.cast(builder, arguments[0], signature.args[0], numba.uint64))
+
+
+@lower_builtin(intrinsics.wrapped_product, numba.int64, numba.int64)  # type: ignore[untyped-decorator]
+def _wrapped_product(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.mul(*arguments)
 
 
 @lower_builtin(intrinsics.count_below, numba.types.Array, numba.types.Integer)  # type: ignore[untyped-decorator]

@@ -14,6 +14,11 @@ def popcount(word: int) -> int:
     return (int(word) % 2**64).bit_count()
 
 
+def wrapped_product(a: int, b: int) -> int:
+    """The lowest 64 bits, as an int64."""
+    return (int(a) * int(b) + 2**63) % 2**64 - 2**63
+
+
 def count_below(keys: Ints, key: int) -> int:
     """Of the first LANES `keys`, which are int32, all compared at once."""
     return int((keys[:LANES] < key).sum())

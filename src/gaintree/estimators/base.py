@@ -147,8 +147,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def predict(self, X: Sized) -> Array:
         """The class of each row."""
-        model = self._fitted_model()
-        return self._decided(model.predict_proba(self._rows(X), n_jobs=self.n_jobs))
+        return self._of_codes(self._fitted_model().decisions(self._rows(X), n_jobs=self.n_jobs))
 
     def predict_proba(self, X: Sized) -> Floats:
         """(rows, classes): the probability of each of `classes_`."""
@@ -163,7 +162,9 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         return of_all
 
     def _decided(self, answers: Floats) -> Array:
-        codes = self.model_.fitted.decide(answers)
+        return self._of_codes(self.model_.fitted.decide(answers))
+
+    def _of_codes(self, codes: Ints) -> Array:
         classes: Array = self.classes_[
             codes if self._learned is None else np.take(self._learned, codes)
         ]

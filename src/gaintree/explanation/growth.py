@@ -33,8 +33,8 @@ from gaintree.learn.policy import policy_of
 from gaintree.learn.prune import Verdict
 from gaintree.learn.scorer import Decision, Scorer, Stop
 from gaintree.model.clauses import Clause, branch_clause
-from gaintree.model.predict import Walker
 from gaintree.model.tree import LEAF, MISSING, MULTIWAY, SHARED, THRESHOLD, Tree
+from gaintree.model.walker import Walker
 from gaintree.notices import progress
 from gaintree.table.examples import Examples
 from gaintree.table.table import is_blank

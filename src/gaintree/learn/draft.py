@@ -127,8 +127,9 @@ def as_classes(counts: Floats, rules: Rules) -> Floats:
 def _thresholds_by_column(nodes: Array) -> list[tuple[int, Ints]]:
     at = np.flatnonzero(nodes["test"] == THRESHOLD)
     columns = nodes["column"][at]
-    at = at[np.argsort(columns, kind="stable")]
     sizes = np.bincount(columns)
+    # NumPy sorts narrow integers by radix.
+    at = at[np.argsort(columns.astype(np.min_scalar_type(len(sizes))), kind="stable")]
     ends = np.cumsum(sizes)
     return [(j, at[ends[j] - sizes[j] : ends[j]]) for j in np.flatnonzero(sizes).tolist()]
 

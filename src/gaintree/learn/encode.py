@@ -8,7 +8,8 @@ import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.errors import DataError
-from gaintree.learn.kernels.records import COLUMN, Encoded
+from gaintree.learn.kernels.ranks import bin_rows, rank_rows
+from gaintree.learn.kernels.records import COLUMN, N_BINS, Encoded
 from gaintree.learn.kernels.tallies import CLASS_SHIFT, DIVIDED, MAX_RANK, pack, rank_of, row_of
 from gaintree.learn.ranks import few_ranks, list_tallies, sort_keys
 from gaintree.limits import MAX_TREE_COUNTS
@@ -20,7 +21,8 @@ from gaintree.threads import thread_map
 # A column is counted if its codes fit a byte and its histogram is this small.
 _MOST_BINS = 768
 _ROWS_A_BIN = 4  # numbers are counted only if there are this many rows for each bin
-_LISTS_A_SORT = 4  # sorting a node's rows takes as long as splitting this many of its lists
+_LISTS_A_SORT = 6  # sorting a node's rows takes as long as splitting this many of its lists
+_LEAST_BINNED, _MOST_BINNED_CLASSES = 5_000, 16  # rows, and classes
 _PIECE, _SPARSE_PIECE = 1 << 13, 1 << 17
 # C4.5 calls a column many-valued from this many values a row.
 _MANY_VALUED = 0.3
@@ -78,13 +80,15 @@ def row_tallies(examples: Examples) -> Ints:
     return pack(np.zeros(1, np.int64), examples.labels.astype(np.int64), np.arange(examples.n_rows))
 
 
-def encode(examples: Examples, weight: float, n_threads: int, n_drawn: int = 0) -> Encoding:
-    """`n_drawn` is as in Rules."""
+def encode(
+    examples: Examples, weight: float, n_threads: int, n_drawn: int = 0, bins: bool = False
+) -> Encoding:
+    """`n_drawn` is as in Rules. With `bins`, a large node need not try every cut."""
     rows = row_tallies(examples)
     if isinstance(examples.features.columns, SparseColumns):
         encoding = _encode_sparse(examples, rows, weight)
     else:
-        encoding = _encode_dense(examples, rows, weight, n_threads, n_drawn)
+        encoding = _encode_dense(examples, rows, weight, n_threads, n_drawn, bins)
     if examples.quantities is not None:
         for tallies in (encoding.rows, encoding.listed):
             tallies |= DIVIDED << CLASS_SHIFT
@@ -92,7 +96,7 @@ def encode(examples: Examples, weight: float, n_threads: int, n_drawn: int = 0) 
 
 
 def _encode_dense(
-    examples: Examples, rows: Ints, weight: float, n_threads: int, n_drawn: int
+    examples: Examples, rows: Ints, weight: float, n_threads: int, n_drawn: int, bins: bool
 ) -> Encoding:
     table, n_rows, n_classes = examples.features, examples.n_rows, max(examples.n_classes, 2)
     n_values = [len(attribute.values) for attribute in table.attributes]
@@ -106,38 +110,50 @@ def _encode_dense(
             return cells.astype(np.uint8) + np.uint8(1) if n_values[j] <= most_counted else None
         if most_numbers < 1 or not (found := few_ranks(sort_keys(cells), most_numbers)):
             return None
-        n_values[j], ranks = found
-        return ranks
+        n_values[j], own = found
+        return own
 
-    def list_column(slot: int) -> None:
-        j, tallies = listed[slot], lists[slot] if is_listed else np.empty(n_rows, np.int64)
-        if not table.attributes[j].is_nominal:
-            keys = sort_keys(table.columns[j])
-            n_values[j] = list_tallies(keys, rows, examples.n_classes, tallies)
-        else:
+    def sort_column(slot: int) -> None:
+        j, tallies = others[slot], lists[slot] if is_listed else np.empty(n_rows, np.int64)
+        if table.attributes[j].is_nominal:
             tallies[:] = pack(table.columns[j].astype(np.int64) + 1, np.zeros(1, np.int64), rows)
             tallies.sort()
+        else:
+            keys = sort_keys(table.columns[j])
+            n_values[j] = list_tallies(keys, rows, examples.n_classes, tallies)
         if not is_listed:
-            ranks[slot][row_of(tallies)] = rank_of(tallies)
+            rank_rows(tallies, ranks[slot])
+        if is_binned and not table.attributes[j].is_nominal:
+            codes[j] = np.empty(n_rows, np.uint8)
+            n_bins[j] = bin_rows(tallies, codes[j], first_ranks[slot])
 
-    few = thread_map(count_column, len(n_values), n_threads)
-    counted = [j for j, own in enumerate(few) if own is not None]
-    listed = [j for j, own in enumerate(few) if own is None]
-    codes = np.array([few[j] for j in counted], np.uint8).reshape(-1, n_rows)
-    del few
-    is_listed = not 0 < _LISTS_A_SORT * n_drawn <= len(n_values)
-    lists = np.empty((len(listed) if is_listed else 0, n_rows), np.int64)
-    ranks = np.empty((len(listed) - len(lists), n_rows), np.int32)
-    thread_map(list_column, len(listed), n_threads)
+    codes = thread_map(count_column, len(n_values), n_threads)
+    counted = np.array([own is not None for own in codes], bool)
+    others = np.flatnonzero(~counted).tolist()
+    is_binned = bins and n_classes <= _MOST_BINNED_CLASSES and n_rows >= _LEAST_BINNED
+    is_listed = not (is_binned or 0 < _LISTS_A_SORT * n_drawn <= len(n_values))
+    n_bins = np.where(counted, np.add(n_values, 1), 0)
+    lists = np.empty((len(others) if is_listed else 0, n_rows), np.int64)
+    ranks = np.empty((len(others) - len(lists), n_rows), np.int32)
+    first_ranks = np.empty((len(others) if is_binned else 0, N_BINS + 1), np.int32)
+    thread_map(sort_column, len(others), n_threads)
 
     columns = describe_columns(table.attributes, n_values, examples.n_classes, weight)
-    sizes = columns["n_values"][counted] + 1
-    columns["counted"][counted], columns["first_rank"][counted] = True, np.cumsum(sizes) - sizes
-    columns["slot"][counted], columns["slot"][listed] = range(len(counted)), range(len(listed))
+    columns["counted"], columns["slot"][others] = counted, range(len(others))
+    columns["n_bins"], columns["first_bin"] = n_bins, np.cumsum(n_bins) - n_bins
+    columns["code_slot"] = np.cumsum(n_bins > 0) - 1
+    by_column = np.array([own for own in codes if own is not None], np.uint8).reshape(-1, n_rows)
+    codes.clear()
+    not_sparse = np.empty(0, np.int32), np.empty(0, np.int64)
     data = Encoded(
-        columns, _by_row(codes), codes, ranks, np.empty(0, np.int32), np.empty(0, np.int64)
+        columns,
+        _by_row(by_column),
+        by_column,
+        ranks,
+        first_ranks,
+        *not_sparse,
     )
-    has_blanks = not (codes.all() and ranks.all() and rank_of(lists[:, 0]).all())
+    has_blanks = not (by_column.all() and ranks.all() and rank_of(lists[:, 0]).all())
     return Encoding(data, rows, lists.reshape(-1), has_blanks)
 
 
@@ -176,6 +192,7 @@ def _encode_sparse(examples: Examples, rows: Ints, weight: float) -> Encoding:
         np.empty((len(rows), 0), np.uint8),
         np.empty((0, len(rows)), np.uint8),
         np.empty((0, len(rows)), np.int32),
+        np.empty((0, 0), np.int32),
         np.repeat(np.arange(n_columns, dtype=np.int32), sizes),
         np.bincount(matrix.indices, minlength=len(rows)),
     )
@@ -224,6 +241,5 @@ def row_ranks(examples: Examples, encoding: Encoding) -> RowRanks:
         return RowRanks(examples, data, ranks, np.append(0, np.cumsum(data.n_stored)))
     ranks = np.empty(len(listed), np.int32)
     for start in range(0, len(listed), len(rows)):
-        tallies = listed[start : start + len(rows)]
-        ranks[start:][row_of(tallies)] = rank_of(tallies)
+        rank_rows(listed[start : start + len(rows)], ranks[start:])
     return RowRanks(examples, data, ranks, np.empty(0, np.int64))

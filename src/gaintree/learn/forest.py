@@ -119,7 +119,7 @@ class BagsInMemory:
 
     def grow(self, randoms: Sequence[np.random.Generator], keep: Keep) -> None:
         examples, n_threads = self.tested, thread_count(self.options.n_jobs)
-        encoding = encode(examples, self.weight, n_threads, self.rules.n_drawn)
+        encoding = encode(examples, self.weight, n_threads, self.rules.n_drawn, bins=True)
 
         def grown(weights: Floats, key: int) -> Draft:
             counts = np.bincount(examples.labels, weights, examples.n_classes).astype(np.float64)
@@ -137,10 +137,15 @@ class BagsInMemory:
 
 
 def _in_bag(encoding: Encoding, drawn: Bools) -> Encoding:
-    rows, listed, data = encoding.rows[drawn], encoding.listed, encoding.data
+    def kept(tallies: Ints, n_kept: int) -> Ints:
+        room = np.empty(n_kept + 1, np.int64)
+        keep_drawn(tallies, drawn, room)
+        return room[:-1]
+
+    n_stored, n_rows = encoding.data.n_stored, int(np.count_nonzero(drawn))
     n_cells = (
-        data.n_stored[drawn].sum() if len(data.n_stored) else len(listed) // len(drawn) * len(rows)
+        n_stored[drawn].sum() if len(n_stored) else len(encoding.listed) // len(drawn) * n_rows
     )
-    kept = np.empty(n_cells + 1, np.int64)
-    keep_drawn(listed, drawn, kept)
-    return replace(encoding, rows=rows, listed=kept[:-1])
+    return replace(
+        encoding, rows=kept(encoding.rows, n_rows), listed=kept(encoding.listed, n_cells)
+    )

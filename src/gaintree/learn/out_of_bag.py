@@ -5,10 +5,11 @@ import threading
 import numpy as np
 
 from gaintree.arrays import Floats, Ints
-from gaintree.learn.kernels.bags import shuffle_columns
+from gaintree.learn.kernels.bags import WALK, Shuffled, WalkRoom, add_votes, shuffle_columns
 from gaintree.measures.ties import TIE
-from gaintree.model.predict import Predictor, Walker
+from gaintree.model.predict import Predictor
 from gaintree.model.tree import Tree, most_probable, node_values
+from gaintree.model.walker import Walker
 from gaintree.table.examples import Examples
 
 # Votes are summed as whole numbers, so the order in which trees finish cannot change them.
@@ -26,7 +27,7 @@ class OutOfBag:
     def __init__(self, examples: Examples, n_trees: int) -> None:
         self.examples = examples
         self.weights = examples.row_weights
-        self.votes = np.zeros((examples.n_classes, examples.n_rows), np.int64)
+        self.votes = np.zeros((examples.n_rows, examples.n_classes), np.int64)
         # For each tree: the columns that it tests, and the loss added when each is shuffled.
         self.losses: list[tuple[Ints, Floats] | None] = [None] * n_trees
         self.lock = threading.Lock()
@@ -42,12 +43,9 @@ class OutOfBag:
             return
         predictor = Predictor(tree)
         ends = predictor.ends(self.examples.features, rows)
-        value = (tree.value - self.least) / self.span
-        votes = np.rint(value.T * _VOTE).astype(np.int64).take(ends, axis=1)
+        value = tree.value if tree.moments is None else (tree.value - self.least) / self.span
         with self.lock:
-            self.n_votes[rows] += 1
-            for total, own in zip(self.votes, votes, strict=True):
-                total[rows] += own
+            add_votes(value, _VOTE, rows, ends, self.votes, self.n_votes)
         size = min(len(rows), max(_MOST_SHUFFLED // len(self.losses), _LEAST_PART))
         drawn = random.choice(len(rows), size, replace=False)
         if tree.moments is None:
@@ -57,21 +55,21 @@ class OutOfBag:
         self.losses[index] = predictor.used, lost
 
     def _loss_added(self, walker: Walker, value: Floats, rows: Ints, ends: Ints) -> Floats:
-        """The rows are in random order, so a row's neighbour is a random donor of values."""
+        """The rows are in random order."""
         lost = np.zeros(len(walker.used))
         size = max(_MOST_CELLS // max(len(lost), 1), _LEAST_PART)
         for part in np.array_split(np.arange(len(rows)), max(len(rows) // size, 1)):
-            shuffle_columns(
-                walker.routes,
-                value,
-                walker.cells(self.examples.features, rows[part]),
-                self.examples.labels[rows[part]].astype(np.int64),
-                self.quantities[rows[part]] if len(self.quantities) else self.quantities,
-                self.weights[rows[part]],
+            own, n = rows[part], len(part)
+            shuffled = Shuffled(
+                walker.cells(self.examples.features, np.append(own, own[0])),
                 ends[part],
-                np.full(len(lost), -1),
-                lost,
+                self.examples.labels[own].astype(np.int64),
+                self.quantities[own] if len(self.quantities) else self.quantities,
+                self.weights[own],
             )
+            walks = np.empty(n, WALK), np.empty(2 * n, WALK), np.empty(2 * n, np.uint32)
+            room = WalkRoom(*walks, np.zeros((len(lost), n), bool))
+            shuffle_columns(walker.routes, value, shuffled, room, lost)
         return lost / float(self.weights[rows].sum())
 
     def answers(self) -> Floats:
@@ -80,7 +78,7 @@ class OutOfBag:
         return answers
 
     def _votes_by_row(self) -> Floats:
-        means: Floats = (self.votes / np.where(self.n_votes, self.n_votes, np.nan) / _VOTE).T
+        means: Floats = self.votes / np.where(self.n_votes, self.n_votes, np.nan)[:, None] / _VOTE
         return means
 
     def accuracy(self) -> float | None:

@@ -23,9 +23,9 @@ from gaintree.learn.kernels.records import NODE
 from gaintree.learn.scorer import Decision, Scorer
 from gaintree.measures.impurity import ratio
 from gaintree.model.family import Family
-from gaintree.model.kernels.walk import Routes
-from gaintree.model.predict import Walker
+from gaintree.model.kernels.routes import Routes
 from gaintree.model.tree import THRESHOLD
+from gaintree.model.walker import Walker
 from gaintree.table.examples import Examples
 
 # An open node: its tree among those that grow together, its rows, its path's hash, and for a

@@ -7,12 +7,12 @@ from gaintree.learn.kernels.ranks import (
     SLOT_BITS,
     code_few,
     mark,
-    order_doubles,
     rank_marked,
     row_of_marked,
     settle,
 )
 from gaintree.schema import BLANK_INT
+from gaintree.table.kernels import order_doubles
 
 
 def sort_keys(cells: Array) -> Ints:

@@ -44,7 +44,7 @@ class Contributions:
         # n points are exact for a path that tests 2n columns.
         self._walks = [
             (root, _gauss_legendre((min(tree.depth, len(tree.tested_columns)) + 1) // 2))
-            for root, tree in zip(self.walker.roots.tolist(), trees, strict=True)
+            for root, tree in zip(self.walker.roots.tolist()[:-1], trees, strict=True)
             if tree.n_nodes > 1
         ]
 

@@ -12,6 +12,7 @@ import numpy as np
 from gaintree.arrays import Bools, Floats, Ints
 from gaintree.errors import UsageError
 from gaintree.model.family import OWN_BRANCH, Family
+from gaintree.model.kernels.values import shrink_shares
 from gaintree.schema import Attribute, Schema
 
 # A node's test, and the branch that a known value takes.
@@ -224,14 +225,8 @@ def node_values(
         for level in _levels(n_children)[1:] if shrinkage.any() else ():
             means[level] += pull[level] * (means[above[level]] - means[level])
         return means
-    value, parent = sums / np.where(weight > 0, weight, 1)[:, None], _parents(n_children)
-    if shrinkage.any():
-        rows, mixed = shrinkage[:, None], (weight + shrinkage)[:, None]
-        mixed[mixed == 0] = 1
-        for level in _levels(n_children)[1:]:
-            value[level] = (sums[level] + rows[level] * value[parent[level]]) / mixed[level]
-    empty = np.flatnonzero(weight == 0)
-    value[empty] = value[parent[empty]]
+    value, given = np.empty(sums.shape), map(np.ascontiguousarray, (weight, sums, shrinkage))
+    shrink_shares(n_children.astype(np.int64), *given, value)
     return value
 
 

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -109,7 +110,9 @@ def _is(value: object, module: str, *types: str) -> bool:
     return loaded is not None and isinstance(value, tuple(getattr(loaded, t) for t in types))
 
 
+@lru_cache(4)
 def _positional_names(width: int) -> list[str]:
+    """Spelling them takes longer than predicting a few rows of a wide matrix."""
     return [f"x{j}" for j in range(width)]
 
 

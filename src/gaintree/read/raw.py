@@ -18,6 +18,7 @@ from gaintree.read.options import AS_FOUND, ReadOptions
 from gaintree.schema import BLANK_CODE, BLANK_INT, Attribute
 
 SAMPLE = 200  # spellings that show what a column holds
+_FIRST_ROWS = 10_000  # often have every spelling
 
 
 class Column(NamedTuple):
@@ -54,6 +55,10 @@ class Spelled:
 
     def used(self) -> Bools:
         """Whether each spelling is in a row."""
+        if len(self.spellings) < _FIRST_ROWS < len(self.codes):
+            in_first = Spelled(self.codes[:_FIRST_ROWS], self.spellings).used()
+            if in_first.all():
+                return in_first
         return self.counts() > 0
 
     def spread(self, of_spellings: Array, null: float) -> Array:

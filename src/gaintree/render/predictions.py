@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from gaintree.arrays import Floats, Ints
+from gaintree.arrays import Array, Floats, Ints
 from gaintree.errors import DataError
 from gaintree.model.tree import Forest, Tree
 from gaintree.notices import notice
@@ -80,15 +80,14 @@ def _date(text: str) -> date:
     return datetime.fromisoformat(text) if " " in text else date.fromisoformat(text)
 
 
-def answers(model: Tree | Forest, probabilities: Floats, with_probabilities: bool) -> Sheet:
-    if model.schema.is_quantity:
-        return Sheet(["prediction"], [probabilities[:, 0].tolist()])
-    classes = model.schema.target.values
-    predicted = [classes[code] for code in model.decide(probabilities).tolist()]
-    cells = Sheet(["prediction"], [predicted])
-    if not with_probabilities:
-        return cells
-    return cells.beside(Sheet([f"probability_{c}" for c in classes], probabilities.T.tolist()))
+def decisions(model: Tree | Forest, decided: Array) -> Sheet:
+    """From numbers, or the codes of classes."""
+    classes, cells = model.schema.target.values, decided.tolist()
+    return Sheet(["prediction"], [[classes[code] for code in cells] if classes else cells])
+
+
+def probabilities(model: Tree | Forest, shares: Floats) -> Sheet:
+    return Sheet([f"probability_{c}" for c in model.schema.target.values], shares.T.tolist())
 
 
 def leaves(numbers: Ints) -> Sheet:

@@ -44,7 +44,7 @@ def open_rows(data: Any, schema: Schema, reading: ReadOptions = AS_FOUND) -> Raw
     """Open a source once, for `conform`, `conform_labels` and its own `verbatim` cells."""
     if isinstance(data, str | os.PathLike):
         reading = dataclasses.replace(reading, keep_index=True)
-    return open_table(data, reading, [attribute.name for attribute in schema.attributes])
+    return open_table(data, reading, schema.names)
 
 
 def conform(
@@ -64,16 +64,17 @@ def conform(
     if isinstance(data, Table) and data.attributes == attributes:
         return data
     raw = open_rows(data, schema, reading)
+    is_in_order = raw.names == schema.names if raw.named else len(raw.names) == len(attributes)
+    if raw.numbers is not None and schema.is_all_numeric and is_in_order and not raw.hand_typed:
+        whole = raw.numbers if isinstance(raw.numbers, SparseColumns) else list(raw.numbers)
+        widened = range(len(attributes) if raw.widened else 0)
+        return Table(attributes, whole, raw.n_rows, raw.weights, widened)
+
     sources = match_columns(raw, schema)
     wanted = set(range(len(attributes)) if needed is None else map(int, needed))
     _require(raw, [attributes[j].name for j in sorted(wanted) if sources[j] is None], schema)
-    all_numeric = all(attribute.kind == "numeric" for attribute in attributes)
     float32 = set(range(len(attributes)) if raw.widened else ())
-    if raw.numbers is not None and all_numeric and sources == list(range(len(raw.names))):
-        whole = raw.numbers if isinstance(raw.numbers, SparseColumns) else list(raw.numbers)
-        return Table(attributes, whole, raw.n_rows, raw.weights, float32)
-
-    if isinstance(raw.numbers, SparseColumns) and all_numeric and None not in sources:
+    if isinstance(raw.numbers, SparseColumns) and schema.is_all_numeric and None not in sources:
         chosen = SparseColumns(raw.numbers.matrix[:, sources])
         return Table(attributes, chosen, raw.n_rows, None, float32)
 
@@ -97,6 +98,10 @@ def conform(
                 raise
         columns.append(_blanks(attribute, raw.n_rows) if cells is None else cells)
     return Table(attributes, columns, raw.n_rows, raw.weights, float32)
+
+
+def no_rows(schema: Schema) -> Table:
+    return Table(schema.attributes, [_blanks(attribute, 0) for attribute in schema.attributes], 0)
 
 
 def conform_labels(
@@ -131,7 +136,7 @@ def conform_labels(
 
 def match_columns(raw: RawTable, schema: Schema) -> list[int | None]:
     """For each attribute, the column that holds it."""
-    names = [attribute.name for attribute in schema.attributes]
+    names = schema.names
     if raw.named:
         return _by_name(raw, names)
     layouts = [

@@ -1,11 +1,15 @@
 """A forest's loops over the rows that a tree drew, and over those that it left out."""
 
 import math
+from typing import Annotated, NamedTuple
 
-from gaintree.engine import entry
-from gaintree.engine.types import Flags, Float64s, Int64s, Matrix, Writable
+import numpy as np
+
+from gaintree.arrays import Array, Floats, Ints
+from gaintree.engine import entry, kernel
+from gaintree.engine.types import Flags, Float64s, Int64s, Matrix, UInt32s, Writable
 from gaintree.learn.kernels.tallies import row_of
-from gaintree.model.kernels.walk import Routes, step
+from gaintree.model.kernels.routes import Routes, step
 from gaintree.model.tree import LEAF
 
 _FLOOR = 1e-3  # added to a probability, so that one row's loss is bounded
@@ -19,41 +23,102 @@ def keep_drawn(tallies: Int64s, drawn: Flags, kept: Writable[Int64s]) -> None:
         n_kept += int(drawn[row_of(tally)])
 
 
+class Shuffled(NamedTuple):
+    """Rows that a tree left out, in random order, so that the next is a random donor of values."""
+
+    cells: Matrix[Int64s]  # (columns, rows + 1), with the first row again as the last
+    ends: Int64s
+    labels: Int64s
+    quantities: Float64s  # or empty
+    weights: Float64s
+
+
+# A row's walk, with its donor's value in one column.
+WALK = np.dtype([("at", "u4"), ("row", "u4"), ("column", "u4")])
+
+
+class WalkRoom(NamedTuple):
+    own: Annotated[Array, WALK]  # (rows,) with no value borrowed
+    borrowed: Annotated[Array, WALK]  # (2 * rows,)
+    moving: UInt32s  # among those
+    has_turned: Matrix[Flags]  # (columns, rows), at first False
+
+
 @entry
 def shuffle_columns(
     routes: Routes,
     value: Matrix[Float64s],
-    cells: Matrix[Float64s],
-    labels: Int64s,
-    quantities: Float64s,
-    weights: Float64s,
-    ends: Int64s,
-    last_seen: Writable[Int64s],
+    rows: Shuffled,
+    room: Writable[WalkRoom],
     lost: Writable[Float64s],
 ) -> None:
     """Add to `lost` the rise in weighted loss when a column's value is another row's.
 
     A walk can only change from the first node at which the borrowed value turns another way.
+    Rows step in turn, as in prediction.
     """
-    nodes, n_rows = routes.nodes, len(labels)
-    for row in range(n_rows):
-        at, donor = 0, (row + 1) % n_rows
-        while nodes[at]["test"] != LEAF:
-            column = nodes[at]["column"]
-            onward = step(routes, at, cells[column, row])
-            if last_seen[column] != row:
-                other = step(routes, at, cells[column, donor])
-                if other != onward:
-                    last_seen[column] = row
-                    while nodes[other]["test"] != LEAF:
-                        tested = nodes[other]["column"]
-                        other = step(
-                            routes, other, cells[tested, donor if tested == column else row]
-                        )
-                    before, after = value[ends[row], labels[row]], value[other, labels[row]]
-                    if len(quantities):
-                        rise = (after - quantities[row]) ** 2 - (before - quantities[row]) ** 2
-                    else:
-                        rise = math.log((before + _FLOOR) / (after + _FLOOR))
-                    lost[column] += weights[row] * rise
-            at = onward
+    own, n_moving, n_borrowed = room.own, len(room.own), 0
+    for row in range(n_moving):
+        own[row]["at"], own[row]["row"] = 0, row
+    while n_moving and routes.nodes[0]["test"] != LEAF:
+        n_left = 0
+        for i in range(n_moving):
+            at, row, walk = own[i]["at"], own[i]["row"], room.borrowed[n_borrowed]
+            column = routes.nodes[at]["column"]
+            onward = np.uint32(step(routes, at, rows.cells[column, row]))
+            other = np.uint32(step(routes, at, rows.cells[column, row + 1]))
+            walk["at"], walk["row"], walk["column"] = other, row, column
+            n_borrowed += (other != onward) > room.has_turned[column, row]
+            room.has_turned[column, row] |= other != onward
+            own[n_left]["at"], own[n_left]["row"] = onward, row
+            n_left += routes.nodes[onward]["test"] != LEAF
+        n_moving = n_left
+        if n_borrowed >= len(own) or n_moving == 0:
+            _finish(routes, rows.cells, room.borrowed[:n_borrowed], room.moving)
+            _add_losses(value, rows, room.borrowed[:n_borrowed], lost)
+            n_borrowed = 0
+
+
+@kernel
+def _finish(routes: Routes, cells: Ints, walks: Array, moving: Array) -> None:
+    n_moving = len(walks)
+    for i in range(n_moving):
+        moving[i] = i
+    while n_moving:
+        n_left = np.uint32(0)
+        for i in moving[:n_moving]:
+            walk = walks[i]
+            tested = routes.nodes[walk["at"]]["column"]
+            row = walk["row"] + np.uint32(tested == walk["column"])
+            walk["at"] = onward = np.uint32(step(routes, walk["at"], cells[tested, row]))
+            moving[n_left] = i
+            n_left += np.uint32(routes.nodes[onward]["test"] != LEAF)
+        n_moving = int(n_left)
+
+
+@kernel
+def _add_losses(value: Floats, rows: Shuffled, walks: Array, lost: Floats) -> None:
+    for walk in walks:
+        row, label = walk["row"], rows.labels[walk["row"]]
+        before, after = value[rows.ends[row], label], value[walk["at"], label]
+        if len(rows.quantities):
+            rise = (after - rows.quantities[row]) ** 2 - (before - rows.quantities[row]) ** 2
+        else:
+            rise = math.log((before + _FLOOR) / (after + _FLOOR))
+        lost[walk["column"]] += rows.weights[row] * rise
+
+
+@entry
+def add_votes(
+    value: Matrix[Float64s],
+    scale: float,
+    rows: Int64s,
+    ends: Int64s,
+    votes: Writable[Matrix[Int64s]],
+    n_votes: Writable[Int64s],
+) -> None:
+    """Each row's answer from its end, times `scale`, as whole numbers."""
+    for i, row in enumerate(rows):
+        n_votes[row] += 1
+        for c in range(votes.shape[1]):
+            votes[row, c] += int(value[ends[i], c] * scale + 0.5)

@@ -31,8 +31,9 @@ from gaintree.learn.kernels.tallies import (
 )
 
 _TALLIES_A_BIN = 4  # with fewer, counting a node is quicker than keeping its histogram
-_BINS_A_ROW = 2
-_FEW_COLUMNS = 4  # up to this many, a pass for each is quicker than one for all
+_BINS_A_ROW = 2  # with more, sorting the rows is quicker than a histogram
+_CACHE_LINE, _SCATTERED = 64, 32
+_FEW_COLUMNS = 4  # are counted in one pass over their own codes
 
 
 class CountRoom(NamedTuple):
@@ -50,25 +51,36 @@ class CountRoom(NamedTuple):
     kept: Matrix[Float64s]  # histograms of large open nodes, by their places on the stack
     kept_for: Int64s  # their nodes, or -1
     sorter: SortRoom
+    in_order: Int64s  # (rows,) see bins.py
     held: Float64s  # (classes,) see `hold_classes`
     place_of_class: Int64s  # among those
 
 
 def new_counter(data: Encoded, n_classes: int) -> CountRoom:
     columns = data.columns
-    n_bins = int((columns["n_values"][columns["counted"]] + 1).sum()) * n_classes
-    n_tallies = n_bins + (2 * len(data.n_stored) + n_classes + 1 if len(data.column_of_rank) else 0)
-    n_tallies = max(n_tallies, len(data.codes))
+    n_bins = int(columns["n_bins"].sum()) * n_classes
+    n_rows = len(data.codes)
+    n_tallies = (int(columns["n_bins"].max(initial=0)) + 3) * n_classes + 2 * n_rows
     live, list_start, list_stop = np.empty((3, len(columns)), np.int64)
     slots, bins = np.empty((2, data.codes.shape[1]), np.uint32)
-    tallies, weights = np.empty(n_tallies, np.int64), np.empty(n_tallies)
-    histogram, by_class = np.empty(n_bins), np.empty((2, n_classes))
     # A node's place is at most the number of times that its rows were halved.
-    n_kept = (len(data.codes) * len(slots) // (_TALLIES_A_BIN * max(n_bins, 1))).bit_length() + 1
-    kept = np.empty((n_kept, n_bins)), np.full(n_kept, -1)
-    rest = *kept, new_sorter(len(data.codes)), np.empty(n_classes), np.empty(n_classes, np.int64)
+    n_kept = (n_rows * len(slots) // (_TALLIES_A_BIN * max(n_bins, 1))).bit_length() + 1
     return CountRoom(
-        live, list_start, list_stop, slots, bins, histogram, tallies, weights, by_class, *rest
+        live,
+        list_start,
+        list_stop,
+        slots,
+        bins,
+        histogram=np.empty(n_bins),
+        tallies=np.empty(n_tallies, np.int64),
+        weights=np.empty(n_tallies),
+        by_class=np.empty((2, n_classes)),
+        kept=np.empty((n_kept, n_bins)),
+        kept_for=np.full(n_kept, -1),
+        sorter=new_sorter(n_rows),
+        in_order=np.empty(n_rows, np.int64),
+        held=np.empty(n_classes),
+        place_of_class=np.empty(n_classes, np.int64),
     )
 
 
@@ -107,8 +119,15 @@ def add_zero_columns(n_live: int, counter: CountRoom, n_columns: int) -> int:
 @kernel
 def needs_histogram(column: Any, n_rows: int, n_classes: int) -> bool:
     """A few rows are sorted sooner than many bins are cleared and read."""
-    is_few = n_rows <= FEW_ROWS and _BINS_A_ROW * n_rows < (column["n_values"] + 1) * n_classes
-    return bool(column["counted"] and not is_few)
+    if not column["counted"]:
+        return bool(0 < column["n_bins"] * n_classes <= _BINS_A_ROW * n_rows)
+    return bool(n_rows > FEW_ROWS or _BINS_A_ROW * n_rows >= column["n_bins"] * n_classes)
+
+
+@kernel
+def is_scattered(n_rows: int, data: Encoded) -> bool:
+    """Whether a node's codes take fewer lines of the cache by row than by column."""
+    return bool(data.codes.shape[1] <= _CACHE_LINE and n_rows * _SCATTERED < len(data.codes))
 
 
 @kernel
@@ -126,9 +145,9 @@ def fill_histogram(
     for j in wanted:
         column = data.columns[j]
         if needs_histogram(column, n_rows, n_classes):
-            first = column["first_rank"] * n_classes
-            clear(histogram[first : first + (column["n_values"] + 1) * n_classes])
-            slots[n_counted], bins[n_counted] = column["slot"], first
+            first = column["first_bin"] * n_classes
+            clear(histogram[first : first + column["n_bins"] * n_classes])
+            slots[n_counted], bins[n_counted] = column["code_slot"], first
             n_counted += 1
     stride = np.uint32(n_classes)
     if class_of(rows[0]) == DIVIDED:
@@ -139,13 +158,13 @@ def fill_histogram(
                 at = bins[i] + codes[slots[i]] * stride
                 histogram[at] += low
                 histogram[at + np.uint32(1)] += high
-    elif n_counted <= _FEW_COLUMNS:
-        for i in range(n_counted):
-            codes, own = data.codes_by_column[slots[i]], histogram[bins[i] :]
-            for tally in rows:
-                own[codes[row_of(tally)] * stride + np.uint32(class_of(tally))] += weight_of(
-                    tally, weights
-                )
+    elif n_counted <= max(_FEW_COLUMNS, len(slots) // 4):
+        for first in range(0, n_counted, _FEW_COLUMNS):
+            some = slots[first:n_counted], bins[first:n_counted]
+            if is_scattered(len(rows), data):
+                _count_few(rows, weights, some, stride, data.codes, histogram)
+            else:
+                _count_few(rows, weights, some, stride, data.codes_by_column.T, histogram)
     else:
         for at, tally in enumerate(rows):
             if at + AHEAD < len(rows):
@@ -155,6 +174,36 @@ def fill_histogram(
             of_class = histogram[class_of(tally) :]
             for i in range(n_counted):
                 of_class[bins[i] + codes[slots[i]] * stride] += weight
+
+
+@kernel
+def _count_few(
+    rows: Ints,
+    weights: Floats,
+    columns: tuple[Ints, Ints],
+    stride: np.uint32,
+    codes: Ints,
+    histogram: Floats,
+) -> None:
+    """The first _FEW_COLUMNS, by their slots and first bins. Tuples stay in registers."""
+    (slots, bins), n = columns, len(columns[0])
+    at = 0, min(1, n - 1), min(2, n - 1), min(3, n - 1)
+    own = slots[at[0]], slots[at[1]], slots[at[2]], slots[at[3]]
+    sums = (
+        histogram[bins[at[0]] :],
+        histogram[bins[at[1]] :],
+        histogram[bins[at[2]] :],
+        histogram[bins[at[3]] :],
+    )
+    for i in range(len(rows)):
+        row, label, weight = (
+            row_of(rows[i]),
+            np.uint32(class_of(rows[i])),
+            weight_of(rows[i], weights),
+        )
+        for k in range(_FEW_COLUMNS):
+            if k < n:
+                sums[k][codes[row, own[k]] * stride + label] += weight
 
 
 @kernel
@@ -189,10 +238,10 @@ def keep_histograms(
 @kernel
 def tallies_of_histogram(column: Any, n_classes: int, counter: CountRoom) -> int:
     """Fill `counter.tallies` and `.weights`, and return how many there are."""
-    at, n_tallies = column["first_rank"] * n_classes, 0
-    for rank in range(column["n_values"] + 1):
+    at, n_tallies = column["first_bin"] * n_classes, 0
+    for rank in range(column["n_bins"]):
         for label in range(n_classes):
-            n_tallies = _put(rank, label, counter.histogram[at], n_tallies, counter)
+            n_tallies = put_tally(rank, label, counter.histogram[at], n_tallies, counter)
             at += 1
     return n_tallies
 
@@ -242,9 +291,9 @@ def tallies_with_zeros(
     """Likewise for a sparse column: the stored ones and, in their place, the zeros by class."""
     first_rank, zeros = column["first_rank"], counter.by_class[0]
     n_below = end_of_rank(stored, 0, first_rank + column["zero_rank"])
-    n_tallies = _append(stored[:n_below], weights, first_rank, 0, counter)
+    n_tallies = put_sorted(stored[:n_below], weights, first_rank, 0, counter)
     above = n_tallies + len(total)
-    n_above = _append(stored[n_below:], weights, first_rank, above, counter) - above
+    n_above = put_sorted(stored[n_below:], weights, first_rank, above, counter) - above
     copy(total, zeros)
     for i in range(n_tallies + n_above):
         at = i if i < n_tallies else i + len(total)
@@ -252,15 +301,17 @@ def tallies_with_zeros(
     for label in range(len(total)):
         # What subtraction leaves of a class that has no zeros is dust.
         if has_zeros and zeros[label] > 1e-11 * total[label]:
-            n_tallies = _put(column["zero_rank"], label, zeros[label], n_tallies, counter)
+            n_tallies = put_tally(column["zero_rank"], label, zeros[label], n_tallies, counter)
     for at in range(above, above + n_above):
         tally = counter.tallies[at]
-        n_tallies = _put(rank_of(tally), class_of(tally), counter.weights[at], n_tallies, counter)
+        n_tallies = put_tally(
+            rank_of(tally), class_of(tally), counter.weights[at], n_tallies, counter
+        )
     return n_tallies
 
 
 @kernel
-def _append(
+def put_sorted(
     stored: Ints, weights: Floats, first_rank: int, n_tallies: int, counter: CountRoom
 ) -> int:
     """A value with many rows, as a word's 1 has, becomes a tally for each class."""
@@ -272,17 +323,19 @@ def _append(
             clear(counts)
             add_up(stored[start:stop], weights, counts)
             for label in range(len(counts)):
-                n_tallies = _put(rank - first_rank, label, counts[label], n_tallies, counter)
+                n_tallies = put_tally(rank - first_rank, label, counts[label], n_tallies, counter)
         else:
             for tally in stored[start:stop]:
                 weight = weight_of(tally, weights)
-                n_tallies = _put(rank - first_rank, class_of(tally), weight, n_tallies, counter)
+                n_tallies = put_tally(
+                    rank - first_rank, class_of(tally), weight, n_tallies, counter
+                )
         start = stop
     return n_tallies
 
 
 @kernel
-def _put(rank: int, label: int, weight: float, n_tallies: int, counter: CountRoom) -> int:
+def put_tally(rank: int, label: int, weight: float, n_tallies: int, counter: CountRoom) -> int:
     """Add a tally, if it weighs anything, and return their number."""
     counter.tallies[n_tallies], counter.weights[n_tallies] = pack(rank, label, n_tallies), weight
     return n_tallies + int(weight > 0)

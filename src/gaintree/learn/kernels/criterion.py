@@ -6,13 +6,11 @@ import numpy as np
 
 from gaintree.arrays import Floats, Ints
 from gaintree.engine import kernel
-from gaintree.learn.kernels.tallies import total_of
+from gaintree.learn.kernels.tallies import Counts, total_of
 
 # ERROR is the weight outside the commonest class. Its terms are not summed: the greatest stands.
 # TABLED is ENTROPY, where every count is known to be in the table.
 ENTROPY, GINI, ERROR, TABLED = range(4)
-
-Two = Floats | tuple[float, float]
 
 _LN_2 = math.log(2)
 _TABLE_SIZE = 1 << 15
@@ -119,7 +117,7 @@ def impurity_of_rest(counts: Floats, total: Floats, criterion: int) -> float:
 
 
 @kernel
-def remainder_of_two(first: float, second: float, total: Two, criterion: int) -> float:
+def remainder_of_two(first: float, second: float, total: Counts, criterion: int) -> float:
     rest = impurity_of_two(total[0] - first, total[1] - second, criterion)
     return impurity_of_two(first, second, criterion) + rest
 
@@ -144,7 +142,7 @@ def greatest_surprise(counts: Floats) -> float:
 
 @kernel
 def gains_less(
-    first: Floats, last: Floats, total: Floats, min_side: float, needed: float, criterion: int
+    first: Counts, last: Counts, total: Counts, min_side: float, needed: float, criterion: int
 ) -> bool:
     """A test without logarithms, for left counts from `first` to `last`.
 
@@ -159,7 +157,9 @@ def gains_less(
         surplus = last[c] - share * (lightest - first[c] + last[c])
         deficit = share * (heaviest - last[c] + first[c]) - first[c]
         if share > 0:
-            squares += max(surplus, deficit) ** 2 / (1.0 if criterion == GINI else share * _LN_2)
+            squares += max(surplus, deficit) ** 2 * (
+                1.0 if criterion == GINI else 1 / (share * _LN_2)
+            )
     light, heavy = max(lightest, min_side), min(heaviest, weight - min_side)
     sides = min(light * (weight - light), heavy * (weight - heavy))
     return bool(needed > 0 and squares * weight < needed * sides)

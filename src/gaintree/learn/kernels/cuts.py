@@ -13,6 +13,7 @@ from gaintree.arrays import Floats, Ints
 from gaintree.engine import entry, kernel
 from gaintree.engine.types import Float64s, Int64s, Writable
 from gaintree.learn.kernels.criterion import (
+    ENTROPY,
     ERROR,
     TABLED,
     change_of_terms,
@@ -88,7 +89,10 @@ def mark_blocks(tallies: Ints, weights: Floats, criterion: int, search: Search) 
     size = max(least, int(math.sqrt(len(tallies)) / 2) + 1)
     while start < len(tallies):
         stop = min(start + size, len(tallies))
-        stop = end_of_rank(tallies, stop, rank_of(tallies[stop - 1]))
+        last = rank_of(tallies[stop - 1])
+        stop = end_of_rank(tallies, stop, last)
+        if stop - start > 2 * size and rank_of(tallies[start]) < last:
+            stop = end_of_rank(tallies, start, last - 1)  # a common value gets a block of its own
         copy(left[block], left[block + 1])
         add_up(tallies[start:stop], weights, left[block + 1])
         block += 1
@@ -100,6 +104,7 @@ class Goal(NamedTuple):
     """What a cut must do."""
 
     min_side: float
+    before: float  # the impurity with no cut
     ceiling: float  # a cut with a higher remainder may be passed over
     tolerance: float  # a cut takes over only if its remainder is lower by more than this
     criterion: int
@@ -130,8 +135,14 @@ def best_cut(
     for block in range(n_blocks):
         if bounds[block] > cut.remainder:
             continue
-        span, left = (starts[block], min(starts[block + 1], len(tallies) - 1)), lefts[block]
-        if len(total) != 2:
+        start, stop, left = starts[block], starts[block + 1], lefts[block]
+        span = start, min(stop, len(tallies) - 1)
+        if rank_of(tallies[start]) == rank_of(tallies[stop - 1]):
+            if stop < len(tallies):  # the only cut is at the block's end
+                left = lefts[block + 1]
+                here = Cut(stop, remainder(left, total, goal.criterion), total_of(left))
+                cut = _better(cut, here, tallies, total_of(total), goal)
+        elif len(total) != 2:
             cut = _scan(tallies, weights, span, left, total, cut, goal, search.left)
         elif goal.criterion == TABLED:
             cut = _scan_tabled(tallies, weights, span, left, total, cut, goal)
@@ -146,10 +157,10 @@ def _bound_blocks(
 ) -> float:
     """Fill in the bounds. Returns the ceiling, lowered by the cuts between the blocks."""
     lefts, bounds, criterion = search.block_left, search.block_bound, goal.criterion
-    before, max_side, edge = impurity(total, criterion), total_of(total) - goal.min_side, -1.0
+    max_side, edge = total_of(total) - goal.min_side, -1.0
     for block in range(n_blocks):
         first, last = lefts[block], lefts[block + 1]
-        needed = before - ceiling - _NEAR * goal.tolerance
+        needed = goal.before - ceiling - _NEAR * goal.tolerance
         if gains_less(first, last, total, goal.min_side, needed, criterion):
             bounds[block], edge = math.inf, -1.0
             continue
@@ -194,9 +205,13 @@ def _scan_two(
     for i in range(np.uint32(span[0]), np.uint32(span[1])):
         moved = two_weights(tallies[i], weights)
         first, second = first + moved[0], second + moved[1]
-        if rank_of(tallies[i]) != rank_of(tallies[i + 1]):
-            here = Cut(i + 1, remainder_of_two(first, second, both, goal.criterion), first + second)
-            cut = _better(cut, here, tallies, both[0] + both[1], goal)
+        if rank_of(tallies[i]) == rank_of(tallies[i + 1]):
+            continue
+        left, needed = (first, second), goal.before - cut.remainder
+        if goal.criterion == ENTROPY and gains_less(left, left, both, 0.0, needed, ENTROPY):
+            continue
+        here = Cut(i + 1, remainder_of_two(first, second, both, goal.criterion), first + second)
+        cut = _better(cut, here, tallies, both[0] + both[1], goal)
     return cut
 
 
@@ -238,7 +253,7 @@ def find_cut(
 ) -> int:
     """With no least side, the position of the first tally to the right of the best cut."""
     n_blocks = mark_blocks(tallies, weights, criterion, search)
-    goal = Goal(-1.0, math.inf, TIE * total_of(total), criterion)
+    goal = Goal(-1.0, impurity(total, criterion), math.inf, TIE * total_of(total), criterion)
     return best_cut(tallies, weights, n_blocks, total, math.inf, goal, search).at
 
 

@@ -9,7 +9,6 @@ from typing import Annotated, Any, NamedTuple
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.engine import entry, kernel
-from gaintree.engine.intrinsics import narrowed
 from gaintree.engine.types import (
     Float64s,
     Int32s,
@@ -17,23 +16,17 @@ from gaintree.engine.types import (
     Matrix,
     Writable,
 )
-from gaintree.learn.kernels.choice import choose, price
+from gaintree.learn.kernels.choice import choose
+from gaintree.learn.kernels.columns import make_exact, make_offers, tallies_of
 from gaintree.learn.kernels.count import (
     CountRoom,
     add_zero_columns,
     fill_histogram,
     find_columns,
-    hold_classes,
     keep_histograms,
-    most_gained,
-    needs_histogram,
-    renumber_classes,
-    tallies_of_histogram,
-    tallies_with_zeros,
 )
-from gaintree.learn.kernels.criterion import greatest_surprise, impurity
 from gaintree.learn.kernels.draws import draw, mix
-from gaintree.learn.kernels.offers import SPLITS, make_offer, reason_to_stop
+from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
 from gaintree.learn.kernels.partition import (
     Router,
     is_two_way,
@@ -41,6 +34,7 @@ from gaintree.learn.kernels.partition import (
     measure_two,
     order_children,
     route,
+    route_by_bins,
     share_blanks,
     shares_blanks,
     split_in_many,
@@ -54,16 +48,13 @@ from gaintree.learn.kernels.records import (
     NodeRecords,
     Rules,
     Search,
-    for_classes,
 )
-from gaintree.learn.kernels.sorting import sort_few, sort_rows
 from gaintree.learn.kernels.tallies import (
     add_up,
     clear,
     copy,
     rank_of,
     row_of,
-    total_of,
     whole_weight,
 )
 from gaintree.model.tree import LEAF, MULTIWAY, SHARED, STOPS
@@ -109,18 +100,22 @@ def grow_nodes(
     while used[STACK] and budget > 0:
         top = subtree.stack[used[STACK] - 1]
         rows, listed = _slices(subtree)
-        n_read = data.codes.shape[1] + 4 + (4 * rules.n_drawn if len(data.ranks) else 0)
+        n_read = 4 + (2 * rules.n_drawn if len(data.ranks) else data.codes.shape[1])
         budget -= len(rows) * n_read + len(listed) + 64 * len(data.columns)
         shared = subtree.shared_weights[top["start"] : top["stop"]]
         for i in range(len(shared)):
             weights[row_of(rows[i])] = shared[i]
 
         is_counted = given < 0 and not (len(weights) or rules.n_drawn or len(data.n_stored))
-        if given < 0:
-            winner = _find_split(weights, data, rules, subtree, counter, search)
-        else:
-            winner, given = given, -1
+        winner, given, low_bin, n_near = given, -1, 0, 0
+        if winner >= 0:
             find_columns(listed, len(rows), top["spent"], data, counter)
+        else:
+            winner = _find_split(weights, data, rules, subtree, counter, search)
+        if winner >= 0 and len(data.first_ranks):
+            test, total = search.offers[winner], subtree.counts[top["node"]]
+            low_bin, n_near = make_exact(test, rows, weights, total, data, rules, counter, search)
+            winner = winner if test["valid"] else -1
         if winner < 0:
             used[STACK] -= 1
             continue
@@ -131,7 +126,10 @@ def grow_nodes(
             return False
         subset = search.subsets[data.columns[j]["subset_start"] :][: test["n_listed"]]
         own_list = listed[counter.list_start[j] : counter.list_stop[j]]
-        if is_two_way(test):
+        if low_bin:
+            n_second = route_by_bins(rows, counter.in_order[:n_near], test, low_bin, data, router)
+            measure_two(rows, n_second, data, router)
+        elif is_two_way(test):
             n_second = route(rows, own_list, test, subset, data, router.branch_of_rank, router.side)
             measure_two(rows, n_second, data, router)
         else:
@@ -177,7 +175,7 @@ def list_values(
     """After `offer_tests`: the ranks that the top node has in a column, and their weights."""
     rows, listed = _slices(subtree)
     total = subtree.counts[subtree.stack[subtree.used[STACK] - 1]["node"]]
-    tallies, own_weights = _tallies_of(j, rows, listed, weights, total, data, counter)
+    tallies, own_weights = tallies_of(j, rows, listed, weights, total, data, counter)
     n_values = 0
     for tally in tallies:
         if n_values == 0 or rank_of(tally) != ranks[n_values - 1]:
@@ -218,35 +216,6 @@ def _slices(subtree: Subtree) -> tuple[Ints, Ints]:
 
 
 @kernel
-def _tallies_of(
-    j: int,
-    rows: Ints,
-    listed: Ints,
-    weights: Floats,
-    total: Floats,
-    data: Encoded,
-    counter: CountRoom,
-) -> tuple[Ints, Floats]:
-    """A column's tallies at the node that was last counted, and the weights that they point to."""
-    column, tallies = data.columns[j], listed[counter.list_start[j] : counter.list_stop[j]]
-    if needs_histogram(column, len(rows), len(total)):
-        n_tallies = tallies_of_histogram(column, len(total), counter)
-    elif column["counted"]:
-        sort_few(rows, data.codes_by_column[column["slot"]], counter.sorter.keys, counter.tallies)
-        return counter.tallies[: len(rows)], weights
-    elif len(data.ranks):
-        ranks = data.ranks[column["slot"]]
-        sort_rows(rows, ranks, column["n_values"], counter.sorter, counter.tallies)
-        return counter.tallies[: len(rows)], weights
-    elif len(data.n_stored):
-        has_zeros = len(tallies) < len(rows)
-        n_tallies = tallies_with_zeros(tallies, has_zeros, weights, column, total, counter)
-    else:
-        return tallies, weights
-    return counter.tallies[:n_tallies], counter.weights
-
-
-@kernel
 def _find_split(
     weights: Floats,
     data: Encoded,
@@ -275,54 +244,11 @@ def _find_split(
             copy(counter.kept[place], counter.histogram)
         else:
             fill_histogram(rows, weights, live[start:stop], len(rows), len(total), data, counter)
-        n_offers = _make_offers(
+        n_offers = make_offers(
             live[start:stop], rows, listed, weights, total, data, rules, counter, search
         )
         winner, start = choose(search.offers[:n_offers], data.columns, total, rules), stop
     return winner
-
-
-@kernel
-def _make_offers(
-    wanted: Ints,
-    rows: Ints,
-    listed: Ints,
-    weights: Floats,
-    total: Floats,
-    data: Encoded,
-    rules: Rules,
-    counter: CountRoom,
-    search: Search,
-) -> int:
-    """For the `wanted` columns, until none could win any more. Returns how many were made."""
-    held = counter.held[: hold_classes(total, counter)]
-    weight, rival = total_of(held), rules.near_best * price(held, rules)
-    is_bounded = len(data.n_stored) and not (rules.of_quantity or rules.thorough)
-    surprise = greatest_surprise(held) if is_bounded else 0.0
-    perfect = impurity(held, rules.criterion) * search.unit[0] / weight - rules.tie / 2
-    for i, j in enumerate(wanted):
-        column, offer = data.columns[j], search.offers[i]
-        offer["column"], offer["valid"] = j, False
-        if is_bounded:
-            stored = listed[counter.list_start[j] : counter.list_stop[j]]
-            if most_gained(stored, weights, surprise) < (rival - rules.tie) * weight:
-                continue
-        tallies, own = _tallies_of(j, rows, listed, weights, total, data, counter)
-        if len(held) < len(total):
-            renumber_classes(tallies, counter)
-            tallies = counter.tallies[: len(tallies)]
-        if len(held) == 2:  # compiled apart, with no loops over classes
-            two = for_classes(search, 2)
-            make_offer(tallies, own, narrowed(held, 2), column, rival, rules, two, offer)
-        else:
-            make_offer(
-                tallies, own, held, column, rival, rules, for_classes(search, len(held)), offer
-            )
-        if offer["valid"]:
-            rival = max(rival, offer["gain"] * (rules.near_best if rules.by_ratio else 1.0))
-            if rival >= perfect and not (rules.by_ratio or rules.thorough):
-                return i + 1
-    return len(wanted)
 
 
 @kernel
@@ -429,4 +355,4 @@ def _weigh(rows: Ints, weights: Floats, branch: Ints, share: float, own: Floats)
     """Fill a child's `own` weights, if rows have such."""
     for i in range(len(own)):
         row = row_of(rows[i])
-        own[i] = weights[row] * (share if branch[row] == SHARED else 1.0)
+        own[i] = weights[row] * max(share, 1.0 * (branch[row] != SHARED))  # with no jump

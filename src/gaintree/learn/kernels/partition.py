@@ -13,6 +13,7 @@ from gaintree.engine.types import (
     Int64s,
     UInt8s,
 )
+from gaintree.learn.kernels.count import is_scattered
 from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
 from gaintree.learn.kernels.records import Encoded, Rules
 from gaintree.learn.kernels.routing import branch_of, list_branches
@@ -68,9 +69,9 @@ def route(
             lookup[rank] = blank
     list_branches(subset, lookup)
     if column["counted"]:
-        return _route_ranks(rows, data.codes_by_column[column["slot"]], test, lookup, branch)
+        return _route_codes(rows, test, low, data, lookup, branch)
     if len(data.ranks):
-        return _route_ranks(rows, data.ranks[column["slot"]], test, lookup, branch)
+        return _route_ranks(rows, data.ranks[column["slot"]], test, low, lookup, branch)
     first_rank, total = column["first_rank"], 0
     if len(own_list) < len(rows):
         of_zero = branch_of(column["zero_rank"], kind, low, blank, lookup)
@@ -84,8 +85,31 @@ def route(
 
 
 @kernel
-def _route_ranks(rows: Ints, ranks: Array, test: Any, lookup: Ints, branch: Array) -> int:
-    kind, low, blank, total = test["test"], test["low"], test["blank_branch"], 0
+def route_by_bins(
+    rows: Ints, near: Ints, test: Any, low_bin: int, data: Encoded, router: Router
+) -> int:
+    """Likewise, for a threshold that `make_exact` found among the tallies `near` it."""
+    side = router.side
+    total = _route_codes(rows, test, low_bin, data, router.branch_of_rank, side)
+    for tally in near:
+        total -= int(side[row_of(tally)])
+        side[row_of(tally)] = rank_of(tally) > test["low"]
+        total += int(side[row_of(tally)])
+    return total
+
+
+@kernel
+def _route_codes(
+    rows: Ints, test: Any, low: int, data: Encoded, lookup: Ints, branch: Array
+) -> int:
+    slot = data.columns[test["column"]]["code_slot"]
+    codes = data.codes[:, slot] if is_scattered(len(rows), data) else data.codes_by_column[slot]
+    return _route_ranks(rows, codes, test, low, lookup, branch)
+
+
+@kernel
+def _route_ranks(rows: Ints, ranks: Array, test: Any, low: int, lookup: Ints, branch: Array) -> int:
+    kind, blank, total = test["test"], test["blank_branch"], 0
     for i in range(len(rows)):
         row = row_of(rows[i])
         branch[row] = b = branch_of(int(ranks[row]), kind, low, blank, lookup)
@@ -145,7 +169,7 @@ def share_blanks(
 def order_children(n_children: int, data: Encoded, router: Router) -> int:
     """Fill the router's order, and return the number of children with rows."""
     n_rows, order, n_filled = router.n_rows, router.order, 0
-    n_lists = len(data.columns) - len(data.codes_by_column) - len(data.ranks)
+    n_lists = 0 if len(data.ranks) else len(data.columns) - len(data.codes_by_column)
     for b in range(n_children):
         if len(data.n_stored) == 0:
             router.n_listed[b] = n_rows[b] * n_lists
@@ -160,16 +184,15 @@ def order_children(n_children: int, data: Encoded, router: Router) -> int:
 @kernel
 def split_in_two(tallies: Ints, side: Array, first: int, spill: Ints) -> None:
     """Put the tallies of side `first` before the others, with no jump to mispredict."""
-    n_kept = n_moved = np.uint64(0)
+    n_moved = np.uint64(0)
     for i in range(len(tallies)):
         if len(side) > _SIDES_IN_CACHE and i + AHEAD < len(tallies):
             prefetch(side[row_of(tallies[i + AHEAD]) :][:1])
         tally = tallies[i]
         moved = np.uint64(side[row_of(tally)] ^ first)
-        tallies[n_kept] = spill[n_moved] = tally
+        tallies[np.uint64(i) - n_moved] = spill[n_moved] = tally
         n_moved += moved
-        n_kept += np.uint64(1) - moved
-    behind = tallies[n_kept:]
+    behind = tallies[len(tallies) - int(n_moved) :]
     for i in range(len(behind)):
         behind[i] = spill[i]
 

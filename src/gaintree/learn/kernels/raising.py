@@ -283,7 +283,7 @@ def _add_up(start: int, stop: int, counts: Floats, pruner: Pruner) -> None:
 def _look_up(rows: Ints, column: Array, data: Encoded, pruner: Pruner, ranks: Ints) -> None:
     """Fill `ranks`, in a loop of its own so that many rows are fetched at once."""
     if column["counted"]:
-        codes = data.codes_by_column[column["slot"]]
+        codes = data.codes_by_column[column["code_slot"]]
         for at in range(len(rows)):
             ranks[at] = codes[row_of(rows[at])]
     elif len(pruner.row_start) == 0:

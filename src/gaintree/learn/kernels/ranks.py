@@ -1,25 +1,17 @@
 """The loops that turn a column's values into ranks."""
 
 from gaintree.engine import entry, kernel
-from gaintree.engine.types import Int16s, Int64s, UInt8s, Writable
-from gaintree.learn.kernels.tallies import Packed, class_of, pack
+from gaintree.engine.types import Int16s, Int32s, Int64s, UInt8s, Writable
+from gaintree.learn.kernels.records import N_BINS
+from gaintree.learn.kernels.tallies import Packed, class_of, end_of_rank, pack, rank_of, row_of
 from gaintree.schema import BLANK_INT
 
-_MAGNITUDE = (1 << 63) - 1
-_INFINITY = 0x7FF << 52
 SLOT_BITS = 12
 
 
 @kernel
 def row_of_marked(marked: Packed, low_bits: int, class_bits: int) -> Packed:
     return (marked & ((1 << low_bits) - 1)) >> class_bits
-
-
-@entry
-def order_doubles(bits: Writable[Int64s]) -> None:
-    for i in range(len(bits)):
-        size = bits[i] & _MAGNITUDE
-        bits[i] = BLANK_INT if size > _INFINITY else -size if bits[i] < 0 else size
 
 
 @entry
@@ -83,3 +75,27 @@ def rank_marked(keys: Int64s, low_bits: int, class_bits: int, marked: Writable[I
             rank += 1
         marked[i], previous = pack(rank, own & ((1 << class_bits) - 1), row), own
     return rank
+
+
+@entry
+def rank_rows(tallies: Int64s, ranks: Writable[Int32s]) -> None:
+    for tally in tallies:
+        ranks[row_of(tally)] = rank_of(tally)
+
+
+@entry
+def bin_rows(tallies: Int64s, codes: Writable[UInt8s], first_ranks: Writable[Int32s]) -> int:
+    """In bins of about as many rows each, or of one common value. Returns their number."""
+    code = start = room = first_ranks[0] = 0
+    while start < len(tallies):
+        rank = rank_of(tallies[start])
+        stop = end_of_rank(tallies, start + 1, rank)
+        if rank and stop - start > room and code < N_BINS - 1:
+            code += 1
+            first_ranks[code], room = rank, (len(tallies) - start - 1) // (N_BINS - code) + 1
+        room -= stop - start
+        for tally in tallies[start:stop]:
+            codes[row_of(tally)] = code
+        start = stop
+    first_ranks[code + 1] = rank_of(tallies[-1]) + 1
+    return code + 1

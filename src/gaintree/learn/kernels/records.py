@@ -51,12 +51,17 @@ class Rules(NamedTuple):
         return free._replace(needs_gain=False, by_ratio=False)
 
 
+N_BINS = 64  # at most, with the blanks' own
+
 COLUMN = np.dtype(
     [
         ("n_values", "i8"),
         ("subset_start", "i8"),  # in Search.subsets
-        ("slot", "i8"),  # its place among the counted columns, or among the others
-        ("first_rank", "i8"),  # where its ranks start, in the histogram or in a sparse list
+        ("slot", "i8"),  # its place among the columns that are not counted
+        ("code_slot", "i8"),  # among those with codes
+        ("n_bins", "i8"),  # in the histogram, if it has codes
+        ("first_bin", "i8"),
+        ("first_rank", "i8"),  # where its ranks start in a sparse list
         ("zero_rank", "i8"),  # the rank of the tallies that a sparse column leaves out
         ("nominal", "?"),
         ("ordered", "?"),  # nominal, and cut into two runs of values
@@ -191,12 +196,14 @@ class Encoded(NamedTuple):
     A column with few values is *counted*: each node tallies its codes in a histogram.
     Any other is *listed*: its tallies are sorted once, and each split keeps them in order.
     But where a node draws only a few of the columns, it sorts its rows by their `ranks` itself.
+    Such a column may also have codes, which are bins.
     """
 
     columns: ColumnRecords
-    codes: Matrix[UInt8s]  # (rows, counted columns) ranks
+    codes: Matrix[UInt8s]  # (rows, columns with codes) ranks, or bins
     codes_by_column: Matrix[UInt8s]  # the same, transposed, for loops that read one column
     ranks: Matrix[Int32s]  # (the other columns, rows), or empty if those are listed
+    first_ranks: Matrix[Int32s]  # (those columns, N_BINS + 1) of each bin, if they have bins
     # A sparse table lists its stored cells only, in one run of ranks through all columns.
     column_of_rank: Int32s  # empty for a dense table
     n_stored: Int64s  # (rows,) tallies listed for each row of a sparse table

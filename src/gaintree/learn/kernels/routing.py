@@ -16,7 +16,7 @@ def branch_of(rank: int, test: int, low: int, blank_branch: int, branch_of_rank:
         branch = int(branch_of_rank[np.uint32(rank)])
     else:
         branch = rank - 1 if test == MULTIWAY else 0
-    return branch ^ ((branch ^ blank_branch) & -int(rank == 0))  # with no jump to mispredict
+    return branch ^ ((branch ^ int(blank_branch)) & -int(rank == 0))  # with no jump to mispredict
 
 
 @kernel

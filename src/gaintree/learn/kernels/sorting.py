@@ -46,7 +46,7 @@ def sort_few(rows: Ints, ranks: Array, keys: Ints, tallies: Ints) -> None:
         place = count_below(keys, keys[i])
         if len(rows) > LANES:
             place += count_below(keys[LANES:], keys[i])
-        tallies[place] = (keys[i] + 2**31) >> _FEW_BITS << RANK_SHIFT | rows[i]
+        tallies[place] = (int(keys[i]) + 2**31) >> _FEW_BITS << RANK_SHIFT | rows[i]
 
 
 @kernel

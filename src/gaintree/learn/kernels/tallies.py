@@ -17,6 +17,7 @@ DIVIDED = CLASS_MASK
 AHEAD = 24  # how many rows early a loop asks for a row of the table
 
 Packed = TypeVar("Packed", int, Ints)
+Counts = Floats | tuple[float, float]  # by class; two may be held in registers
 
 
 @kernel
@@ -120,7 +121,7 @@ def copy(source: Floats, target: Floats) -> None:
 
 
 @kernel
-def total_of(counts: Floats) -> float:
+def total_of(counts: Counts) -> float:
     total = 0.0
     for count in counts:
         total += count

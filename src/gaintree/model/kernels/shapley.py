@@ -12,10 +12,10 @@ change in (s - w) / f, so that a column tested several times ends with the last 
 
 from typing import NamedTuple
 
-from gaintree.arrays import Floats
+from gaintree.arrays import Floats, Ints
 from gaintree.engine import entry, kernel
 from gaintree.engine.types import Float64s, Int64s, Matrix, Writable
-from gaintree.model.kernels.walk import Routes, step
+from gaintree.model.kernels.routes import Routes, step
 
 _TINY = 1e-300  # where f is 0, so is all that its inverse multiplies
 
@@ -112,7 +112,7 @@ def _credit_subtree(path: Path, depth: int, n_points: int, sums: Floats) -> None
 
 
 @kernel
-def _enter(routes: Routes, game: Game, path: Path, depth: int, cells: Floats, size: int) -> None:
+def _enter(routes: Routes, game: Game, path: Path, depth: int, cells: Ints, size: int) -> None:
     at, n_answers = path.node[depth], game.answers.shape[1]
     tested, onward, stops = cells[routes.nodes[at]["column"]], path.onward[depth], False
     for row in range(len(tested)):
@@ -132,7 +132,7 @@ def add_shapley_values(
     root: int,
     points: Float64s,
     weights: Float64s,
-    cells: Matrix[Float64s],
+    cells: Matrix[Int64s],
     path: Writable[Path],
     sums: Writable[Matrix[Float64s]],
 ) -> None:
@@ -152,7 +152,7 @@ def add_shapley_values(
             depth -= 1
             continue
         column = int(routes.nodes[at]["column"])
-        child = at if branch < 0 else int(routes.nodes[at]["child"]) + branch
+        child = at if branch < 0 else int(routes.first_child[at]) + branch
         path.next_branch[depth] += 1
         path.earlier[depth + 1] = path.last[column]
         _take_branch(game, path, depth + 1, child, n_rows)

@@ -1,174 +1,154 @@
-"""Walking rows down trees.
+"""Walking rows down trees. Cells are column by row."""
 
-Cells are float64, column by row: a number, or a category's code. NaN is a blank, and a
-negative code is a category at which the row stops.
-"""
-
-import math
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.arrays import Array, Floats, Ints, Record
+from gaintree.arrays import Array, Floats, Ints
 from gaintree.engine import entry, kernel
-from gaintree.engine.types import (
-    Float64s,
-    Int32s,
-    Int64s,
-    Matrix,
-    UInt32s,
-    Writable,
-)
-from gaintree.model.tree import LEAF, MULTIWAY
+from gaintree.engine.intrinsics import narrowed
+from gaintree.engine.types import Float32s, Float64s, Int32s, Int64s, Matrix, UInt32s, Writable
+from gaintree.model.kernels.routes import PLAIN, Routes, plain_step, step
+from gaintree.model.tree import LEAF
+from gaintree.table.kernels import key_of
 
-MASK_BITS = 63  # a subset of this many values or fewer is a bit mask
-LONG_SUBSET = 5  # beside the tests of Tree
-_STRIDE = 4  # steps between two looks at which rows have arrived
-
-ROUTE = np.dtype(
-    [
-        # A value takes the second branch if it is above the threshold or in the mask.
-        ("threshold", "f8"),
-        ("mask", "i8"),
-        ("test", "i4"),
-        ("column", "u4"),  # among the cells
-        ("child", "u4"),  # a leaf is its own
-        ("on_blank", "u4"),  # the node itself, where a blank has no branch
-    ]
-)
+_NODES_A_ROW = 16  # a tree with more is read only where rows go
+_STRIDE = 4  # plain steps between two looks at which rows have arrived
 
 
-class Routes(NamedTuple):
-    """The nodes of one or more trees, end to end."""
+class Walks(NamedTuple):
+    """Where rows are to go, and what they find there."""
 
-    nodes: Annotated[Array, ROUTE]
-    subset_start: Int64s
-    subsets: Int64s  # 2 * code + branch
-    is_plain: bool  # each test is a threshold or a mask, with a branch for blanks
-
-
-class SparseRows(NamedTuple):
-    starts: Int64s  # (rows + 1,)
-    places: Int32s  # each stored value's column among the cells, which end with a spare one
-    values: Float64s
+    routes: Routes
+    roots: Int64s  # (trees + 1,) which end with the number of nodes
+    answers: Matrix[Float64s]
 
 
 @kernel
-def _step_two_ways(node: Record, cell: float) -> np.uint32:
-    """Thresholds, masks and blanks in one, with no jump to mispredict.
-
-    Adding 2**52 leaves a code in a double's lowest bits, and is safe for any number.
-    """
-    code = np.float64(cell + 2.0**52).view(np.int64) & MASK_BITS
-    child = np.uint32(node["child"] + ((cell > node["threshold"]) | (node["mask"] >> code) & 1))
-    return np.uint32(child ^ ((child ^ node["on_blank"]) & -np.int64(math.isnan(cell))))
+def _cell(cells: Array, column: int, row: int, are_doubles: bool) -> int:
+    return key_of(cells[column, row]) if are_doubles else int(cells[column, row])
 
 
 @kernel
-def step(routes: Routes, at: int, cell: float) -> int:
-    """The node that a value goes to from node `at`, which is `at` if it goes nowhere."""
-    node = routes.nodes[at]
-    if node["test"] < MULTIWAY:
-        return int(_step_two_ways(node, cell))
-    if math.isnan(cell):
-        return int(node["on_blank"])
-    if node["test"] == MULTIWAY:
-        return int(node["child"] + int(cell)) if cell >= 0 else at
-    low, high = routes.subset_start[at], routes.subset_start[at + 1]
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (middle, high) if routes.subsets[middle] >> 1 <= cell else (low, middle)
-    if routes.subsets[low] >> 1 == cell:
-        return int(node["child"] + (routes.subsets[low] & 1))
-    return int(node["on_blank"])
-
-
-@entry
-def step_all(routes: Routes, at: int, cells: Float64s, onward: Writable[Int64s]) -> None:
-    for row in range(len(cells)):
-        onward[row] = step(routes, at, cells[row])
-
-
-@kernel
-def _walk(routes: Routes, root: int, cells: Floats, rows: range, ends: Array, room: Array) -> None:
+def _walk(
+    routes: Routes,
+    root: int,
+    cells: Array,
+    are_doubles: bool,
+    rows: range,
+    ends: Array,
+    room: Array,
+) -> None:
     """Rows step in turn, so that none waits for memory. Unsigned indices need no sign test."""
-    nodes, moving, moved = routes.nodes, room[0], room[1]
+    nodes, moving, places, n_moving = routes.nodes, room[0], room[1], len(rows)
     for i, row in enumerate(rows):
-        ends[row], moving[i], moved[i] = root, row, True
-    n_moving = len(rows) if nodes[root]["test"] != LEAF else 0
-    while n_moving:
-        for _ in range(_STRIDE):
-            if routes.is_plain:
-                for row in moving[:n_moving]:
-                    node = nodes[ends[row]]
-                    ends[row] = _step_two_ways(node, cells[node["column"], row])
-                continue
+        moving[i], places[i], ends[row] = row, root, root
+    while n_moving and nodes[root]["test"] != LEAF:
+        for _ in range(_STRIDE if routes.has_plain else 0):
             for i in range(n_moving):
-                row = moving[i]
-                at = ends[row]
-                ends[row] = onward = step(routes, at, cells[nodes[at]["column"], row])
-                moved[i] = onward != at
-        n_left = 0
+                node = nodes[places[i]]
+                places[i] = plain_step(node, _cell(cells, node["column"], moving[i], are_doubles))
+        n_left = np.uint32(0)
         for i in range(n_moving):
-            moving[n_left] = row = moving[i]
-            n_left += int(moved[i] & (nodes[ends[row]]["test"] != LEAF))
-        n_moving = n_left
+            row, at = moving[i], places[i]
+            goes_on = nodes[at]["test"] == PLAIN
+            if nodes[at]["test"] > LEAF:
+                cell = _cell(cells, nodes[at]["column"], row, are_doubles)
+                onward = np.uint32(step(routes, at, cell))
+                at, goes_on = onward, (onward != at) & (nodes[onward]["test"] != LEAF)
+            moving[n_left], places[n_left], ends[row] = row, at, at
+            n_left += np.uint32(goes_on)
+        n_moving = int(n_left)
+
+
+@kernel
+def _sum_answers(
+    walks: Walks, cells: Array, are_doubles: bool, ends: Array, room: Array, sums: Floats
+) -> None:
+    for tree in range(len(walks.roots) - 1):
+        root, end = walks.roots[tree], walks.roots[tree + 1]
+        if len(ends) * _NODES_A_ROW > end - root:
+            room[0, 0] = _read_through(walks, root, end)
+        for first in range(0, len(ends), room.shape[1]):
+            rows = range(first, min(first + room.shape[1], len(ends)))
+            _walk(walks.routes, root, cells, are_doubles, rows, ends, room)
+        if sums.shape[1] == 2:  # compiled apart, with no inner loop
+            _add(narrowed(walks.answers, 2), ends, narrowed(sums, 2))
+        elif sums.shape[1]:
+            _add(walks.answers, ends, sums)
+
+
+@kernel
+def _read_through(walks: Walks, root: int, end: int) -> bool:
+    """Bring a tree into the cache in order, which is many times as quick as by chance.
+
+    A processor drops most of so many prefetches. The result keeps the reads in the code.
+    """
+    nodes, answers, seen = walks.routes.nodes[root:end], walks.answers[root:end], 0
+    for i in range(0, len(nodes), 2):
+        seen |= nodes[i]["bound"]
+    for i in range(0, len(answers), 4):
+        seen |= int(answers[i, 0] > 0)
+    return bool(seen & 1)
+
+
+@kernel
+def _add(answers: Floats, ends: Ints, sums: Floats) -> None:
+    for row in range(len(ends)):
+        for c in range(sums.shape[1]):
+            sums[row, c] += answers[ends[row], c]
 
 
 @entry
 def sum_answers(
-    routes: Routes,
-    roots: Int64s,
-    answers: Matrix[Float64s],
-    cells: Matrix[Float64s],
+    walks: Walks,
+    cells: Matrix[Int64s],
     ends: Writable[UInt32s],
     room: Writable[Matrix[UInt32s]],
     sums: Writable[Matrix[Float64s]],
 ) -> None:
     """Add each tree's answer to `sums`, if it has any columns. `ends` are the last tree's."""
-    _sum_answers(routes, roots, answers, cells, ends, room, sums)
+    _sum_answers(walks, cells, False, ends, room, sums)
 
 
 @entry
 def sum_sparse_answers(
-    routes: Routes,
-    roots: Int64s,
-    answers: Matrix[Float64s],
-    rows: SparseRows,
-    cells: Writable[Matrix[Float64s]],
+    walks: Walks,
+    starts: Int64s,
+    columns: Int32s,
+    values: Float32s | Float64s,
+    are_positive: bool,
+    places: UInt32s,
+    cells: Writable[Matrix[Int64s]],
     ends: Writable[UInt32s],
     room: Writable[Matrix[UInt32s]],
     sums: Writable[Matrix[Float64s]],
 ) -> None:
-    """Likewise. A few rows at a time are spread over `cells`, which are zeros before and after."""
+    """Likewise, from compressed rows. `places` has each column's among the `cells`, or a spare one.
+
+    A few rows at a time are spread over `cells`, which are zeros before and after. They hold
+    the bits of doubles, which are their keys if all the values `are_positive`.
+    """
     for first in range(0, len(ends), cells.shape[1]):
         last = min(first + cells.shape[1], len(ends))
         for row in range(first, last):
-            for i in range(rows.starts[row], rows.starts[row + 1]):
-                cells[np.uint32(rows.places[i]), np.uint32(row - first)] += rows.values[i]
-        _sum_answers(routes, roots, answers, cells, ends[first:last], room, sums[first:last])
+            stored, lane = slice(starts[row], starts[row + 1]), np.uint32(row - first)
+            own, numbers = columns[stored], values[stored]
+            for i in range(len(own)):
+                place = _place(places, own[i])
+                number = np.int64(cells[place, lane]).view(np.float64) + numbers[i]
+                cells[place, lane] = np.float64(number).view(np.int64)
+        _sum_answers(walks, cells, not are_positive, ends[first:last], room, sums[first:last])
         for row in range(first, last):
-            for i in range(rows.starts[row], rows.starts[row + 1]):
-                cells[np.uint32(rows.places[i]), np.uint32(row - first)] = 0.0
+            own, lane = columns[starts[row] : starts[row + 1]], np.uint32(row - first)
+            for i in range(len(own)):
+                cells[_place(places, own[i]), lane] = 0
 
 
 @kernel
-def _sum_answers(
-    routes: Routes,
-    roots: Ints,
-    answers: Floats,
-    cells: Floats,
-    ends: Array,
-    room: Array,
-    sums: Floats,
-) -> None:
-    for root in roots:
-        for first in range(0, len(ends), room.shape[1]):
-            rows = range(first, min(first + room.shape[1], len(ends)))
-            _walk(routes, root, cells, rows, ends, room)
-        for row in range(len(ends)):
-            for c in range(sums.shape[1]):
-                sums[row, c] += answers[ends[row], c]
+def _place(places: Ints, column: int) -> np.uint32:
+    """SciPy does not check that a column exists, so the last place is for any that does not."""
+    return np.uint32(places[min(np.uint32(column), np.uint32(len(places) - 1))])
 
 
 @entry
@@ -177,7 +157,7 @@ def blend(
     n_children: Int64s,
     shares: Float64s,
     answers: Matrix[Float64s],
-    cells: Matrix[Float64s],
+    cells: Matrix[Int64s],
     ends: UInt32s,
     stack: Writable[Int64s],
     stack_shares: Writable[Float64s],
@@ -203,6 +183,7 @@ def blend(
                 stack[height] = onward
                 height += 1
                 continue
-            for child in range(int(node["child"]), node["child"] + n_children[at]):
+            first = int(routes.first_child[at])
+            for child in range(first, first + n_children[at]):
                 stack[height], stack_shares[height] = child, share * shares[child]
                 height += int(shares[child] > 0)

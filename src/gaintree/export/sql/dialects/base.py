@@ -16,7 +16,7 @@ from sqlglot import exp
 from gaintree.errors import DataError
 from gaintree.export.categories import codes_by_text, is_of_one_type
 from gaintree.limits import MAX_SQL_CHARACTERS
-from gaintree.model.predict import as_float32
+from gaintree.model.walker import as_float32
 from gaintree.read.numbers import EXACT_WHOLE
 from gaintree.schema import Attribute, Label
 

@@ -1,0 +1,123 @@
+"""Going through a node's columns: each one's tallies, and from those its offer."""
+
+from gaintree.arrays import Floats, Ints, Record
+from gaintree.engine import kernel
+from gaintree.engine.intrinsics import narrowed
+from gaintree.learn.kernels.bins import is_cut_on_bins, tallies_near_cut
+from gaintree.learn.kernels.choice import price
+from gaintree.learn.kernels.count import (
+    CountRoom,
+    hold_classes,
+    most_gained,
+    needs_histogram,
+    renumber_classes,
+    tallies_of_histogram,
+    tallies_with_zeros,
+)
+from gaintree.learn.kernels.criterion import greatest_surprise, impurity
+from gaintree.learn.kernels.offers import make_offer
+from gaintree.learn.kernels.records import Encoded, Rules, Search, for_classes
+from gaintree.learn.kernels.sorting import sort_few, sort_rows
+from gaintree.learn.kernels.tallies import total_of
+from gaintree.model.tree import THRESHOLD
+
+
+@kernel
+def tallies_of(
+    j: int,
+    rows: Ints,
+    listed: Ints,
+    weights: Floats,
+    total: Floats,
+    data: Encoded,
+    counter: CountRoom,
+) -> tuple[Ints, Floats]:
+    """A column's tallies at the node that was last counted, and the weights that they point to."""
+    column, tallies = data.columns[j], listed[counter.list_start[j] : counter.list_stop[j]]
+    is_counted = column["counted"] and needs_histogram(column, len(rows), len(total))
+    if is_counted or is_cut_on_bins(column, len(rows), total, data, counter):
+        n_tallies = tallies_of_histogram(column, len(total), counter)
+    elif column["counted"]:
+        sort_few(rows, data.codes[:, column["code_slot"]], counter.sorter.keys, counter.tallies)
+        return counter.tallies[: len(rows)], weights
+    elif len(data.ranks):
+        ranks = data.ranks[column["slot"]]
+        sort_rows(rows, ranks, column["n_values"], counter.sorter, counter.tallies)
+        return counter.tallies[: len(rows)], weights
+    elif len(data.n_stored):
+        has_zeros = len(tallies) < len(rows)
+        n_tallies = tallies_with_zeros(tallies, has_zeros, weights, column, total, counter)
+    else:
+        return tallies, weights
+    return counter.tallies[:n_tallies], counter.weights
+
+
+@kernel
+def make_offers(
+    wanted: Ints,
+    rows: Ints,
+    listed: Ints,
+    weights: Floats,
+    total: Floats,
+    data: Encoded,
+    rules: Rules,
+    counter: CountRoom,
+    search: Search,
+) -> int:
+    """For the `wanted` columns, until none could win any more. Returns how many were made."""
+    held = counter.held[: hold_classes(total, counter)]
+    weight, rival = total_of(held), rules.near_best * price(held, rules)
+    is_bounded = len(data.n_stored) and not (rules.of_quantity or rules.thorough)
+    surprise = greatest_surprise(held) if is_bounded else 0.0
+    perfect = impurity(held, rules.criterion) * search.unit[0] / weight - rules.tie / 2
+    for i, j in enumerate(wanted):
+        column, offer = data.columns[j], search.offers[i]
+        offer["column"], offer["valid"] = j, False
+        if is_bounded:
+            stored = listed[counter.list_start[j] : counter.list_stop[j]]
+            if most_gained(stored, weights, surprise) < (rival - rules.tie) * weight:
+                continue
+        if len(total) == 2:  # compiled apart, with no loops over classes
+            tallies, own = tallies_of(j, rows, listed, weights, narrowed(total, 2), data, counter)
+        else:
+            tallies, own = tallies_of(j, rows, listed, weights, total, data, counter)
+        if len(held) < len(total):
+            renumber_classes(tallies, counter)
+            tallies = counter.tallies[: len(tallies)]
+        if len(held) == 2:
+            two = for_classes(search, 2)
+            make_offer(tallies, own, narrowed(held, 2), column, rival, rules, two, offer)
+        else:
+            make_offer(
+                tallies, own, held, column, rival, rules, for_classes(search, len(held)), offer
+            )
+        if offer["valid"]:
+            rival = max(rival, offer["gain"] * (rules.near_best if rules.by_ratio else 1.0))
+            if rival >= perfect and not (rules.by_ratio or rules.thorough):
+                return i + 1
+    return len(wanted)
+
+
+@kernel
+def make_exact(
+    offer: Record,
+    rows: Ints,
+    weights: Floats,
+    total: Floats,
+    data: Encoded,
+    rules: Rules,
+    counter: CountRoom,
+    search: Search,
+) -> tuple[int, int]:
+    """If the winning offer is a cut between two bins, make it the best cut in or between them.
+
+    Returns the lower bin, or else 0, and the number of rows in `counter.in_order`.
+    """
+    column, low_bin = data.columns[offer["column"]], int(offer["low"])
+    if offer["test"] != THRESHOLD or not is_cut_on_bins(column, len(rows), total, data, counter):
+        return 0, 0
+    n_tallies, n_sorted = tallies_near_cut(offer, rows, weights, len(total), data, counter)
+    make_offer(
+        counter.tallies[:n_tallies], counter.weights, total, column, 0.0, rules, search, offer
+    )
+    return low_bin, n_sorted
