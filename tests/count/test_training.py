@@ -13,7 +13,7 @@ import gaintree as gt
 from gaintree.count import budget, source
 from gaintree.count.bags import Bag
 from gaintree.count.blocks import Block
-from gaintree.count.kernels import hash_texts
+from gaintree.count.kernels.blocks import hash_texts
 from gaintree.count.survey import scrambled
 from gaintree.errors import DataError, UsageError
 from tests.count.tables import (

@@ -11,7 +11,7 @@ import pytest
 import gaintree
 from gaintree.engine import objects
 from gaintree.engine.build import all_entries
-from gaintree.learn.kernels.prune import measure_impurity
+from gaintree.learn.kernels.prune import measure_nodes
 
 KERNELS = """
 from gaintree.engine import entry, kernel
@@ -51,15 +51,17 @@ print(mine.first(numpy.ones(1)), "numba" in sys.modules)
 )
 def test_an_array_of_another_type_or_layout_is_refused(counts):
     with pytest.raises(TypeError, match=r"takes .*contiguous float64 in 2 dimensions"):
-        measure_impurity(counts, 0, np.empty(2))
+        measure_nodes(counts, 0, np.empty(3), np.empty(2, np.int64), np.empty(2))
 
 
 def test_other_wrong_arguments_are_refused():
     counts, frozen = np.ones((2, 2)), np.empty(2)
     frozen.flags.writeable = False
-    for arguments in ((counts, 0, frozen), (counts, "0", np.empty(2)), (counts, 0)):
+    room = np.empty(3), np.empty(2, np.int64)
+    measure_nodes(counts, 0, *room, np.empty(2))
+    for arguments in ((counts, 0, *room, frozen), (counts, "0", *room, np.empty(2)), (counts, 0)):
         with pytest.raises(TypeError):
-            measure_impurity(*arguments)
+            measure_nodes(*arguments)
 
 
 def test_every_entry_is_where_the_build_looks():

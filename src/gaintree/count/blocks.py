@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from gaintree.arrays import Array, Bools, Floats, Ints
-from gaintree.count.kernels import add_rows
+from gaintree.count.kernels.blocks import add_rows
 from gaintree.schema import BLANK_INT, Attribute, Schema
 from gaintree.table.table import Table
 

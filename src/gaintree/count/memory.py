@@ -2,16 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.count.counts import ClassCounts, ColumnCounts, PresenceCounts
+from gaintree.count.kernels.tallies import pack
+from gaintree.count.ordered import OrderedRows
+from gaintree.count.ranks import list_tallies, sort_keys
 from gaintree.notices import progress
 from gaintree.schema import Attribute
 from gaintree.table.examples import Examples
-from gaintree.table.table import SparseColumns, Table, is_blank
+from gaintree.table.table import SparseColumns, Table
 from gaintree.table.weights import are_whole
 
 _IN_CACHE = 1 << 16  # rows or cells whose temporary arrays stay in the processor's cache
@@ -36,7 +40,7 @@ class Counter:
             examples.target, examples.class_counts(), rows, squares, whole
         )
 
-    def columns(self, table: Table | None) -> Iterator[ColumnCounts | PresenceCounts]:
+    def columns(self, table: Table | None) -> Iterator[ColumnCounts | OrderedRows | PresenceCounts]:
         """The counts of each column in turn, so that only one column's are held at a time."""
         if table is None:
             return
@@ -51,14 +55,17 @@ class Counter:
         else:
             for j, attribute in enumerate(table.attributes):
                 progress("Ranking", j / n_columns)
-                yield self.column(attribute, table.columns[j])
+                count = self.column if attribute.is_nominal else self._ordered
+                yield count(attribute, table.columns[j])
         progress("Ranking", 1)
 
     def column(self, attribute: Attribute, cells: Array) -> ColumnCounts:
-        counts = (self._nominal if attribute.is_nominal else self._ordered)(attribute, cells)
-        if self._uneven:
-            return replace(counts, uneven=tuple(c.column(attribute, cells) for c in self._uneven))
-        return counts
+        if attribute.is_nominal:
+            counts, *uneven = (c._nominal(attribute, cells) for c in (self, *self._uneven))
+        else:
+            rows = self._ordered(attribute, cells)
+            counts, *uneven = (each.counts(self._n_classes) for each in (rows, *rows.uneven))
+        return replace(counts, uneven=tuple(uneven)) if uneven else counts
 
     def _nominal(self, attribute: Attribute, codes: Ints) -> ColumnCounts:
         # The blank's code is -1, so it comes first.
@@ -92,28 +99,21 @@ class Counter:
             counts += np.bincount(keys, weights, size)
         return counts
 
-    def _ordered(self, attribute: Attribute, cells: Array) -> ColumnCounts:
-        cells, labels, weights = np.ascontiguousarray(cells), self._labels, self._weights
-        blank, gaps = np.zeros(self._n_classes), is_blank(attribute, cells)
-        if gaps.any():
-            blank += np.bincount(
-                labels[gaps], None if weights is None else weights[gaps], len(blank)
-            )
-            cells, labels = cells[~gaps], labels[~gaps]
-            weights = None if weights is None else weights[~gaps]
-        order = np.argsort(cells)
-        cells = cells[order]
-        new = np.ones(len(cells), bool)
-        np.not_equal(cells[1:], cells[:-1], out=new[1:])
-        if new.all():
-            value, numbers = np.arange(len(cells)), cells
-        else:
-            value, numbers = np.cumsum(new) - 1, cells[new]
-        weight = np.ones(len(cells)) if weights is None else weights[order]
-        counts = ColumnCounts(attribute, value, labels[order], weight, blank, numbers)
-        if 0 < len(numbers) * self._n_classes < len(cells):
-            return ColumnCounts.of_table(attribute, counts.table(), blank, numbers)
-        return counts
+    def _ordered(self, attribute: Attribute, cells: Array) -> OrderedRows:
+        tallies = np.empty(len(cells), np.int64)
+        n_values = list_tallies(sort_keys(cells), self._rows, self._n_classes, tallies)
+        uneven = (OrderedRows(attribute, tallies, c._by_row, cells, n_values) for c in self._uneven)
+        return OrderedRows(attribute, tallies, self._by_row, cells, n_values, tuple(uneven))
+
+    @cached_property
+    def _rows(self) -> Ints:
+        return pack(
+            np.zeros(1, np.int64), self._labels.astype(np.int64), np.arange(len(self._labels))
+        )
+
+    @cached_property
+    def _by_row(self) -> Floats:
+        return np.empty(0) if self._weights is None else np.ascontiguousarray(self._weights, float)
 
     def _presence(self, table: Table, start: int, stop: int) -> PresenceCounts:
         from scipy.sparse import csr_array

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gaintree.arrays import Array, Ints
-from gaintree.count.kernels import hash_texts
+from gaintree.count.kernels.blocks import hash_texts
 from gaintree.count.source import Batch, Source
 from gaintree.errors import DataError
 from gaintree.read.frames import plain_arrow

@@ -167,7 +167,7 @@ def shrink(pruning: Pruning) -> None:
     at, left, right = _splits(draft)
     bits, weight = bits_of(pruning), weights_of(pruning)
     saved = np.maximum(bits[at] - bits[left] - bits[right], TIE)
-    freedom = 1 if pruning.rules.of_quantity else np.count_nonzero(draft.counts, axis=1)[at] - 1
+    freedom = 1 if pruning.rules.of_quantity else _n_classes(pruning)[at] - 1
     by_chance = _BY_CHANCE * (draft.nodes["bits"][at] + pruning.rules.column_bits + freedom)
     doubt = np.minimum(by_chance / saved, _MOST_DOUBT)
     rows = _LEAST_ROWS + weight[left] * weight[right] / weight[at] * doubt / (1 - doubt)
@@ -188,13 +188,19 @@ def _class_bits(pruning: Pruning) -> Floats:
     With many classes, chance alone gives a small branch few of them, which would look like gain.
     """
     draft = pruning.draft
-    present, bits = draft.counts > 0, np.zeros(len(draft.nodes))
-    if pruning.rules.of_quantity or present.shape[1] <= 2:
+    bits, n_classes = np.zeros(len(draft.nodes)), draft.counts.shape[1]
+    if pruning.rules.of_quantity or n_classes <= 2:
         return bits
-    at = np.flatnonzero((draft.nodes["n_children"] > 0) & (present.sum(axis=1) > 2))
-    left, right = (present[draft.nodes["first_child"][at] + side] for side in (0, 1))
-    sizes = [way.sum(axis=1) for way in (left & right, left & ~right, right & ~left)]
-    log_factorial = np.append(0, np.log2(np.arange(1, present.shape[1] + 1)).cumsum())
-    ways = log_factorial[sum(sizes)] - log_factorial[sizes].sum(axis=0)
+    held = _n_classes(pruning)
+    at = np.flatnonzero((draft.nodes["n_children"] > 0) & (held > 2))
+    left, right = (held[draft.nodes["first_child"][at] + side] for side in (0, 1))
+    # The classes on both sides, only on the left, and only on the right.
+    sizes = [left + right - held[at], held[at] - right, held[at] - left]
+    log_factorial = np.append(0, np.log2(np.arange(1, n_classes + 1)).cumsum())
+    ways = log_factorial[held[at]] - log_factorial[sizes].sum(axis=0)
     bits[at] = ways + CLASS_BITS * np.maximum(sizes[0] - 2, 0)
     return bits
+
+
+def _n_classes(pruning: Pruning) -> Ints:
+    return pruning.draft.measures(pruning.rules.criterion).n_classes

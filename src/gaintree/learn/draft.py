@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
 
 from gaintree.arrays import Array, Floats, Ints
-from gaintree.learn.kernels.prune import breadth_first
+from gaintree.learn.kernels.prune import breadth_first, measure_nodes
 from gaintree.learn.kernels.quantities import MEAN, SPREAD, WEIGHT
 from gaintree.learn.kernels.records import Rules
 from gaintree.model.family import Family
@@ -31,6 +32,13 @@ class Detour(NamedTuple):
     margin: float  # by which the chosen one had to win
 
 
+class Measures(NamedTuple):
+    """(nodes,)"""
+
+    n_classes: Ints  # that it has rows of
+    impurity: Floats  # times weight
+
+
 @dataclass
 class Draft:
     nodes: Array  # NODE; the root is 0, and a child stands after its parent
@@ -40,6 +48,16 @@ class Draft:
     notes: tuple[str, ...] = ()
     fixed_root: bool = False  # no pruning may take the first test away
     detours: dict[int, Detour] = field(default_factory=dict)  # by node, with lookahead
+    _measures: dict[int, Measures] = field(default_factory=dict, init=False)  # by criterion
+
+    def measures(self, criterion: int) -> Measures:
+        """Taken once, since with many classes a pass over the counts is most of a pruning step."""
+        if criterion not in self._measures:
+            n_nodes, room = len(self.counts), np.empty(self.counts.shape[1] + 1)
+            found = Measures(np.empty(n_nodes, np.int64), np.empty(n_nodes))
+            measure_nodes(self.counts, criterion, room, *found)
+            self._measures[criterion] = found
+        return self._measures[criterion]
 
     def make_leaves(self, nodes: Array) -> None:
         for name, value in (("test", LEAF), ("column", -1), ("blank_branch", STOPS)):
@@ -59,7 +77,7 @@ class Draft:
         nodes["first_child"] = np.cumsum(nodes["n_children"]) - nodes["n_children"] + 1
         moved = np.flatnonzero(np.isin(order, list(self.detours))).tolist()
         detours = {at: self.detours[order[at]] for at in moved}
-        return Draft(nodes, self.counts[order], self.subsets, detours=detours)
+        return Draft(nodes, self.counts.take(order, axis=0), self.subsets, detours=detours)
 
     def lower_thresholds(self, values: Values) -> None:
         """C4.5 moves each cut down to the nearest value that the whole table holds."""
@@ -86,7 +104,8 @@ class Draft:
         np.cumsum(nodes["n_listed"], out=subset_start[1:])
         shift = np.repeat(nodes["first_listed"] - subset_start[:-1], nodes["n_listed"])
         subsets = self.subsets[shift + np.arange(len(shift))]
-        counts = self.counts[order]
+        is_whole = self.counts.base is None and np.array_equal(order, np.arange(len(self.nodes)))
+        counts = self.counts if is_whole else self.counts.take(order, axis=0)
         shrinkage = np.zeros(len(order)) if self.shrinkage is None else self.shrinkage[order]
         counts, moments = (
             (counts[:, :MEAN].copy(), counts[:, MEAN:].copy())
@@ -160,10 +179,13 @@ def _thresholds(
     return below, whole, schema
 
 
-def graft(parts: Sequence[Draft], places: Sequence[tuple[int, int]]) -> Draft:
-    """Join subtrees. The root of parts[i + 1] replaces node places[i] = (earlier part, node)."""
+def graft(parts: list[Draft], places: Sequence[tuple[int, int]]) -> Draft:
+    """Join subtrees. The root of parts[i + 1] replaces node places[i] = (earlier part, node).
+
+    It empties `parts`, so that each one's counts are freed as soon as they are copied.
+    """
     if len(parts) == 1:
-        return parts[0]
+        return parts.pop()
     node_start = np.cumsum([0, *(len(part.nodes) for part in parts)])
     subset_start = np.cumsum([0, *(len(part.subsets) for part in parts)])
     nodes = np.concatenate([part.nodes for part in parts])
@@ -171,5 +193,8 @@ def graft(parts: Sequence[Draft], places: Sequence[tuple[int, int]]) -> Draft:
     nodes["first_listed"] += np.repeat(subset_start[:-1], np.diff(node_start))
     for i, (part, node) in reversed(list(enumerate(places, start=1))):
         nodes[node_start[part] + node] = nodes[node_start[i]]
-    counts = np.concatenate([part.counts for part in parts])
-    return Draft(nodes, counts, np.concatenate([part.subsets for part in parts]))
+    subsets = np.concatenate([part.subsets for part in parts])
+    counts = np.empty((len(nodes), parts[0].counts.shape[1]))
+    for start, stop in reversed(list(pairwise(node_start))):
+        counts[start:stop] = parts.pop().counts
+    return Draft(nodes, counts, subsets)

@@ -7,11 +7,11 @@ from itertools import pairwise
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
+from gaintree.count.kernels.ranks import bin_rows, rank_rows
+from gaintree.count.kernels.tallies import CLASS_SHIFT, DIVIDED, MAX_RANK, pack, rank_of, row_of
+from gaintree.count.ranks import few_ranks, list_tallies, sort_keys
 from gaintree.errors import DataError
-from gaintree.learn.kernels.ranks import bin_rows, rank_rows
 from gaintree.learn.kernels.records import COLUMN, N_BINS, Encoded
-from gaintree.learn.kernels.tallies import CLASS_SHIFT, DIVIDED, MAX_RANK, pack, rank_of, row_of
-from gaintree.learn.ranks import few_ranks, list_tallies, sort_keys
 from gaintree.limits import MAX_TREE_COUNTS
 from gaintree.schema import Attribute
 from gaintree.table.examples import Examples

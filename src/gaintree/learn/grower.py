@@ -27,6 +27,7 @@ from gaintree.threads import checkpoint, in_threads
 _TURN = 1_500_000
 # A node with fewer tallies is not worth another thread.
 _WORTH_A_THREAD = 50_000
+_MANY_CLASSES = 16
 # No share of this rounds to 0. A blank of no weight would be missed by the count, and then have
 # no branch to take.
 _LIGHTEST = 1e-200
@@ -60,7 +61,9 @@ def grow(
         in_threads(growth.work, n_threads)
     else:
         growth.work()
-    return graft([draft_of(subtree) for subtree in growth.subtrees], growth.places)
+    parts = [draft_of(subtree) for subtree in growth.subtrees]
+    del root, growth.subtrees
+    return graft(parts, growth.places)
 
 
 def plant(
@@ -180,6 +183,7 @@ class _Growth:
 
     def _end_turn(self, index: int, subtree: Subtree) -> None:
         with self.changed:
+            check_size(sum(part.used[NODES] for part in self.subtrees), subtree.counts.shape[1])
             while self.n_idle > len(self.waiting) and self._hand_over(index, subtree):
                 self.changed.notify()
             if subtree.used[STACK]:
@@ -224,13 +228,15 @@ def new_subtree(
     moments: Floats,
     depth: int,
     key: int,
-    n_nodes: int = 65_536,
+    n_nodes: int = 32_768,
 ) -> Subtree:
     """With room for about `n_nodes` at first."""
-    size = min(2 * len(rows), n_nodes // len(counts)) + 8
+    # Counts of many classes are slow to move, so they get room for all the nodes that there may be.
+    size, most = min(2 * len(rows), n_nodes) + 8, _most_nodes(len(counts))
+    n_counted = min(2 * len(rows) + 8 if len(counts) > _MANY_CLASSES else size, most)
     subtree = Subtree(
         np.zeros(size, NODE),
-        np.empty((size, len(counts))),
+        np.empty((n_counted, len(counts))),
         np.empty((size, len(moments))),
         np.empty(size, np.int32),
         np.empty(64, OPEN),
@@ -246,14 +252,21 @@ def new_subtree(
     return subtree
 
 
-def _with_room(subtree: Subtree) -> Subtree:
-    n_nodes, n_subsets, n_open, n_rows, n_listed, _ = subtree.needed.tolist()
-    most = min(MAX_TREE_NODES, MAX_TREE_COUNTS // subtree.counts.shape[1])
-    if n_nodes > most:
+def _most_nodes(n_classes: int) -> int:
+    return min(MAX_TREE_NODES, MAX_TREE_COUNTS // n_classes)
+
+
+def check_size(n_nodes: int, n_classes: int) -> None:
+    if n_nodes > (most := _most_nodes(n_classes)):
         raise DataError(
             f"The tree would have more than {most:,} nodes. "
             "Limit its depth, or leave out columns with very many values."
         )
+
+
+def _with_room(subtree: Subtree) -> Subtree:
+    n_nodes, n_subsets, n_open, n_rows, n_listed, _ = subtree.needed.tolist()
+    check_size(n_nodes, subtree.counts.shape[1])
     # Nothing else points into these, so they can grow in place, with no second copy.
     own = subtree.nodes, subtree.counts, subtree.moments, subtree.subsets, subtree.stack
     for array, needed in zip(own, (n_nodes, n_nodes, n_nodes, n_subsets, n_open), strict=True):

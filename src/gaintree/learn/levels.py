@@ -12,15 +12,14 @@ from gaintree.count.bags import Bag
 from gaintree.count.blocks import Block
 from gaintree.count.examples import StreamedExamples
 from gaintree.count.source import Parts
-from gaintree.errors import DataError
 from gaintree.learn.draft import Draft, graft
+from gaintree.learn.grower import check_size
 from gaintree.learn.kernels.draws import mix
 from gaintree.learn.kernels.quantities import MEAN
 from gaintree.learn.options import Options
 from gaintree.learn.passes import SLOT, Pass, Plan, Route, Stump, leaves
 from gaintree.learn.policy import policy_of, rooted
 from gaintree.learn.scorer import Scorer
-from gaintree.limits import MAX_TREE_COUNTS, MAX_TREE_NODES
 
 # What a node costs beside its rows when it is finished in memory, in rows.
 _NODE_ROWS = 16
@@ -136,11 +135,7 @@ def _attached(top: Draft, bundles: Sequence[tuple[Ints, Draft]]) -> Draft:
     """Each bundle starts with some roots, which replace these leaves of `top`."""
     parts = [top, *(bundle for _, bundle in bundles)]
     starts = np.cumsum([len(part.nodes) for part in parts])
-    if starts[-1] > (most := min(MAX_TREE_NODES, MAX_TREE_COUNTS // top.counts.shape[1])):
-        raise DataError(
-            f"The tree would have more than {most:,} nodes. "
-            "Limit its depth, or leave out columns with very many values."
-        )
+    check_size(int(starts[-1]), top.counts.shape[1])
     whole = graft(parts, [(0, int(places[0])) for places, _ in bundles])
     for (places, _), start in zip(bundles, starts, strict=False):
         roots = slice(start, start + len(places))

@@ -13,7 +13,7 @@ from gaintree.arrays import Array, Floats, Ints
 from gaintree.count.bags import Bag
 from gaintree.count.blocks import Block, Histogram, Layout, code_type
 from gaintree.count.counts import ColumnCounts
-from gaintree.count.kernels import descend
+from gaintree.count.kernels.blocks import descend
 from gaintree.learn.draft import Draft, graft
 from gaintree.learn.encode import encode
 from gaintree.learn.grower import grow

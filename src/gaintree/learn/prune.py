@@ -2,7 +2,6 @@
 
 import heapq
 from dataclasses import dataclass
-from functools import reduce
 from typing import Literal
 
 import numpy as np
@@ -13,13 +12,13 @@ from gaintree.learn.encode import RowRanks
 from gaintree.learn.kernels.prune import (
     add_to_ancestors,
     cost_by_size,
-    measure_impurity,
     prune_by_cost,
 )
 from gaintree.learn.kernels.quantities import SPREAD, WEIGHT
 from gaintree.learn.kernels.records import Rules
 from gaintree.learn.options import Options
 from gaintree.measures.ties import TIE
+from gaintree.model.tree import row_maxima
 from gaintree.schema import Schema
 
 # C4.5 collapses a subtree that saves fewer training errors than this.
@@ -71,7 +70,7 @@ class Pruning:
 def collapse(pruning: Pruning) -> None:
     """C4.5 drops a subtree that makes no fewer training errors than a leaf."""
     draft, log = pruning.draft, pruning.log
-    errors = np.einsum("nc->n", draft.counts) - reduce(np.maximum, draft.counts.T)
+    errors = np.einsum("nc->n", draft.counts) - row_maxima(draft.counts)
     verdicts: Log = None if log is None else []
     prune_by(draft, errors, _COLLAPSE_SLACK, "training errors", verdicts)
     if log is not None and verdicts:
@@ -109,9 +108,7 @@ def impurities_of(pruning: Pruning) -> Floats:
     if pruning.rules.of_quantity:
         squares: Floats = counts[:, WEIGHT] * counts[:, SPREAD] ** 2
         return squares
-    impurities = np.empty(len(counts))
-    measure_impurity(counts, pruning.rules.criterion, impurities)
-    return impurities
+    return pruning.draft.measures(pruning.rules.criterion).impurity.copy()
 
 
 def prune_by(

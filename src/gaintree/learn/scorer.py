@@ -8,6 +8,7 @@ import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.count.counts import ColumnCounts
+from gaintree.count.kernels.tallies import pack
 from gaintree.learn.draft import as_classes
 from gaintree.learn.encode import describe_columns
 from gaintree.learn.kernels.choice import average_gain, gate, price, score_counts
@@ -15,7 +16,6 @@ from gaintree.learn.kernels.criterion import ENTROPY
 from gaintree.learn.kernels.cuts import find_cut, list_remainders
 from gaintree.learn.kernels.offers import reason_to_stop
 from gaintree.learn.kernels.records import COLUMN, new_search
-from gaintree.learn.kernels.tallies import pack
 from gaintree.learn.options import Options
 from gaintree.learn.policy import rooted, rules_for, settled
 from gaintree.schema import Schema
@@ -46,7 +46,8 @@ class Scorer:
         self.columns = describe_columns(attributes, n_values, self.n_classes, total_weight)
 
     def reason_to_stop(self, class_counts: Floats, depth: int) -> Stop | None:
-        return _STOPS[reason_to_stop(as_classes(class_counts, self.rules), depth, self.rules)]
+        counts = as_classes(class_counts, self.rules)
+        return _STOPS[reason_to_stop(counts[counts > 0], depth, self.rules)]
 
     def decide(
         self,
@@ -101,9 +102,8 @@ def ranks_of(column: ColumnCounts) -> Ints:
 
 def best_cut(value: Ints, label: Ints, weight: Floats, criterion: int = ENTROPY) -> int:
     """Of some tallies of a ColumnCounts: the value just below the lowest of the best cuts."""
-    total = np.bincount(label, weight).astype(np.float64)
-    search = new_search(np.empty(0, COLUMN), len(total), len(value))
-    return int(value[find_cut(_packed(value, label), weight, total, criterion, search) - 1])
+    search = new_search(np.empty(0, COLUMN), int(label.max()) + 1, len(value))
+    return find_cut(_packed(value + 1, label), weight, criterion, search) - 1
 
 
 def remainders(column: ColumnCounts, criterion: int) -> Floats:

@@ -26,6 +26,8 @@ MISSING = 4  # 0; only blanks take branch 1
 SHARED = -1  # it takes every branch, each in proportion to that child's weight (C4.5)
 STOPS = -2  # it gets this node's probabilities (ID3)
 
+_SHORT_ROW = 8
+
 ImportanceBy = Literal["log loss", "variance", "accuracy"]  # files of format 1 hold the last
 
 
@@ -244,15 +246,22 @@ def _levels(n_children: Ints) -> list[slice]:
 
 def most_probable(probabilities: Floats, tie: float) -> Ints:
     """For each row, the first class within `tie` of the highest probability."""
-    n_rows, n_classes = probabilities.shape
-    if n_rows < 100 * n_classes:
-        highest = probabilities.max(axis=1, keepdims=True)
-        first: Ints = (probabilities >= highest - tie).argmax(axis=1)
+    least = row_maxima(probabilities) - tie
+    if not _has_short_rows(probabilities):
+        first: Ints = (probabilities >= least[:, None]).argmax(axis=1)
         return first
-    # NumPy is slow along short rows, so many of them go class by class.
-    least = reduce(np.maximum, probabilities.T) - tie
-    first, passed = np.zeros(n_rows, np.int64), np.ones(n_rows, bool)
+    first, passed = np.zeros(len(least), np.int64), np.ones(len(least), bool)
     for column in probabilities.T[:-1]:
         passed &= column < least
         first += passed
     return first
+
+
+def row_maxima(table: Floats) -> Floats:
+    highest: Floats = reduce(np.maximum, table.T) if _has_short_rows(table) else table.max(axis=1)
+    return highest
+
+
+def _has_short_rows(table: Floats) -> bool:
+    """NumPy is slow along short rows, so many of them go class by class."""
+    return table.shape[1] <= _SHORT_ROW and len(table) >= 100 * table.shape[1]

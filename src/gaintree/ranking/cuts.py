@@ -7,20 +7,15 @@ import numpy as np
 from gaintree.arrays import Floats, Ints
 from gaintree.count.binned.cuts import cuts_by_size
 from gaintree.count.counts import ColumnCounts
-from gaintree.learn.kernels.criterion import ENTROPY
+from gaintree.count.ordered import OrderedRows
 from gaintree.learn.scorer import best_cut
 from gaintree.measures.gain import information_gain
 from gaintree.measures.impurity import entropy
 
 
-def one_cut(column: ColumnCounts, criterion: int = ENTROPY) -> Ints:
-    """The lowest cut of highest gain, in an array that is empty if there is no cut."""
-    if column.n_values < 2:
-        return np.zeros(0, np.intp)
-    return np.array([best_cut(column.value, column.label, column.weight, criterion)])
-
-
-def blind_cuts(column: ColumnCounts, n_bins: int | None = None, with_tails: bool = True) -> Ints:
+def blind_cuts(
+    column: ColumnCounts | OrderedRows, n_bins: int | None = None, with_tails: bool = True
+) -> Ints:
     """Cuts made without a look at the class, so that chance cannot pick them."""
     if column.n_values < 2:
         return np.zeros(0, np.intp)

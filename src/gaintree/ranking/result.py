@@ -8,8 +8,8 @@ from typing import Generic, TypeVar, overload
 import msgspec
 
 from gaintree.errors import DataError, suggest
+from gaintree.ranking.numbers import Threshold
 from gaintree.ranking.options import RankOptions
-from gaintree.ranking.scoring import Threshold
 
 IDENTIFIER = "identifier"
 CHANCE = "may be chance"

@@ -1,8 +1,8 @@
 """From counts to scores.
 
 Each column is split twice: once for the plain measures, and once without a look at the class,
-with the blank as a value, for adjusted gain and the p-value. A column first shrinks to these two
-small tables, and those are then scored many at a time.
+with the blank as a value, for adjusted gain and the p-value. Columns of one kind are scored many
+at a time.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,33 +12,34 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.arrays import Bools, Floats
+from gaintree.arrays import Floats, Ints
 from gaintree.count.counts import ClassCounts, ColumnCounts, PresenceCounts
-from gaintree.learn.kernels.criterion import ENTROPY, ERROR
+from gaintree.count.ordered import OrderedRows
 from gaintree.measures.chance import adjusted, shuffle_tests
 from gaintree.measures.gain import information_gain
 from gaintree.measures.impurity import entropy, error, ratio
 from gaintree.measures.shuffling import Margins
 from gaintree.measures.splits import Splits
 from gaintree.measures.uneven import as_if_even, design_effect, uneven_expected_gain
-from gaintree.ranking.cuts import blind_cuts, mdl_cuts, one_cut
+from gaintree.ranking.cuts import blind_cuts
+from gaintree.ranking.numbers import Threshold, fine_gain, plain_cuts, tables, thresholds
 from gaintree.ranking.options import DEFAULTS, RankOptions
 from gaintree.schema import Attribute
 
-Counted = ColumnCounts | PresenceCounts
-Threshold = float | int | str  # a date is text
+Counted = ColumnCounts | OrderedRows | PresenceCounts
 
 # A column is strong once its gain is this share of the class's entropy.
 STRONG = 0.25
 _BATCH_CELLS = 1 << 16
-_FINE_BINS = 1_024
-_FINE_ROWS_PER_CLASS = 5
+_BATCH_TALLIES = 1 << 20
+_BINS = 64  # about as many as a number gets
 # A class is rare under this part of an even share. A branch gives it away if it has this share of
 # the branch, which has enough of it for that to be no accident.
 _RARE, _RARE_ROWS = 1 / 3, 20
 _TELLING, _TELLING_ROWS = 2 / 3, 5
 _MOST_RARE = 10
 _COARSE_BINS = 4
+_NOWHERE = -1  # the place of a second view that its column has too few values for
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +60,6 @@ class Plain:
     tallies_rest: Floats  # of the table of observations
     even_gain: Floats  # `binned_gain`, if all observations weighed the same
     lopsidedness: Floats
-    is_coarse: Bools  # a second view of the column before it
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,14 +96,8 @@ class Scores:
         return adjusted(self.plain.binned_gain, self.expected_gain)
 
 
-@dataclass(frozen=True, eq=False)
-class _Shrunk:
-    split: ColumnCounts
-    bins: ColumnCounts
-    cuts: tuple[Threshold, ...]
-    blank_gain: float
-    fine_gain: float
-    is_coarse: bool = False
+# The places of some columns among all, and what is known of them.
+_Part = tuple[Sequence[int] | Ints, Plain, Margins]
 
 
 def score(
@@ -117,31 +111,37 @@ def score(
     Against a quantity's quarters, a weak trend drowns in fine bins. So `in_two_views` a number
     is also cut at its quartiles.
     """
-    parts, batch_margins = zip(*_batches(classes, columns, options, in_two_views), strict=True)
+    places, parts, batch_margins = zip(
+        *_parts(classes, columns, options, in_two_views), strict=True
+    )
     plain = Plain(*(_joined([getattr(p, field.name) for p in parts]) for field in fields(Plain)))
-    firsts = np.cumsum([0, *(len(part.name) for part in parts[:-1])])
+    firsts = np.cumsum([0, *map(len, places[:-1])])
     margins = Margins(
         _joined([m.table + first for m, first in zip(batch_margins, firsts, strict=True)]),
         _joined([m.size for m in batch_margins]),
         _joined([m.repeats for m in batch_margins]),
     )
     scores = Scores(plain, float(entropy(classes.weights)), *_chance(plain, margins, classes))
-    return _better_views(scores) if plain.is_coarse.any() else scores
+    return _in_order(scores, np.concatenate(places))
 
 
-def _better_views(scores: Scores) -> Scores:
-    """The view that gains more, with the lower p-value, doubled since there were two tries."""
-    coarse, gain = np.flatnonzero(scores.plain.is_coarse), scores.adjusted_gain
-    p_value, view = scores.p_value.copy(), np.arange(len(gain))
-    p_value[coarse - 1] = np.minimum(2 * np.minimum(p_value[coarse - 1], p_value[coarse]), 1)
-    view[coarse - 1] += gain[coarse] > gain[coarse - 1]
-    view = np.delete(view, coarse)
+def _in_order(scores: Scores, places: Ints) -> Scores:
+    """Of two views in one place, the one that gains more stays.
+
+    It takes the lower p-value, doubled since there were two tries.
+    """
+    if np.array_equal(places, np.arange(len(places))):
+        return scores
+    order = np.lexsort((-scores.adjusted_gain, places))[np.count_nonzero(places == _NOWHERE) :]
+    n_views = np.bincount(places[order])
+    firsts = np.cumsum(n_views) - n_views
+    view, least = order[firsts], np.minimum.reduceat(scores.p_value[order], firsts)
     taken: list[Any] = [
-        [field[i] for i in view] if isinstance(field, list) else field[view]
+        [field[i] for i in view.tolist()] if isinstance(field, list) else field[view]
         for field in vars(scores.plain).values()
     ]
-    expected = scores.expected_gain[view]
-    return Scores(Plain(*taken), scores.entropy, expected, np.delete(p_value, coarse))
+    p_value = np.minimum(n_views * least, 1)
+    return Scores(Plain(*taken), scores.entropy, scores.expected_gain[view], p_value)
 
 
 def _chance(plain: Plain, margins: Margins, classes: ClassCounts) -> tuple[Floats, Floats]:
@@ -164,79 +164,84 @@ def _chance(plain: Plain, margins: Margins, classes: ClassCounts) -> tuple[Float
     return expected * lopsided, shuffle_tests(gain, plain.tallies_rest, margins, rows).p_value
 
 
-def as_threshold(attribute: Attribute, cell: float) -> Threshold:
-    return attribute.format(cell) if attribute.kind == "date" else cell
-
-
-def _batches(
+def _parts(
     classes: ClassCounts, columns: Iterable[Counted], options: RankOptions, in_two_views: bool
-) -> Iterator[tuple[Plain, Margins]]:
-    batch: list[_Shrunk] = []
-    n_cells, strong = 0, STRONG * float(entropy(classes.weights))
-    for column in columns:
-        if batch and (n_cells > _BATCH_CELLS or isinstance(column, PresenceCounts)):
-            yield _score_batch(batch, classes)
-            batch, n_cells = [], 0
+) -> Iterator[_Part]:
+    nominal: dict[int, ColumnCounts] = {}  # by place
+    numbers: dict[int, OrderedRows] = {}
+    place = n_cells = n_tallies = 0
+    for column in chain(columns, [None]):
         if isinstance(column, PresenceCounts):
-            yield _score_presence(column, classes, options)
-        else:
-            batch.append(_shrink(column, classes, options, strong))
-            n_cells += len(batch[-1].bins.value) + len(column.blank)
-            if in_two_views and not column.attribute.is_nominal and column.n_values > _COARSE_BINS:
-                bins = column.binned(blind_cuts(column, _COARSE_BINS, with_tails=False))
-                batch.append(replace(batch[-1], bins=bins.with_blank_as_value(), is_coarse=True))
-    if batch:
-        yield _score_batch(batch, classes)
+            places = np.arange(place, place := place + len(column.attributes))
+            yield places, *_score_presence(column, classes, options)
+        elif isinstance(column, ColumnCounts) and column.attribute.is_nominal:
+            nominal[place], place = column, place + 1
+            n_cells += len(column.value) + len(column.blank)
+        elif column is not None:
+            rows = OrderedRows.of_counts(column) if isinstance(column, ColumnCounts) else column
+            numbers[place], place = rows, place + 1
+            n_tallies += len(rows.tallies) + _BINS * len(classes.weights)
+        if nominal and (column is None or n_cells > _BATCH_CELLS):
+            yield list(nominal), *_score_nominal(list(nominal.values()), classes, options)
+            nominal, n_cells = {}, 0
+        if numbers and (column is None or n_tallies > _BATCH_TALLIES):
+            yield from _score_numbers(numbers, classes, options, in_two_views)
+            numbers, n_tallies = {}, 0
 
 
-def _shrink(
-    column: ColumnCounts, classes: ClassCounts, options: RankOptions, strong: float
-) -> _Shrunk:
-    split = bins = column
-    thresholds, blank_gain, fine_gain = [], 0.0, 0.0
-    if not column.attribute.is_nominal:
-        if options.bins == "mdl":
-            cuts = mdl_cuts(column, charge_values=True)
-        else:
-            cuts = one_cut(column, ERROR if options.by == "error_reduction" else ENTROPY)
-        thresholds = column.thresholds(cuts).tolist()
-        split, bins = column.binned(cuts), column.binned(blind_cuts(column))
-        if information_gain(np.vstack([bins.table(), bins.blank])) > strong:
-            fine_gain = _fine_gain(column, classes)
-    if column.blank.any():
-        blank_gain = float(_blank_gain(column.blank, classes.weights))
-    if options.blanks != "c45":
-        spread = options.blanks == "spread"
-        split = split.with_blanks_spread() if spread else split.with_blank_as_value()
-    shown = tuple(as_threshold(column.attribute, cell) for cell in thresholds)
-    return _Shrunk(split, bins.with_blank_as_value(), shown, blank_gain, fine_gain)
+def _score_nominal(
+    columns: Sequence[ColumnCounts], classes: ClassCounts, options: RankOptions
+) -> tuple[Plain, Margins]:
+    split = apart = [column.with_blank_as_value() for column in columns]
+    if options.blanks != "separate":
+        split = [c.with_blanks_spread() if options.blanks == "spread" else c for c in columns]
+    counted = zip(*([column, *column.uneven] for column in apart), strict=True)
+    return _plain(
+        [column.attribute for column in columns],
+        ["nominal"] * len(columns),
+        [()] * len(columns),
+        classes,
+        splits_of(split, classes.weights),
+        [splits_of(each, classes.weights) for each in counted],
+        np.array([column.blank for column in columns]),
+    )
 
 
-def _fine_gain(column: ColumnCounts, classes: ClassCounts) -> float:
-    n_bins = classes.weights.sum() / (_FINE_ROWS_PER_CLASS * np.count_nonzero(classes.weights))
-    counts = column.table(blind_cuts(column, int(np.clip(n_bins, 2, _FINE_BINS))))
-    return float(information_gain(np.vstack([counts, column.blank])))
+def _score_numbers(
+    by_place: dict[int, OrderedRows], classes: ClassCounts, options: RankOptions, in_two_views: bool
+) -> Iterator[_Part]:
+    columns, n_classes = list(by_place.values()), len(classes.weights)
+    attributes, cuts = (
+        [column.attribute for column in columns],
+        plain_cuts(columns, n_classes, options),
+    )
+    kinds = [attribute.kind.replace("integer", "numeric") for attribute in attributes]
+    counts, shown = tables(columns, cuts, n_classes), thresholds(columns, cuts)
+    split = _dense_splits(counts[:, 1:].T, counts[:, 0], classes.weights, options.blanks)
+
+    def view(blind: list[Ints]) -> tuple[Plain, Margins]:
+        counted = zip(*([column, *column.uneven] for column in columns), strict=True)
+        no_blanks = np.zeros_like(counts[:, 0])
+        binned = [
+            Splits.of_array(tables(each, blind, n_classes).T, no_blanks, classes.weights)
+            for each in counted
+        ]
+        return _plain(attributes, kinds, shown, classes, split, binned, counts[:, 0])
+
+    plain, margins = view([blind_cuts(column) for column in columns])
+    for j in np.flatnonzero(plain.binned_gain > STRONG * entropy(classes.weights)).tolist():
+        plain.fine_gain[j] = fine_gain(columns[j], classes.weights)
+    yield list(by_place), plain, margins
+    if in_two_views:
+        coarse, margins = view([blind_cuts(c, _COARSE_BINS, with_tails=False) for c in columns])
+        places = [at if c.n_values > _COARSE_BINS else _NOWHERE for at, c in by_place.items()]
+        yield places, replace(coarse, fine_gain=plain.fine_gain), margins
 
 
 def _blank_gain(blank: Floats, class_counts: Floats) -> Floats:
+    if not blank.any():
+        return np.zeros(len(blank))
     return information_gain(np.stack([np.maximum(class_counts - blank, 0), blank], axis=-2))
-
-
-def _score_batch(batch: Sequence[_Shrunk], classes: ClassCounts) -> tuple[Plain, Margins]:
-    attributes = [column.split.attribute for column in batch]
-    split = splits_of([column.split for column in batch], classes.weights)
-    counted = zip(*([column.bins, *column.bins.uneven] for column in batch), strict=True)
-    plain, margins = _plain(
-        attributes,
-        [attribute.kind.replace("integer", "numeric") for attribute in attributes],
-        [column.cuts for column in batch],
-        classes,
-        split,
-        [splits_of(columns, classes.weights) for columns in counted],
-        np.array([column.blank_gain for column in batch]),
-        np.array([column.fine_gain for column in batch]),
-    )
-    return replace(plain, is_coarse=np.array([column.is_coarse for column in batch])), margins
 
 
 def _plain(
@@ -246,8 +251,7 @@ def _plain(
     classes: ClassCounts,
     split: Splits,
     binned: Sequence[Splits],
-    blank_gain: Floats,
-    fine_gain: Floats,
+    blank: Floats,
 ) -> tuple[Plain, Margins]:
     """`binned` has the class-blind splits by weight and, if that is uneven, as `uneven` does."""
     bins = observed = binned[0]
@@ -270,13 +274,12 @@ def _plain(
         split.gini_gain,
         split.gain(error),
         bins.information_gain,
-        blank_gain,
-        fine_gain,
+        _blank_gain(blank, classes.weights),
+        np.zeros(len(attributes)),
         given_away,
         observed.tallies_rest(),
         observed.information_gain,
         np.ones(len(attributes)) if observed is bins else bins.lopsidedness(binned[2]),
-        np.zeros(len(attributes), bool),
     )
     return plain, observed.margins()
 
@@ -313,8 +316,7 @@ def _score_presence(
         classes,
         _presence_splits(columns, classes.weights, options.blanks) if has_blanks else binned[0],
         binned,
-        _blank_gain(columns.blank, classes.weights) if has_blanks else np.zeros(n_columns),
-        np.zeros(n_columns),
+        columns.blank,
     )
 
 
@@ -323,11 +325,16 @@ def _presence_splits(columns: PresenceCounts, class_counts: Floats, blanks: str)
     counts = np.empty((len(class_counts), 2, len(blank)))
     counts[:, 1] = columns.present.T
     counts[:, 0] = np.maximum(class_counts - columns.present - blank, 0).T
+    return _dense_splits(counts, blank, class_counts, blanks)
+
+
+def _dense_splits(counts: Floats, blank: Floats, class_counts: Floats, blanks: str) -> Splits:
+    """From (classes, branches, splits), and the (splits, classes) that are blank."""
     if blanks == "separate" and blank.any():
         counts, blank = np.concatenate([counts, blank.T[:, None]], axis=1), np.zeros_like(blank)
     elif blanks == "spread":
         sizes = counts.sum(axis=0)
-        counts += ratio(sizes, sizes.sum(axis=0)) * blank.T[:, None]
+        counts = counts + ratio(sizes, sizes.sum(axis=0)) * blank.T[:, None]
         blank = blank * ~sizes.any(axis=0)[:, None]
     return Splits.of_array(counts, blank, class_counts)
 

@@ -6,9 +6,9 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
+from gaintree.count.kernels.tallies import row_of
 from gaintree.engine import entry, kernel
 from gaintree.engine.types import Flags, Float64s, Int64s, Matrix, UInt32s, Writable
-from gaintree.learn.kernels.tallies import row_of
 from gaintree.model.kernels.routes import Routes, step
 from gaintree.model.tree import LEAF
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gaintree.arrays import Floats, Ints, Record
+from gaintree.count.kernels.tallies import row_of, total_of
 from gaintree.engine import kernel
 from gaintree.learn.kernels.count import (
     CountRoom,
@@ -18,7 +19,6 @@ from gaintree.learn.kernels.count import (
 )
 from gaintree.learn.kernels.records import Encoded
 from gaintree.learn.kernels.sorting import sort_rows
-from gaintree.learn.kernels.tallies import row_of, total_of
 
 _LARGEST_SHARE = 1 / 8  # of a node's weight, in a bin of several values
 

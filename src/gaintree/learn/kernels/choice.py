@@ -3,11 +3,11 @@
 import math
 
 from gaintree.arrays import Array, Floats
+from gaintree.count.kernels.tallies import total_of
 from gaintree.engine import entry, kernel
 from gaintree.engine.types import Float64s, Int64s, Writable
 from gaintree.learn.kernels.offers import make_offer
 from gaintree.learn.kernels.records import ColumnRecords, Rules, Search
-from gaintree.learn.kernels.tallies import total_of
 
 AVERAGE_SLACK = 1e-3  # C4.5 lets a test compete from a little under the average gain
 

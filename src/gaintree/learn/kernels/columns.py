@@ -1,6 +1,7 @@
 """Going through a node's columns: each one's tallies, and from those its offer."""
 
 from gaintree.arrays import Floats, Ints, Record
+from gaintree.count.kernels.tallies import total_of
 from gaintree.engine import kernel
 from gaintree.engine.intrinsics import narrowed
 from gaintree.learn.kernels.bins import is_cut_on_bins, tallies_near_cut
@@ -18,7 +19,6 @@ from gaintree.learn.kernels.criterion import greatest_surprise, impurity
 from gaintree.learn.kernels.offers import make_offer
 from gaintree.learn.kernels.records import Encoded, Rules, Search, for_classes
 from gaintree.learn.kernels.sorting import sort_few, sort_rows
-from gaintree.learn.kernels.tallies import total_of
 from gaintree.model.tree import THRESHOLD
 
 

@@ -6,17 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree.arrays import Floats, Ints
-from gaintree.engine import kernel
-from gaintree.engine.intrinsics import prefetch
-from gaintree.engine.types import (
-    Float64s,
-    Int64s,
-    Matrix,
-    UInt32s,
-)
-from gaintree.learn.kernels.records import SPENT_BITS, Encoded
-from gaintree.learn.kernels.sorting import FEW_ROWS, SortRoom, new_sorter
-from gaintree.learn.kernels.tallies import (
+from gaintree.count.kernels.tallies import (
     AHEAD,
     DIVIDED,
     add_up,
@@ -29,6 +19,16 @@ from gaintree.learn.kernels.tallies import (
     row_of,
     weight_of,
 )
+from gaintree.engine import kernel
+from gaintree.engine.intrinsics import prefetch
+from gaintree.engine.types import (
+    Float64s,
+    Int64s,
+    Matrix,
+    UInt32s,
+)
+from gaintree.learn.kernels.records import SPENT_BITS, Encoded
+from gaintree.learn.kernels.sorting import FEW_ROWS, SortRoom, new_sorter
 
 _TALLIES_A_BIN = 4  # with fewer, counting a node is quicker than keeping its histogram
 _BINS_A_ROW = 2  # with more, sorting the rows is quicker than a histogram

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from gaintree.arrays import Floats, Ints
+from gaintree.count.kernels.tallies import Counts, total_of
 from gaintree.engine import kernel
-from gaintree.learn.kernels.tallies import Counts, total_of
 
 # ERROR is the weight outside the commonest class. Its terms are not summed: the greatest stands.
 # TABLED is ENTROPY, where every count is known to be in the table.

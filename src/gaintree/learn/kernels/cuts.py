@@ -10,23 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.arrays import Floats, Ints
-from gaintree.engine import entry, kernel
-from gaintree.engine.types import Float64s, Int64s, Writable
-from gaintree.learn.kernels.criterion import (
-    ENTROPY,
-    ERROR,
-    TABLED,
-    change_of_terms,
-    gains_less,
-    impurity,
-    least_remainder,
-    remainder,
-    remainder_of_terms,
-    remainder_of_two,
-    terms_of_sides,
-)
-from gaintree.learn.kernels.records import Search
-from gaintree.learn.kernels.tallies import (
+from gaintree.count.kernels.tallies import (
     add_up,
     class_of,
     clear,
@@ -38,6 +22,23 @@ from gaintree.learn.kernels.tallies import (
     weight_of,
     whole_weight,
 )
+from gaintree.engine import entry, kernel
+from gaintree.engine.types import Float64s, Int64s, Writable
+from gaintree.learn.kernels.criterion import (
+    ENTROPY,
+    ERROR,
+    TABLED,
+    change_of_terms,
+    gains_less,
+    impurity,
+    least_remainder,
+    quickest,
+    remainder,
+    remainder_of_terms,
+    remainder_of_two,
+    terms_of_sides,
+)
+from gaintree.learn.kernels.records import Search
 from gaintree.measures.ties import TIE
 
 _SMALLEST_BLOCK = 8
@@ -248,13 +249,15 @@ def _scan(
 
 
 @entry
-def find_cut(
-    tallies: Int64s, weights: Float64s, total: Float64s, criterion: int, search: Writable[Search]
-) -> int:
-    """With no least side, the position of the first tally to the right of the best cut."""
-    n_blocks = mark_blocks(tallies, weights, criterion, search)
+def find_cut(tallies: Int64s, weights: Float64s, criterion: int, search: Writable[Search]) -> int:
+    """Among two known values or more, with no least side: the rank just below the best cut."""
+    known, total = tallies[end_of_rank(tallies, 0, 0) :], search.known
+    clear(total)
+    add_up(known, weights, total)
+    criterion = quickest(criterion, len(weights) == 0, total_of(total))
+    n_blocks = mark_blocks(known, weights, criterion, search)
     goal = Goal(-1.0, impurity(total, criterion), math.inf, TIE * total_of(total), criterion)
-    return best_cut(tallies, weights, n_blocks, total, math.inf, goal, search).at
+    return rank_of(known[best_cut(known, weights, n_blocks, total, math.inf, goal, search).at - 1])
 
 
 @entry

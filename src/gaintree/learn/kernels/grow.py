@@ -8,6 +8,14 @@ it did, as they do when C4.5 shares blanks.
 from typing import Annotated, Any, NamedTuple
 
 from gaintree.arrays import Array, Floats, Ints
+from gaintree.count.kernels.tallies import (
+    add_up,
+    clear,
+    copy,
+    rank_of,
+    row_of,
+    whole_weight,
+)
 from gaintree.engine import entry, kernel
 from gaintree.engine.types import (
     Float64s,
@@ -48,14 +56,6 @@ from gaintree.learn.kernels.records import (
     NodeRecords,
     Rules,
     Search,
-)
-from gaintree.learn.kernels.tallies import (
-    add_up,
-    clear,
-    copy,
-    rank_of,
-    row_of,
-    whole_weight,
 )
 from gaintree.model.tree import LEAF, MULTIWAY, SHARED, STOPS
 
@@ -122,7 +122,7 @@ def grow_nodes(
         test = search.offers[winner]
         j = test["column"]
         subtree.needed[NODES] = used[NODES] + test["n_children"] + 1
-        if subtree.needed[NODES] > len(subtree.nodes):
+        if subtree.needed[NODES] > min(len(subtree.nodes), len(subtree.counts)):
             return False
         subset = search.subsets[data.columns[j]["subset_start"] :][: test["n_listed"]]
         own_list = listed[counter.list_start[j] : counter.list_stop[j]]

@@ -3,6 +3,14 @@
 import math
 
 from gaintree.arrays import Floats, Ints, Record
+from gaintree.count.kernels.tallies import (
+    add_up,
+    clear,
+    end_of_rank,
+    rank_of,
+    total_of,
+    whole_weight,
+)
 from gaintree.engine import kernel
 from gaintree.learn.kernels.criterion import (
     ENTROPY,
@@ -15,14 +23,6 @@ from gaintree.learn.kernels.criterion import (
 from gaintree.learn.kernels.cuts import Cut, Goal, best_cut, count_cuts, mark_blocks
 from gaintree.learn.kernels.records import Rules, Search
 from gaintree.learn.kernels.subsets import MOST_TRIED_WHOLE, best_subset
-from gaintree.learn.kernels.tallies import (
-    add_up,
-    clear,
-    end_of_rank,
-    rank_of,
-    total_of,
-    whole_weight,
-)
 from gaintree.model.family import OWN_BRANCH, ROUTED, SPREAD
 from gaintree.model.tree import LEAF, MISSING, MULTIWAY, SHARED, STOPS, SUBSET, THRESHOLD
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
+from gaintree.count.kernels.tallies import AHEAD, class_of, clear, rank_of, row_of, total_of
 from gaintree.engine import kernel
 from gaintree.engine.intrinsics import prefetch
 from gaintree.engine.types import (
@@ -17,7 +18,6 @@ from gaintree.learn.kernels.count import is_scattered
 from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
 from gaintree.learn.kernels.records import Encoded, Rules
 from gaintree.learn.kernels.routing import branch_of, list_branches
-from gaintree.learn.kernels.tallies import AHEAD, class_of, clear, rank_of, row_of, total_of
 from gaintree.model.tree import SHARED
 
 _SIDES_IN_CACHE = 400_000

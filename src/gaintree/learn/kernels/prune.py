@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from gaintree.arrays import Floats
 from gaintree.engine import entry, kernel
 from gaintree.engine.types import (
@@ -50,11 +52,20 @@ def estimated_errors(counts: Floats, confidence: float, z: float) -> float:
 
 
 @entry
-def measure_impurity(
-    counts: Matrix[Float64s], criterion: int, impurities: Writable[Float64s]
+def measure_nodes(
+    counts: Matrix[Float64s],
+    criterion: int,
+    held: Writable[Float64s],
+    n_classes: Writable[Int64s],
+    impurities: Writable[Float64s],
 ) -> None:
+    """The classes that each has rows of, and its impurity. `held` is room for one more than all."""
     for node in range(len(counts)):
-        impurities[node] = impurity(counts[node], criterion)
+        n_held = np.uint64(0)
+        for count in counts[node]:
+            held[n_held] = count
+            n_held += np.uint64(count > 0)
+        n_classes[node], impurities[node] = n_held, impurity(held[:n_held], criterion)
 
 
 @entry

@@ -10,9 +10,9 @@ import math
 from typing import NamedTuple
 
 from gaintree.arrays import Floats, Ints
+from gaintree.count.kernels.tallies import row_of, weight_of
 from gaintree.engine import entry, kernel
 from gaintree.engine.types import Float64s, Int64s, Writable
-from gaintree.learn.kernels.tallies import row_of, weight_of
 
 # A node's moments. SPREAD is the standard deviation, and UNIT turns Gini impurity into bits.
 WEIGHT, MEAN, SPREAD, UNIT = range(4)

@@ -9,6 +9,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
+from gaintree.count.kernels.tallies import class_of, clear, pack, rank_of, row_of, total_of
 from gaintree.engine import entry, kernel
 from gaintree.engine.types import (
     Float64s,
@@ -21,7 +22,6 @@ from gaintree.learn.kernels.grow import make_leaf
 from gaintree.learn.kernels.prune import estimated_errors, majority_weight
 from gaintree.learn.kernels.records import Encoded, NodeRecords
 from gaintree.learn.kernels.routing import branch_of
-from gaintree.learn.kernels.tallies import class_of, clear, pack, rank_of, row_of, total_of
 from gaintree.measures.ties import C45_TIE
 
 SLACK = 0.1  # estimated errors that a simpler tree may add (Quinlan, 1993)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.arrays import Array, Ints
+from gaintree.count.kernels.tallies import RANK_SHIFT, row_of
 from gaintree.engine import kernel
 from gaintree.engine.intrinsics import LANES, count_below
 from gaintree.engine.types import Int32s, Int64s, UInt32s
-from gaintree.learn.kernels.tallies import RANK_SHIFT, row_of
 
 _FEW_BITS = 6  # with a rank's 26, a key's 32
 FEW_ROWS = 1 << _FEW_BITS

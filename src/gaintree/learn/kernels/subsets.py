@@ -3,10 +3,10 @@
 import math
 
 from gaintree.arrays import Floats, Ints
+from gaintree.count.kernels.tallies import clear, total_of
 from gaintree.engine import kernel
 from gaintree.learn.kernels.criterion import add_value, remainder
 from gaintree.learn.kernels.records import Search
-from gaintree.learn.kernels.tallies import clear, total_of
 
 MOST_TRIED_WHOLE = 10  # up to this many values, every subset is tried
 _MOST_ORDERS = 32  # the values are ordered by each of so many classes, the heaviest

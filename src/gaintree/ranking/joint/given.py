@@ -122,5 +122,4 @@ def _plain(names: list[str], kinds: list[str], found: ConditionalScores) -> Plai
         tallies_rest=nothing,
         even_gain=found.gain,
         lopsidedness=nothing + 1,
-        is_coarse=nothing > 0,
     )

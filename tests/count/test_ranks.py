@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gaintree.learn.kernels.tallies import class_of, pack, rank_of, row_of
-from gaintree.learn.ranks import few_ranks, list_tallies, sort_keys
+from gaintree.count.kernels.tallies import class_of, pack, rank_of, row_of
+from gaintree.count.ranks import few_ranks, list_tallies, sort_keys
 from gaintree.schema import BLANK_INT
 
 close = st.integers(0, 40).map(lambda n: 1 + n * 2.0**-52)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gaintree.arrays import Array, Ints
-from gaintree.learn.kernels.ranks import (
+from gaintree.count.kernels.ranks import (
     SLOT_BITS,
     code_few,
     mark,
@@ -41,6 +41,8 @@ def list_tallies(keys: Ints, rows: Ints, n_classes: int, tallies: Ints) -> int:
     A key's lowest bits make way for its row and class. A plain sort is then enough, which is
     thrice as fast as an argsort, and only neighbours that now look equal need their keys again.
     """
+    if not len(keys):
+        return 0
     class_bits = (n_classes - 1).bit_length()
     low_bits = len(keys).bit_length() + class_bits
     mark(keys, rows, low_bits, class_bits, tallies)

@@ -1,9 +1,19 @@
-"""The loops that turn a column's values into ranks."""
+"""The loops that turn a column's values into ranks, and count by those."""
 
+import numpy as np
+
+from gaintree.count.kernels.tallies import (
+    Packed,
+    add_up,
+    class_of,
+    end_of_rank,
+    pack,
+    rank_of,
+    row_of,
+    weight_of,
+)
 from gaintree.engine import entry, kernel
-from gaintree.engine.types import Int16s, Int32s, Int64s, UInt8s, Writable
-from gaintree.learn.kernels.records import N_BINS
-from gaintree.learn.kernels.tallies import Packed, class_of, end_of_rank, pack, rank_of, row_of
+from gaintree.engine.types import Float64s, Int16s, Int32s, Int64s, Matrix, UInt8s, Writable
 from gaintree.schema import BLANK_INT
 
 SLOT_BITS = 12
@@ -87,15 +97,36 @@ def rank_rows(tallies: Int64s, ranks: Writable[Int32s]) -> None:
 def bin_rows(tallies: Int64s, codes: Writable[UInt8s], first_ranks: Writable[Int32s]) -> int:
     """In bins of about as many rows each, or of one common value. Returns their number."""
     code = start = room = first_ranks[0] = 0
+    n_bins = len(first_ranks) - 1
     while start < len(tallies):
         rank = rank_of(tallies[start])
         stop = end_of_rank(tallies, start + 1, rank)
-        if rank and stop - start > room and code < N_BINS - 1:
+        if rank and stop - start > room and code < n_bins - 1:
             code += 1
-            first_ranks[code], room = rank, (len(tallies) - start - 1) // (N_BINS - code) + 1
+            first_ranks[code], room = rank, (len(tallies) - start - 1) // (n_bins - code) + 1
         room -= stop - start
         for tally in tallies[start:stop]:
             codes[row_of(tally)] = code
         start = stop
     first_ranks[code + 1] = rank_of(tallies[-1]) + 1
     return code + 1
+
+
+@entry
+def weigh_ranks(tallies: Int64s, weights: Float64s, sizes: Writable[Float64s]) -> None:
+    """Add each tally's weight to its rank's."""
+    for tally in tallies:
+        sizes[np.uint64(rank_of(tally))] += weight_of(tally, weights)
+
+
+@entry
+def count_between(
+    tallies: Int64s, weights: Float64s, cuts: Int64s, counts: Writable[Matrix[Float64s]]
+) -> None:
+    """Add to the blanks' row of `counts`, and then each bin's. Cut i is above rank i + 1."""
+    start = end_of_rank(tallies, 0, 0)
+    add_up(tallies[:start], weights, counts[0])
+    for i in range(len(cuts) + 1):
+        stop = end_of_rank(tallies, start, cuts[i] + 1) if i < len(cuts) else len(tallies)
+        add_up(tallies[start:stop], weights, counts[i + 1])
+        start = stop
