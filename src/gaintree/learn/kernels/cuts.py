@@ -105,7 +105,7 @@ class Goal(NamedTuple):
     """What a cut must do."""
 
     min_side: float
-    before: float  # the impurity with no cut
+    uncut: float  # the impurity of the rows that it divides
     ceiling: float  # a cut with a higher remainder may be passed over
     tolerance: float  # a cut takes over only if its remainder is lower by more than this
     criterion: int
@@ -161,7 +161,7 @@ def _bound_blocks(
     max_side, edge = total_of(total) - goal.min_side, -1.0
     for block in range(n_blocks):
         first, last = lefts[block], lefts[block + 1]
-        needed = goal.before - ceiling - _NEAR * goal.tolerance
+        needed = goal.uncut - ceiling - _NEAR * goal.tolerance
         if gains_less(first, last, total, goal.min_side, needed, criterion):
             bounds[block], edge = math.inf, -1.0
             continue
@@ -208,7 +208,7 @@ def _scan_two(
         first, second = first + moved[0], second + moved[1]
         if rank_of(tallies[i]) == rank_of(tallies[i + 1]):
             continue
-        left, needed = (first, second), goal.before - cut.remainder
+        left, needed = (first, second), goal.uncut - cut.remainder
         if goal.criterion == ENTROPY and gains_less(left, left, both, 0.0, needed, ENTROPY):
             continue
         here = Cut(i + 1, remainder_of_two(first, second, both, goal.criterion), first + second)

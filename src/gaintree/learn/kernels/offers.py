@@ -166,7 +166,8 @@ def _offer_threshold(
         n_tests = 2 * offer["n_cuts"] + 1 if routed else max(offer["n_cuts"], 1)
         _charge(offer, rules.cut_charge * math.log2(n_tests), weight)
     ceiling = _ceiling(before, offer, rival * weight, unit, rules)
-    goal = Goal(min_side, before, ceiling, rules.tie * weight / unit, criterion)
+    uncut = impurity(cut_counts, criterion) if rules.blanks == OWN_BRANCH else before
+    goal = Goal(min_side, uncut, ceiling, rules.tie * weight / unit, criterion)
     if ceiling < -goal.tolerance and rules.blanks == SPREAD:
         return
     to_beat = before if rules.needs_gain else math.inf
