@@ -16,8 +16,9 @@ from gaintree.notices import hushed
 from gaintree.read.options import ReadOptions
 from gaintree.read.raw import RawTable
 from gaintree.render import predictions
+from gaintree.render.csv import csv_text
 from gaintree.render.predictions import Sheet, own_cells
-from gaintree.render.spreadsheet import csv_text, workbook
+from gaintree.render.spreadsheet import workbook
 from gaintree.table.conform import open_rows
 
 RowFormat = Literal["csv", "tsv", "json", "jsonl", "parquet", "xlsx"]
@@ -54,7 +55,7 @@ class PredictionWriter:
 
         def add(rows: RawTable, _: object = None) -> None:
             nonlocal held
-            sheet = own_cells(rows).beside(self._answers(rows))
+            sheet = own_cells(rows, as_arrow="json" not in self.format).beside(self._answers(rows))
             text = self._text(sheet)
             if held and self.format == "json":
                 held, text = held.removesuffix("\n]\n") + ",\n", text.removeprefix("[\n")

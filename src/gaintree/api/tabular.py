@@ -14,7 +14,7 @@ from gaintree.render import document
 from gaintree.render.document import DocumentFormat
 from gaintree.render.document.blocks import Block, Paragraph, plain
 from gaintree.render.ranking import DIGITS
-from gaintree.render.spreadsheet import csv_text, workbook
+from gaintree.render.spreadsheet import workbook
 
 TextFormat = Literal[DocumentFormat, "csv", "json"]
 TableFormat = Literal[TextFormat, "xlsx"]
@@ -96,6 +96,8 @@ class Tabular(ABC):
             return msgspec.json.format(msgspec.json.encode(self._as_json(records))).decode()
         columns = [[_flat(record[name]) for record in records] for name in names]
         if format == "csv":
+            from gaintree.render.csv import csv_text
+
             return csv_text(names, columns)
         return workbook({type(self).__name__.lower(): (names, columns)})
 

@@ -153,21 +153,24 @@ class RawTable:
         return " If the table ends above it, --skip-footer leaves lines out." if is_low else ""
 
     def verbatim(self, index: int) -> list[Any]:
-        """A column's cells as the source has them: text for a text file. A null is None."""
-        column = self.column(index)
-        if isinstance(column, Column):
-            attribute, cells = column
-            if attribute.is_nominal:
-                column = Spelled(np.maximum(cells, -1), attribute.values)
-            else:
-                known = np.ma.array(cells, mask=(cells != cells) | (cells == BLANK_INT)).tolist()
-                return [None if cell is None else attribute.format(cell) for cell in known]
-        if isinstance(column, Spelled):
-            spellings = [*column.spellings, None]
-            return [spellings[code] for code in column.codes.tolist()]
-        if column.dtype.kind in "Mm":
-            return [None if np.isnat(cell) else str(cell).replace("T", " ") for cell in column]
-        return [None if cell != cell else cell for cell in column.tolist()]
+        return verbatim(self.column(index))
+
+
+def verbatim(column: RawColumn) -> list[Any]:
+    """A column's cells as the source has them: text for a text file. A null is None."""
+    if isinstance(column, Column):
+        attribute, cells = column
+        if attribute.is_nominal:
+            column = Spelled(np.maximum(cells, -1), attribute.values)
+        else:
+            known = np.ma.array(cells, mask=(cells != cells) | (cells == BLANK_INT)).tolist()
+            return [None if cell is None else attribute.format(cell) for cell in known]
+    if isinstance(column, Spelled):
+        spellings = [*column.spellings, None]
+        return [spellings[code] for code in column.codes.tolist()]
+    if column.dtype.kind in "Mm":
+        return [None if np.isnat(cell) else str(cell).replace("T", " ") for cell in column]
+    return [None if cell != cell else cell for cell in column.tolist()]
 
 
 def spell(cells: Sequence[Any]) -> Spelled:

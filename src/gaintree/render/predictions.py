@@ -15,7 +15,7 @@ from gaintree.arrays import Array, Floats, Ints
 from gaintree.errors import DataError
 from gaintree.model.tree import Forest, Tree
 from gaintree.notices import notice
-from gaintree.read.raw import Column, RawColumn, RawTable, Spelled
+from gaintree.read.raw import Column, RawColumn, RawTable, Spelled, verbatim
 
 # Not 007, +1 or a card's number, which a sheet would change.
 _PLAIN = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+][0-9]{2})?")
@@ -33,11 +33,14 @@ class Sheet:
         return Sheet(self.names + added.names, self.columns + added.columns)
 
 
-def own_cells(rows: RawTable) -> Sheet:
+def own_cells(rows: RawTable, as_arrow: bool = False) -> Sheet:
+    """If `as_arrow`, text that Arrow holds stays there."""
     columns: list[Sequence[Any]] = []
     for j, name in enumerate(rows.names):
         try:
-            columns.append(rows.verbatim(j))
+            column = rows.column(j)
+            texts = getattr(column, "texts", None) if as_arrow else None
+            columns.append(verbatim(column) if texts is None else texts)
         except DataError as error:
             raise DataError(
                 f"Column {name!r} cannot be copied. {error} Parquet to Parquet keeps any column."

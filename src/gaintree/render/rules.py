@@ -13,7 +13,6 @@ from gaintree.model.tree import MISSING, Tree
 from gaintree.notices import notice
 from gaintree.render import document
 from gaintree.render.document.blocks import Block, Grid, Paragraph, Prose, say
-from gaintree.render.spreadsheet import csv_text
 from gaintree.render.terminal import figure, percent, plural, printable, rate_of
 from gaintree.render.tree_text import answer_of, support
 from gaintree.schema import Attribute
@@ -107,6 +106,8 @@ def _csv(found: RuleSet) -> str:
     }
     figures = [_figures(tree, rule) for rule in listed]
     columns |= {name: [own[name] for own in figures] for name in figures[0]}
+    from gaintree.render.csv import csv_text
+
     return csv_text(list(columns), list(columns.values()))
 
 

@@ -1,57 +1,21 @@
-"""CSV and workbooks that a spreadsheet can open without running any of it."""
+"""Workbooks that a spreadsheet can open without running any of it."""
 
-import csv
 import io
 import math
-import re
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from gaintree.errors import DataError
 from gaintree.limits import MAX_XLSX_CHARACTERS, MAX_XLSX_COLUMNS, MAX_XLSX_ROWS
-from gaintree.notices import Count, notice
-from gaintree.read.numbers import is_number
 from gaintree.render.terminal import width
 
-# Spreadsheets skip leading space, and East Asian ones take full-width signs too. A plain negative
-# number is passed over here, since `is_number` is slow.
-_FORMULA = re.compile(r"(?!-[0-9]+(\.[0-9]+)?\Z)([\t\r]|\s*[=+\-@＝＋－＠])")
-_CHUNK_ROWS = 50_000
 _WIDEST_COLUMN = 80
 _EXACT = 10**15  # a spreadsheet keeps 15 digits
 _DATES = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
 _CREATED = datetime(2000, 1, 1)  # so that the same table gives the same file
-
-
-def csv_text(
-    names: Sequence[str], columns: Sequence[Sequence[object]], delimiter: str = ","
-) -> str:
-    """Columns under their names, with None as an empty cell. Says so if it guards any cell."""
-    file, n_guarded = io.StringIO(), 0
-    # With \r in the line end, a cell that holds one is quoted.
-    writer = csv.writer(_Lines(file), delimiter=delimiter, lineterminator="\r\n")
-    starts = range(0, len(columns[0]), _CHUNK_ROWS)
-    chunks = ([cells[start : start + _CHUNK_ROWS] for cells in columns] for start in starts)
-    heading: list[Sequence[object]] = [[name] for name in names]
-    for chunk in chain([heading], chunks):
-        for j, cells in enumerate(chunk):
-            texts = {cell for cell in cells if isinstance(cell, str)}
-            if risky := set(filter(is_formula, filter(_FORMULA.match, texts))):
-                marks = [isinstance(cell, str) and cell in risky for cell in cells]
-                chunk[j] = [f"'{c}" if mark else c for c, mark in zip(cells, marks, strict=True)]
-                n_guarded += sum(marks)
-        writer.writerows(zip(*chunk, strict=True))
-    if n_guarded:
-        notice(
-            "Put ' before ",
-            Count(n_guarded, "cell"),
-            " that a spreadsheet would run as a formula. JSON output is verbatim.",
-        )
-    return file.getvalue()
 
 
 def workbook(sheets: Mapping[str, tuple[Sequence[str], Sequence[Sequence[object]]]]) -> bytes:
@@ -112,17 +76,3 @@ def _as_stored(text: str) -> str:
 
 def _width(cell: object) -> int:
     return width(str(cell)[:_WIDEST_COLUMN]) if isinstance(cell, str | date) else 10
-
-
-def is_formula(text: str) -> bool:
-    return bool(_FORMULA.match(text)) and text.strip() not in ("+", "-") and not is_number(text)
-
-
-class _Lines:
-    """Ends each row that it is given with a bare line feed."""
-
-    def __init__(self, file: io.StringIO) -> None:
-        self._file = file
-
-    def write(self, row: str) -> None:
-        self._file.write(row[:-2] + "\n")

@@ -132,7 +132,10 @@ class AdditiveModel:
             return -_dot(self.weights, np.log(own, out=own)), odds, log_odds
 
     def _variances(self, probabilities: Floats) -> Floats:
-        return probabilities * (1 - probabilities) * self.weights[:, None]
+        variances = 1 - probabilities
+        variances *= probabilities
+        variances *= self.weights[:, None]
+        return variances
 
 
 class _Design:

@@ -5,7 +5,9 @@ A row has one log odds, or one residual, if there are two classes, and otherwise
 
 import numpy as np
 
+from gaintree.arrays import Floats, Ints
 from gaintree.engine import entry, kernel
+from gaintree.engine.intrinsics import narrowed
 from gaintree.engine.types import Float64s, Int16s, Int64s, Matrix, UInt8s, Writable
 
 
@@ -17,23 +19,33 @@ def look_up(
     log_odds: Writable[Matrix[Float64s]],
 ) -> None:
     """Add to each row's log odds the line of `tables` for its bin in each line of `codes`."""
-    n_rows, width = log_odds.shape
-    done = len(codes) // 4 * 4 if width == 1 else 0
+    # The commonest widths are compiled apart, with no loop over the classes.
+    width = log_odds.shape[1]
+    if width == 1:
+        _look_up(codes, first_bin, narrowed(tables, 1), narrowed(log_odds, 1))
+    elif width == 3:
+        _look_up(codes, first_bin, narrowed(tables, 3), narrowed(log_odds, 3))
+    elif width == 4:
+        _look_up(codes, first_bin, narrowed(tables, 4), narrowed(log_odds, 4))
+    else:
+        _look_up(codes, first_bin, tables, log_odds)
+
+
+@kernel
+def _look_up(codes: Ints, first_bin: Ints, tables: Floats, log_odds: Floats) -> None:
+    (n_rows, width), done = log_odds.shape, len(codes) // 4 * 4
     for j in range(0, done, 4):
         c0, c1, c2, c3 = codes[j], codes[j + 1], codes[j + 2], codes[j + 3]
         t0, t1 = tables[first_bin[j] :], tables[first_bin[j + 1] :]
         t2, t3 = tables[first_bin[j + 2] :], tables[first_bin[j + 3] :]
         for i in range(n_rows):
-            first = t0[np.uint16(c0[i]), 0] + t1[np.uint16(c1[i]), 0]
-            log_odds[i, 0] += first + (t2[np.uint16(c2[i]), 0] + t3[np.uint16(c3[i]), 0])
+            b0, b1, b2, b3 = np.uint16(c0[i]), np.uint16(c1[i]), np.uint16(c2[i]), np.uint16(c3[i])
+            for k in range(width):
+                log_odds[i, k] += t0[b0, k] + t1[b1, k] + (t2[b2, k] + t3[b3, k])
     for j in range(done, len(codes)):
         column, table = codes[j], tables[first_bin[j] :]
-        if width == 1:
-            for i in range(n_rows):
-                log_odds[i, 0] += table[np.uint16(column[i]), 0]
-        else:
-            for i in range(n_rows):
-                _add(table[np.uint16(column[i])], log_odds[i])
+        for i in range(n_rows):
+            _add(table[np.uint16(column[i])], log_odds[i])
 
 
 @entry
@@ -73,27 +85,37 @@ def sum_by_bin(
     sums: Writable[Matrix[Float64s]],
 ) -> None:
     """Add each row's residuals to the line of `sums` for its bin in each line of `codes`."""
-    n_rows, width = residuals.shape
-    # Four columns at once, so that no addition waits for the one before it.
-    done = len(codes) // 4 * 4 if width == 1 else 0
+    width = residuals.shape[1]
+    if width == 1:
+        _sum_by_bin(codes, first_bin, narrowed(residuals, 1), narrowed(sums, 1))
+    elif width == 3:
+        _sum_by_bin(codes, first_bin, narrowed(residuals, 3), narrowed(sums, 3))
+    elif width == 4:
+        _sum_by_bin(codes, first_bin, narrowed(residuals, 4), narrowed(sums, 4))
+    else:
+        _sum_by_bin(codes, first_bin, residuals, sums)
+
+
+@kernel
+def _sum_by_bin(codes: Ints, first_bin: Ints, residuals: Floats, sums: Floats) -> None:
+    """Four columns at once, so that no addition waits for the one before it."""
+    done = len(codes) // 4 * 4
     for j in range(0, done, 4):
         c0, c1, c2, c3 = codes[j], codes[j + 1], codes[j + 2], codes[j + 3]
         s0, s1 = sums[first_bin[j] :], sums[first_bin[j + 1] :]
         s2, s3 = sums[first_bin[j + 2] :], sums[first_bin[j + 3] :]
-        for i in range(n_rows):
-            residual = residuals[i, 0]
-            s0[np.uint16(c0[i]), 0] += residual
-            s1[np.uint16(c1[i]), 0] += residual
-            s2[np.uint16(c2[i]), 0] += residual
-            s3[np.uint16(c3[i]), 0] += residual
+        for i in range(len(residuals)):
+            b0, b1, b2, b3 = np.uint16(c0[i]), np.uint16(c1[i]), np.uint16(c2[i]), np.uint16(c3[i])
+            for k in range(residuals.shape[1]):
+                residual = residuals[i, k]
+                s0[b0, k] += residual
+                s1[b1, k] += residual
+                s2[b2, k] += residual
+                s3[b3, k] += residual
     for j in range(done, len(codes)):
         column, own = codes[j], sums[first_bin[j] :]
-        if width == 1:
-            for i in range(n_rows):
-                own[np.uint16(column[i]), 0] += residuals[i, 0]
-        else:
-            for i in range(n_rows):
-                _add(residuals[i], own[np.uint16(column[i])])
+        for i in range(len(residuals)):
+            _add(residuals[i], own[np.uint16(column[i])])
 
 
 @entry

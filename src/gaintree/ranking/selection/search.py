@@ -70,7 +70,7 @@ class Stepwise:
 
     def run(self, most: int) -> bool:
         """Choose up to about so many columns. Whether the search ended by itself."""
-        has_rival = True
+        has_rival, looked_back_at = True, None
         while True:
             progress("Selecting", min(len(self.fit.columns) / most, 0.99))
             is_full = len(self.fit.columns) >= most
@@ -79,12 +79,17 @@ class Stepwise:
             self._move_to(self.model.fit(self.fit.effects, self.fit, roughly=False))
             if (not is_full and self._add_hinted()) or self._add_groups(is_full, 2):
                 continue
+            # Looking back takes a fit for each column, so groups of the same columns come first.
+            is_as_before = set(self.fit.columns) == looked_back_at
+            if is_as_before and self._add_groups(is_full, 3):
+                continue
+            looked_back_at = set(self.fit.columns)
             if (pruned := self._pruned(self.fit)) is not self.fit:
                 self._dropped |= set(self.fit.columns) - set(pruned.columns)
                 self._move_to(pruned)
             elif has_rival and self._take_rival():
                 has_rival = False
-            elif not self._add_groups(is_full, 3):
+            elif is_as_before or not self._add_groups(is_full, 3):
                 progress("Selecting", 1)
                 return not is_full
 

@@ -1,0 +1,78 @@
+"""CSV that a spreadsheet can open without running any of it.
+
+Cells are quoted and joined a column at a time, by Arrow, whose own writer quotes every text.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gaintree.notices import Count, notice
+from gaintree.read.numbers import is_number
+
+# Spreadsheets skip leading space, and East Asian ones take full-width signs too.
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+_HARMLESS = r"^([0-9A-Za-z]|(-[0-9]+(\.[0-9]+)?)?$)"  # most cells, which need no closer look
+_CHUNK_CELLS = 1 << 20
+
+
+def csv_text(names: Sequence[str], columns: Sequence[Any], delimiter: str = ",") -> str:
+    """Columns under their names, with None as an empty cell. Says so if it guards any cell.
+
+    A column is a sequence, or an Arrow array of text.
+    """
+    heading, n_guarded = _fields(names, delimiter, len(names))
+    lines, size = [delimiter.encode().join(heading.to_pylist())], _CHUNK_CELLS // len(names) + 1
+    [between] = _binary([delimiter])
+    for start in range(0, len(columns[0]), size):
+        parts = (cells[start : start + size] for cells in columns)
+        fields, guarded = zip(*(_fields(p, delimiter, len(names)) for p in parts), strict=True)
+        lines.append(b"\n".join(pc.binary_join_element_wise(*fields, between).to_pylist()))
+        n_guarded += sum(guarded)
+    if n_guarded:
+        notice(
+            "Put ' before ",
+            Count(n_guarded, "cell"),
+            " that a spreadsheet would run as a formula. JSON output is verbatim.",
+        )
+    return b"\n".join([*lines, b""]).decode(errors="surrogatepass")
+
+
+def is_formula(text: str) -> bool:
+    return bool(_FORMULA.match(text)) and text.strip() not in ("+", "-") and not is_number(text)
+
+
+def _fields(cells: Any, delimiter: str, n_columns: int) -> tuple[Any, int]:
+    """As they are written, and how many were guarded."""
+    nothing, mark, quote = _binary(["", "'", '"'])
+    if isinstance(cells, pa.ChunkedArray):
+        fields = pc.coalesce(cells.cast(pa.large_binary()).combine_chunks(), nothing)
+    else:
+        fields = _binary(cells)
+    doubtful = fields.filter(pc.invert(pc.match_substring_regex(fields, _HARMLESS))).unique()
+    texts, n_guarded = (text.decode(errors="surrogatepass") for text in doubtful.to_pylist()), 0
+    if formulas := list(filter(is_formula, texts)):
+        is_risky = pc.is_in(fields, _binary(formulas))
+        marked, n_guarded = pc.binary_join_element_wise(mark, fields, nothing), is_risky.true_count
+        fields = pc.if_else(is_risky, marked, fields)
+    # A lone empty cell would be an empty line, which readers skip.
+    special, content = f'{delimiter}"\r\n', bytes(fields.buffers()[2] or b"")
+    if n_columns == 1 or any(letter in content for letter in special.encode()):
+        needs_quotes = pc.match_substring_regex(fields, f"[{special}]" + "|^$" * (n_columns == 1))
+        doubled = pc.replace_substring(fields, '"', '""')
+        fields = pc.if_else(
+            needs_quotes, pc.binary_join_element_wise(quote, doubled, quote, nothing), fields
+        )
+    return fields, n_guarded
+
+
+def _binary(cells: Sequence[object]) -> Any:
+    """`pa.array` would first import pandas."""
+    encoded = [b"" if c is None else str(c).encode(errors="surrogatepass") for c in cells]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.large_binary(), len(cells), buffers)
