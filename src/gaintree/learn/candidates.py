@@ -7,7 +7,7 @@ import numpy as np
 from gaintree.arrays import Floats, Ints, Record
 from gaintree.learn.draft import Draft
 from gaintree.learn.grower import GivenTest, Grower
-from gaintree.learn.kernels.grow import Subtree, list_values, offer_tests
+from gaintree.learn.kernels.grow import Subtree, list_values
 from gaintree.learn.kernels.records import Rules
 from gaintree.model.tree import LEAF, SUBSET, THRESHOLD
 
@@ -25,7 +25,7 @@ class Candidates:
         search = grower.search
         search.offers["test"], search.offers["column"] = LEAF, -1
         thorough = rules._replace(thorough=True)
-        winner = offer_tests(grower.data, grower.weights, thorough, subtree, grower.counter, search)
+        winner = grower.offer_tests(subtree, thorough)
         self._offers = search.offers[search.offers["column"] >= 0]
         self._counted: dict[int, tuple[Ints, Floats]] = {}
         self.greedy = None if winner < 0 else self._own(winner)

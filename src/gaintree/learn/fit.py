@@ -91,7 +91,7 @@ def _fit_tree(examples: Examples, options: Options, log: prune.Log) -> Growth:
         partners = best_partners(examples, thread_count(options.n_jobs))
         pruning = _grown(examples, options, partners) if partners else pruning
     pruning.log = log
-    trees = finish(pruning, lru_cache(4)(partial(distinct_values, examples.features)))
+    trees = finish(pruning, lru_cache(8)(partial(distinct_values, examples.features)))
     progress(_GROWING, 1.0)
     return Growth(options, trees[0], tuple(log or ()), trees[-1], pruning.draft.detours)
 

@@ -3,6 +3,7 @@
 A node's split depends only on its rows and its path, so the tree is the same for any threads.
 """
 
+import math
 import threading
 from collections.abc import Callable
 from typing import NamedTuple
@@ -14,7 +15,17 @@ from gaintree.errors import DataError
 from gaintree.learn.draft import Draft, graft
 from gaintree.learn.encode import Encoding
 from gaintree.learn.kernels.count import new_counter
-from gaintree.learn.kernels.grow import NODES, SPILL, STACK, SUBSETS, Subtree, grow_nodes, make_leaf
+from gaintree.learn.kernels.grow import (
+    CHOOSE,
+    NODES,
+    ONLY_OFFER,
+    SPILL,
+    STACK,
+    SUBSETS,
+    Subtree,
+    grow_nodes,
+    new_leaf,
+)
 from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
 from gaintree.learn.kernels.partition import new_router
 from gaintree.learn.kernels.quantities import N_MOMENTS, UNIT, Quantities, divide_root
@@ -27,7 +38,6 @@ from gaintree.threads import checkpoint, in_threads
 _TURN = 1_500_000
 # A node with fewer tallies is not worth another thread.
 _WORTH_A_THREAD = 50_000
-_MANY_CLASSES = 16
 # No share of this rounds to 0. A blank of no weight would be missed by the count, and then have
 # no branch to take.
 _LIGHTEST = 1e-200
@@ -118,10 +128,7 @@ class Grower:
     ) -> Subtree:
         """Take one turn, or with a `budget` of 1, one node. The top node takes any `test`."""
         checkpoint()
-        rules = rules._replace(whole=self.whole)
-        if subtree.used is not self._last_used:  # another subtree numbers its nodes afresh
-            self._last_used, self.counter.kept_for[:] = subtree.used, -1
-        given, node = -1, subtree.stack["node"][subtree.used[STACK] - 1]
+        given, node = CHOOSE, subtree.stack["node"][subtree.used[STACK] - 1]
         if test is not None:
             given, self.search.offers[0] = 0, test.offer
             start = self.data.columns["subset_start"][test.offer["column"]]
@@ -130,16 +137,26 @@ class Grower:
         while True:
             if len(self.router.spill) < room:
                 self.router = self.router._replace(spill=np.empty(room, np.int64))
-            rooms = self.counter, self.search, self.router
-            if grow_nodes(
-                self.data, self.target, self.weights, rules, subtree, *rooms, budget, given
-            ):
+            if self._run(subtree, rules, budget, given):
                 return subtree
             subtree = _with_room(subtree)
             if room < subtree.needed[SPILL]:
                 room = 2 * int(subtree.needed[SPILL])
             if subtree.nodes["n_children"][node]:
                 return subtree
+
+    def offer_tests(self, subtree: Subtree, rules: Rules) -> int:
+        """Fill `search.offers` for the top node, which stays open. Returns the winner, or -1."""
+        self._run(subtree, rules, 1, ONLY_OFFER)
+        return int(self.search.winner[0])
+
+    def _run(self, subtree: Subtree, rules: Rules, budget: int, given: int) -> bool:
+        if subtree.used is not self._last_used:  # another subtree numbers its nodes afresh
+            self._last_used, self.counter.kept_for[:] = subtree.used, -1
+        rules, rooms = rules._replace(whole=self.whole), (self.counter, self.search, self.router)
+        return grow_nodes(
+            self.data, self.target, self.weights, rules, subtree, *rooms, budget, given
+        )
 
 
 class _Growth:
@@ -228,15 +245,13 @@ def new_subtree(
     moments: Floats,
     depth: int,
     key: int,
-    n_nodes: int = 32_768,
+    n_nodes: int = MAX_TREE_NODES,
 ) -> Subtree:
-    """With room for about `n_nodes` at first."""
-    # Counts of many classes are slow to move, so they get room for all the nodes that there may be.
-    size, most = min(2 * len(rows), n_nodes) + 8, _most_nodes(len(counts))
-    n_counted = min(2 * len(rows) + 8 if len(counts) > _MANY_CLASSES else size, most)
+    """With room for any binary tree of up to `n_nodes`. It takes no memory until it is written."""
+    size = min(2 * len(rows) + 8, n_nodes, _most_nodes(len(counts)))
     subtree = Subtree(
-        np.zeros(size, NODE),
-        np.empty((n_counted, len(counts))),
+        np.empty(size, NODE),
+        np.empty((size, len(counts))),
         np.empty((size, len(moments))),
         np.empty(size, np.int32),
         np.empty(64, OPEN),
@@ -246,7 +261,7 @@ def new_subtree(
         used=np.array([1, 0, 1], np.int64),
         needed=np.zeros(SPILL + 1, np.int64),
     )
-    make_leaf(subtree.nodes[0])
+    new_leaf(subtree.nodes[0])
     subtree.counts[0], subtree.moments[0] = counts, moments
     subtree.stack[0] = (0, 0, len(rows), 0, len(listed), depth, key, 0)
     return subtree
@@ -267,24 +282,24 @@ def check_size(n_nodes: int, n_classes: int) -> None:
 def _with_room(subtree: Subtree) -> Subtree:
     n_nodes, n_subsets, n_open, n_rows, n_listed, _ = subtree.needed.tolist()
     check_size(n_nodes, subtree.counts.shape[1])
-    # Nothing else points into these, so they can grow in place, with no second copy.
-    own = subtree.nodes, subtree.counts, subtree.moments, subtree.subsets, subtree.stack
-    for array, needed in zip(own, (n_nodes, n_nodes, n_nodes, n_subsets, n_open), strict=True):
-        if needed > len(array):
-            array.resize((needed * 5 // 4, *array.shape[1:]), refcheck=False)
     shared = subtree.shared_weights
     return subtree._replace(
+        nodes=_enlarged(subtree.nodes, n_nodes),
+        counts=_enlarged(subtree.counts, n_nodes, _most_nodes(subtree.counts.shape[1])),
+        moments=_enlarged(subtree.moments, n_nodes),
+        subsets=_enlarged(subtree.subsets, n_subsets),
+        stack=_enlarged(subtree.stack, n_open),
         rows=_enlarged(subtree.rows, n_rows),
         shared_weights=_enlarged(shared, n_rows) if len(shared) else shared,
         listed=_enlarged(subtree.listed, n_listed),
     )
 
 
-def _enlarged(array: Array, needed: int) -> Array:
+def _enlarged(array: Array, needed: int, most: float = math.inf) -> Array:
     """Room that is never written takes no memory, so it can grow in long strides."""
     if needed <= len(array):
         return array
-    larger = np.empty(2 * needed, array.dtype)
+    larger = np.empty((int(min(2 * needed, most)), *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return larger
 

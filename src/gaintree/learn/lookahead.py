@@ -138,6 +138,6 @@ def _copy_of_top(subtree: Subtree) -> tuple[Subtree, int]:
     """As a subtree of its own, and its depth."""
     node, start, stop, lo, hi, depth, key, _ = subtree.stack[subtree.used[STACK] - 1].item()
     rows, listed = subtree.rows[start:stop].copy(), subtree.listed[lo:hi].copy()
-    counts, moments, n_nodes = subtree.counts[node], subtree.moments[node], 2 << HORIZON
+    counts, moments, n_nodes = subtree.counts[node], subtree.moments[node], (2 << HORIZON) + 8
     copy = new_subtree(rows, np.empty(0), listed, counts, moments, depth, key, n_nodes)
     return copy, depth

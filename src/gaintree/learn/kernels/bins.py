@@ -3,12 +3,13 @@
 Only the winner's rows are sorted, and only those of the two bins, to find the best cut in them.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 
 from gaintree.arrays import Floats, Ints, Record
-from gaintree.count.kernels.tallies import row_of, total_of
+from gaintree.count.kernels.tallies import rank_of, row_of, total_of
 from gaintree.engine import kernel
 from gaintree.learn.kernels.count import (
     CountRoom,
@@ -17,7 +18,10 @@ from gaintree.learn.kernels.count import (
     put_sorted,
     put_tally,
 )
-from gaintree.learn.kernels.records import Encoded
+from gaintree.learn.kernels.criterion import quickest
+from gaintree.learn.kernels.cuts import Cut, Goal, scan_cuts
+from gaintree.learn.kernels.offers import heavier_branch
+from gaintree.learn.kernels.records import Encoded, Rules, Search
 from gaintree.learn.kernels.sorting import sort_rows
 
 _LARGEST_SHARE = 1 / 8  # of a node's weight, in a bin of several values
@@ -47,32 +51,67 @@ def _is_mixed(first_ranks: Ints, code: int) -> bool:
 
 
 @kernel
-def tallies_near_cut(
-    offer: Record, rows: Ints, weights: Floats, n_classes: int, data: Encoded, counter: CountRoom
-) -> tuple[int, int]:
-    """Fill `counter.tallies` and `.weights`, and `.in_order` with the rows that were sorted.
+def make_exact(
+    offer: Record,
+    rows: Ints,
+    weights: Floats,
+    total: Floats,
+    data: Encoded,
+    rules: Rules,
+    counter: CountRoom,
+    search: Search,
+) -> int:
+    """Move a cut between two bins to the best place in or between them, and give it ranks.
 
-    The offer's `low` and `high` are bins. All the rows on each side of those pass as one value.
-    Returns the number of tallies, and of sorted rows.
+    Returns the number of rows that it sorted, which are in `counter.in_order`.
     """
-    column, low, high = data.columns[offer["column"]], offer["low"], offer["high"]
-    first_ranks, slot = data.first_ranks[column["slot"]], column["code_slot"]
-    codes = data.codes[:, slot] if is_scattered(len(rows), data) else data.codes_by_column[slot]
+    column, low, high, n_classes = (
+        data.columns[offer["column"]],
+        offer["low"],
+        offer["high"],
+        len(total),
+    )
+    first_ranks = data.first_ranks[column["slot"]]
     first, stop = low + 1 - _is_mixed(first_ranks, low), high + _is_mixed(first_ranks, high)
-    n_near, near = np.uint64(0), counter.tallies
+    n_sorted = _sort_bins(rows, column, first, stop, data, counter)
+
+    # All the rows below those bins pass as one value, and so do those above.
+    counts = counter.histogram[column["first_bin"] * n_classes :][: column["n_bins"] * n_classes]
+    below, above = counts[n_classes : first * n_classes], counts[stop * n_classes :]
+    n_tallies = _put_as_one(below, first_ranks[first] - 1, n_classes, 0, counter)
+    n_tallies = put_sorted(counter.in_order[:n_sorted], weights, 0, n_tallies, counter)
+    n_tallies = _put_as_one(above, first_ranks[stop], n_classes, n_tallies, counter)
+    tallies, weight, blank_on_left = counter.tallies[:n_tallies], total_of(total), search.blank
+    for label in range(n_classes):
+        blank_on_left[label] = counts[label] * (offer["blank_branch"] == 0)
+
+    # The cut on bins is among these, so one is found even if rounding makes its sides look light.
+    min_side, tolerance = (
+        rules.min_leaf - 2 * rules.tie * weight,
+        rules.tie * weight / search.unit[0],
+    )
+    goal = Goal(min_side, 0.0, math.inf, tolerance, quickest(rules.criterion, rules.whole, weight))
+    span, none = (0, n_tallies - 1), Cut(0, math.inf, 0.0)
+    cut = scan_cuts(tallies, counter.weights, span, blank_on_left, total, none, goal, search.left)
+    offer["low"], offer["high"] = rank_of(tallies[cut.at - 1]), rank_of(tallies[cut.at])
+    if not offer["saw_blanks"]:
+        offer["blank_branch"] = heavier_branch(cut.left, weight, rules)
+    return n_sorted
+
+
+@kernel
+def _sort_bins(
+    rows: Ints, column: Any, first: int, stop: int, data: Encoded, counter: CountRoom
+) -> int:
+    """Fill `counter.in_order` with the rows of these bins, and return their number."""
+    slot, n_near, near = column["code_slot"], np.uint64(0), counter.tallies
+    codes = data.codes[:, slot] if is_scattered(len(rows), data) else data.codes_by_column[slot]
     for i in range(len(rows)):
         near[n_near], code = rows[i], codes[row_of(rows[i])]
         n_near += np.uint64((first <= code) & (code < stop))
-    ranks, in_order = data.ranks[column["slot"]], counter.in_order[:n_near]
-    sort_rows(near[:n_near], ranks, column["n_values"], counter.sorter, in_order)
-
-    counts = counter.histogram[column["first_bin"] * n_classes :][: column["n_bins"] * n_classes]
-    n_tallies = _put_as_one(counts[:n_classes], 0, n_classes, 0, counter)
-    below = counts[n_classes : first * n_classes]
-    n_tallies = _put_as_one(below, first_ranks[first] - 1, n_classes, n_tallies, counter)
-    n_tallies = put_sorted(in_order, weights, 0, n_tallies, counter)
-    above = counts[stop * n_classes :]
-    return _put_as_one(above, first_ranks[stop], n_classes, n_tallies, counter), len(in_order)
+    ranks = data.ranks[column["slot"]]
+    sort_rows(near[:n_near], ranks, column["n_values"], counter.sorter, counter.in_order)
+    return int(n_near)
 
 
 @kernel

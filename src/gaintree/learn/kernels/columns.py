@@ -1,10 +1,10 @@
 """Going through a node's columns: each one's tallies, and from those its offer."""
 
-from gaintree.arrays import Floats, Ints, Record
+from gaintree.arrays import Floats, Ints
 from gaintree.count.kernels.tallies import total_of
 from gaintree.engine import kernel
 from gaintree.engine.intrinsics import narrowed
-from gaintree.learn.kernels.bins import is_cut_on_bins, tallies_near_cut
+from gaintree.learn.kernels.bins import is_cut_on_bins
 from gaintree.learn.kernels.choice import price
 from gaintree.learn.kernels.count import (
     CountRoom,
@@ -19,7 +19,6 @@ from gaintree.learn.kernels.criterion import greatest_surprise, impurity
 from gaintree.learn.kernels.offers import make_offer
 from gaintree.learn.kernels.records import Encoded, Rules, Search, for_classes
 from gaintree.learn.kernels.sorting import sort_few, sort_rows
-from gaintree.model.tree import THRESHOLD
 
 
 @kernel
@@ -96,28 +95,3 @@ def make_offers(
             if rival >= perfect and not (rules.by_ratio or rules.thorough):
                 return i + 1
     return len(wanted)
-
-
-@kernel
-def make_exact(
-    offer: Record,
-    rows: Ints,
-    weights: Floats,
-    total: Floats,
-    data: Encoded,
-    rules: Rules,
-    counter: CountRoom,
-    search: Search,
-) -> tuple[int, int]:
-    """If the winning offer is a cut between two bins, make it the best cut in or between them.
-
-    Returns the lower bin, or else 0, and the number of rows in `counter.in_order`.
-    """
-    column, low_bin = data.columns[offer["column"]], int(offer["low"])
-    if offer["test"] != THRESHOLD or not is_cut_on_bins(column, len(rows), total, data, counter):
-        return 0, 0
-    n_tallies, n_sorted = tallies_near_cut(offer, rows, weights, len(total), data, counter)
-    make_offer(
-        counter.tallies[:n_tallies], counter.weights, total, column, 0.0, rules, search, offer
-    )
-    return low_bin, n_sorted

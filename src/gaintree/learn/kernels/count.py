@@ -93,7 +93,7 @@ def find_columns(listed: Ints, n_rows: int, spent: int, data: Encoded, counter: 
             counter.live[n_live] = j
             n_live += int(j >= SPENT_BITS or not spent >> j & 1)
             counter.list_start[j] = data.columns[j]["slot"] * n_rows
-            counter.list_stop[j] = counter.list_start[j] + n_rows
+            counter.list_stop[j] = counter.list_start[j] + n_rows * (not data.columns[j]["counted"])
         return n_live
     while start < len(listed):
         j = data.column_of_rank[rank_of(listed[start])]
@@ -162,9 +162,9 @@ def fill_histogram(
         for first in range(0, n_counted, _FEW_COLUMNS):
             some = slots[first:n_counted], bins[first:n_counted]
             if is_scattered(len(rows), data):
-                _count_few(rows, weights, some, stride, data.codes, histogram)
+                _count_few(rows, weights, some, stride, data.codes, True, histogram)
             else:
-                _count_few(rows, weights, some, stride, data.codes_by_column.T, histogram)
+                _count_few(rows, weights, some, stride, data.codes_by_column.T, False, histogram)
     else:
         for at, tally in enumerate(rows):
             if at + AHEAD < len(rows):
@@ -183,6 +183,7 @@ def _count_few(
     columns: tuple[Ints, Ints],
     stride: np.uint32,
     codes: Ints,
+    is_ahead_needed: bool,
     histogram: Floats,
 ) -> None:
     """The first _FEW_COLUMNS, by their slots and first bins. Tuples stay in registers."""
@@ -196,6 +197,9 @@ def _count_few(
         histogram[bins[at[3]] :],
     )
     for i in range(len(rows)):
+        if is_ahead_needed and i + AHEAD < len(rows):
+            prefetch(codes[row_of(rows[i + AHEAD]), :1])
+            prefetch(weights[row_of(rows[i + AHEAD]) :][:1])
         row, label, weight = (
             row_of(rows[i]),
             np.uint32(class_of(rows[i])),

@@ -144,7 +144,7 @@ def best_cut(
                 here = Cut(stop, remainder(left, total, goal.criterion), total_of(left))
                 cut = _better(cut, here, tallies, total_of(total), goal)
         elif len(total) != 2:
-            cut = _scan(tallies, weights, span, left, total, cut, goal, search.left)
+            cut = scan_cuts(tallies, weights, span, left, total, cut, goal, search.left)
         elif goal.criterion == TABLED:
             cut = _scan_tabled(tallies, weights, span, left, total, cut, goal)
         else:
@@ -217,7 +217,7 @@ def _scan_two(
 
 
 @kernel
-def _scan(
+def scan_cuts(
     tallies: Ints,
     weights: Floats,
     span: Span,

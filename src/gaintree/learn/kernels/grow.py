@@ -24,8 +24,9 @@ from gaintree.engine.types import (
     Matrix,
     Writable,
 )
+from gaintree.learn.kernels.bins import is_cut_on_bins, make_exact
 from gaintree.learn.kernels.choice import choose
-from gaintree.learn.kernels.columns import make_exact, make_offers, tallies_of
+from gaintree.learn.kernels.columns import make_offers, tallies_of
 from gaintree.learn.kernels.count import (
     CountRoom,
     add_zero_columns,
@@ -36,13 +37,13 @@ from gaintree.learn.kernels.count import (
 from gaintree.learn.kernels.draws import draw, mix
 from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
 from gaintree.learn.kernels.partition import (
+    Chosen,
     Router,
     is_two_way,
     measure_many,
     measure_two,
     order_children,
     route,
-    route_by_bins,
     share_blanks,
     shares_blanks,
     split_in_many,
@@ -57,10 +58,11 @@ from gaintree.learn.kernels.records import (
     Rules,
     Search,
 )
-from gaintree.model.tree import LEAF, MULTIWAY, SHARED, STOPS
+from gaintree.model.tree import LEAF, MULTIWAY, STOPS, THRESHOLD
 
 # Places in Subtree.used and Subtree.needed.
 NODES, SUBSETS, STACK, ROWS, LISTED, SPILL = range(6)
+CHOOSE, ONLY_OFFER = -1, -2  # in the place of a given offer
 
 
 class Subtree(NamedTuple):
@@ -93,7 +95,8 @@ def grow_nodes(
 ) -> bool:
     """Split open nodes until about `budget` tallies are handled. False asks for more room.
 
-    Unless `given` is -1, the top node takes that one of `search.offers` as its test.
+    The top node takes the `given` one of `search.offers` as its test, or is to CHOOSE one. With
+    ONLY_OFFER it stays open, and `search` has its offers and their winner.
     `weights` are by row. They change by the node where blanks are shared, and for a quantity.
     """
     used = subtree.used
@@ -107,59 +110,72 @@ def grow_nodes(
             weights[row_of(rows[i])] = shared[i]
 
         is_counted = given < 0 and not (len(weights) or rules.n_drawn or len(data.n_stored))
-        winner, given, low_bin, n_near = given, -1, 0, 0
-        if winner >= 0:
+        if given >= 0:
+            winner, given = given, CHOOSE
             find_columns(listed, len(rows), top["spent"], data, counter)
         else:
-            winner = _find_split(weights, data, rules, subtree, counter, search)
-        if winner >= 0 and len(data.first_ranks):
-            test, total = search.offers[winner], subtree.counts[top["node"]]
-            low_bin, n_near = make_exact(test, rows, weights, total, data, rules, counter, search)
-            winner = winner if test["valid"] else -1
+            winner = search.winner[0] = _find_split(weights, data, rules, subtree, counter, search)
+        if given == ONLY_OFFER:
+            break
         if winner < 0:
             used[STACK] -= 1
             continue
-        test = search.offers[winner]
+
+        test, place, total = search.offers[winner], used[STACK] - 1, subtree.counts[top["node"]]
         j = test["column"]
-        subtree.needed[NODES] = used[NODES] + test["n_children"] + 1
-        if subtree.needed[NODES] > min(len(subtree.nodes), len(subtree.counts)):
-            return False
         subset = search.subsets[data.columns[j]["subset_start"] :][: test["n_listed"]]
-        own_list = listed[counter.list_start[j] : counter.list_stop[j]]
-        if low_bin:
-            n_second = route_by_bins(rows, counter.in_order[:n_near], test, low_bin, data, router)
-            measure_two(rows, n_second, data, router)
-        elif is_two_way(test):
-            n_second = route(rows, own_list, test, subset, data, router.branch_of_rank, router.side)
-            measure_two(rows, n_second, data, router)
-        else:
-            route(rows, own_list, test, subset, data, router.branch_of_rank, router.branch)
-            measure_many(rows, test["n_children"], data, router)
-        if shares_blanks(test):
-            counts = subtree.counts[used[NODES] : subtree.needed[NODES]]
-            share_blanks(rows, shared, counts, top["depth"] + 1, rules, router)
-        n_filled = order_children(test["n_children"], data, router)
-        if not _has_room(top, test, n_filled, subtree, router):
+        tallies, low_bin = listed[counter.list_start[j] : counter.list_stop[j]], 0
+        is_cut = test["test"] == THRESHOLD
+        if is_cut and is_cut_on_bins(data.columns[j], len(rows), total, data, counter):
+            low_bin = test["low"]
+            n_sorted = make_exact(test, rows, weights, total, data, rules, counter, search)
+            tallies = counter.in_order[:n_sorted]
+        chosen = Chosen(subset, tallies, low_bin)
+        if not _split(test, chosen, data, target, weights, rules, subtree, router):
             return False
-        _record(test, subset, subtree.nodes[top["node"]], subtree)
-        place = used[STACK] - 1
-        _open_children(top, test, n_filled, target, weights, rules, subtree, router)
-        if is_counted and is_two_way(test) and n_filled == 2 and used[STACK] > place:
+        if (
+            is_counted
+            and is_two_way(test)
+            and min(router.n_rows[0], router.n_rows[1])
+            and used[STACK] > place
+        ):
             _keep_counts(rows, listed, place, data, subtree, counter, router)
     return True
 
 
-@entry
-def offer_tests(
+@kernel
+def _split(
+    test: Any,
+    chosen: Chosen,
     data: Encoded,
-    weights: Float64s,
+    target: Quantities,
+    weights: Floats,
     rules: Rules,
     subtree: Subtree,
-    counter: Writable[CountRoom],
-    search: Writable[Search],
-) -> int:
-    """Fill `search.offers` for the top node, which stays open. Returns the winner, or -1."""
-    return _find_split(weights, data, rules, subtree, counter, search)
+    router: Router,
+) -> bool:
+    """Give the top node its test and its children, unless that needs more room."""
+    used, (rows, _) = subtree.used, _slices(subtree)
+    top, n_children = subtree.stack[used[STACK] - 1], test["n_children"]
+    subtree.needed[NODES] = used[NODES] + n_children + 1
+    if subtree.needed[NODES] > min(len(subtree.nodes), len(subtree.counts)):
+        return False
+    if is_two_way(test):
+        n_second = route(rows, test, chosen, data, router.branch_of_rank, router.side)
+        measure_two(rows, n_second, data, router)
+    else:
+        route(rows, test, chosen, data, router.branch_of_rank, router.branch)
+        measure_many(rows, n_children, data, router)
+    if shares_blanks(test):
+        shared = subtree.shared_weights[top["start"] : top["stop"]]
+        counts = subtree.counts[used[NODES] : subtree.needed[NODES]]
+        share_blanks(rows, shared, weights, counts, top["depth"] + 1, rules, router)
+    n_filled = order_children(n_children, data, router)
+    if not _has_room(top, test, n_filled, subtree, router):
+        return False
+    _record(test, chosen.subset, subtree.nodes[top["node"]], subtree)
+    _open_children(top, test, n_filled, target, weights, rules, subtree, router)
+    return True
 
 
 @entry
@@ -172,7 +188,7 @@ def list_values(
     ranks: Writable[Int64s],
     sizes: Writable[Float64s],
 ) -> int:
-    """After `offer_tests`: the ranks that the top node has in a column, and their weights."""
+    """After ONLY_OFFER: the ranks that the top node has in a column, and their weights."""
     rows, listed = _slices(subtree)
     total = subtree.counts[subtree.stack[subtree.used[STACK] - 1]["node"]]
     tallies, own_weights = tallies_of(j, rows, listed, weights, total, data, counter)
@@ -285,11 +301,18 @@ def _record(test: Any, subset: Ints, node: Any, subtree: Subtree) -> None:
     for i in range(len(subset)):
         subtree.subsets[used[SUBSETS] + i] = subset[i]
     for child in range(used[NODES], used[NODES] + test["n_children"]):
-        make_leaf(subtree.nodes[child])
+        new_leaf(subtree.nodes[child])
         if not shares_blanks(test):
             clear(subtree.counts[child])
     used[SUBSETS] += len(subset)
     used[NODES] += test["n_children"]
+
+
+@kernel
+def new_leaf(node: Any) -> None:
+    make_leaf(node)
+    node["low"], node["high"], node["bits"] = 0, 0, 0.0
+    node["first_child"], node["first_listed"] = 0, 0
 
 
 @kernel
@@ -339,8 +362,7 @@ def _open_children(
             child["start"], child["stop"], child["spent"] = start, stop, spent
             child["lo"], child["hi"] = child_lo, child_lo + router.n_listed[b]
             n_open += 1
-            share = router.share[b] if shares_blanks(test) else 1.0
-            _weigh(rows, weights, router.branch, share, subtree.shared_weights[start:stop])
+            _weigh(rows, weights, router.share[b], subtree.shared_weights[start:stop])
         start, child_lo = stop, child_lo + router.n_listed[b]
     subtree.used[STACK] = n_open
 
@@ -351,8 +373,8 @@ def _open_children(
 
 
 @kernel
-def _weigh(rows: Ints, weights: Floats, branch: Ints, share: float, own: Floats) -> None:
-    """Fill a child's `own` weights, if rows have such."""
+def _weigh(rows: Ints, weights: Floats, share: float, own: Floats) -> None:
+    """Fill a child's `own` weights, if rows have such. Those of shared blanks are negative."""
     for i in range(len(own)):
-        row = row_of(rows[i])
-        own[i] = weights[row] * max(share, 1.0 * (branch[row] != SHARED))  # with no jump
+        weight = weights[row_of(rows[i])]
+        own[i] = max(weight, -share * weight)

@@ -191,7 +191,7 @@ def _offer_threshold(
         if rules.blanks != ROUTED:
             _place_blanks(offer, rules)
         elif not routed:
-            offer["blank_branch"] = right > cut.left + rules.tie * weight
+            offer["blank_branch"] = heavier_branch(cut.left, weight, rules)
         split = n_log_n(weight) - n_log_n(cut.left) - n_log_n(right) - n_log_n(third)
         _score(offer, THRESHOLD, (before - cut.remainder) * unit, split, weight, rules.tie)
         offer["valid"] &= rules.blanks == SPREAD or third == 0 or third >= min_side
@@ -219,6 +219,12 @@ def _cut_with_blanks(
         if cut.at:
             best, blank_branch = cut, 1 - route
     return best, blank_branch
+
+
+@kernel
+def heavier_branch(left: float, weight: float, rules: Rules) -> int:
+    """Of two, for the blanks that a node did not see. The first wins a tie."""
+    return int(weight - left > left + rules.tie * weight)
 
 
 @kernel

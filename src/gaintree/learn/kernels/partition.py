@@ -38,6 +38,14 @@ class Router(NamedTuple):
     sharers: Int64s  # the branches with a share
 
 
+class Chosen(NamedTuple):
+    """What routing needs to know of a test, beside its record."""
+
+    subset: Ints
+    tallies: Ints  # a listed column's or, for a cut on bins, those of the two bins
+    low_bin: int  # the lower of those; else 0
+
+
 def new_router(data: Encoded) -> Router:
     columns, n_rows = data.columns, len(data.codes)
     n_branches = int(columns["n_values"][columns["nominal"]].max(initial=0)) + 4
@@ -58,44 +66,29 @@ def is_two_way(test: Any) -> bool:
 
 
 @kernel
-def route(
-    rows: Ints, own_list: Ints, test: Any, subset: Ints, data: Encoded, lookup: Ints, branch: Array
-) -> int:
-    """Fill `branch` by row, and return its sum. `own_list` has a listed column's tallies."""
-    column = data.columns[test["column"]]
-    kind, low, blank = test["test"], test["low"], test["blank_branch"]
+def route(rows: Ints, test: Any, chosen: Chosen, data: Encoded, lookup: Ints, branch: Ints) -> int:
+    """Fill `branch` by row, and return its sum."""
+    column, kind = data.columns[test["column"]], test["test"]
+    low, blank, first_rank = test["low"], test["blank_branch"], column["first_rank"]
     if test["n_rare"]:
         for rank in range(column["n_values"] + 1):
             lookup[rank] = blank
-    list_branches(subset, lookup)
-    if column["counted"]:
-        return _route_codes(rows, test, low, data, lookup, branch)
-    if len(data.ranks):
-        return _route_ranks(rows, data.ranks[column["slot"]], test, low, lookup, branch)
-    first_rank, total = column["first_rank"], 0
-    if len(own_list) < len(rows):
-        of_zero = branch_of(column["zero_rank"], kind, low, blank, lookup)
-        total = of_zero * (len(rows) - len(own_list))
+    list_branches(chosen.subset, lookup)
+    total = others = 0  # the branch of the rows that have no tally
+    if column["counted"] or chosen.low_bin:
+        total = _route_codes(rows, test, chosen.low_bin or low, data, lookup, branch)
+    elif len(data.ranks):
+        total = _route_ranks(rows, data.ranks[column["slot"]], test, low, lookup, branch)
+    elif len(chosen.tallies) < len(rows):
+        others = branch_of(column["zero_rank"], kind, low, blank, lookup)
+        total = others * len(rows)
         for tally in rows:
-            branch[row_of(tally)] = of_zero
-    for tally in own_list:
-        branch[row_of(tally)] = b = branch_of(rank_of(tally) - first_rank, kind, low, blank, lookup)
-        total += b
+            branch[row_of(tally)] = others
+    for tally in chosen.tallies:
+        b = branch_of(rank_of(tally) - first_rank, kind, low, blank, lookup)
+        total += b - (int(branch[row_of(tally)]) if chosen.low_bin else others)
+        branch[row_of(tally)] = b
     return int(total)
-
-
-@kernel
-def route_by_bins(
-    rows: Ints, near: Ints, test: Any, low_bin: int, data: Encoded, router: Router
-) -> int:
-    """Likewise, for a threshold that `make_exact` found among the tallies `near` it."""
-    side = router.side
-    total = _route_codes(rows, test, low_bin, data, router.branch_of_rank, side)
-    for tally in near:
-        total -= int(side[row_of(tally)])
-        side[row_of(tally)] = rank_of(tally) > test["low"]
-        total += int(side[row_of(tally)])
-    return total
 
 
 @kernel
@@ -121,6 +114,7 @@ def _route_ranks(rows: Ints, ranks: Array, test: Any, low: int, lookup: Ints, br
 def measure_two(rows: Ints, n_second: int, data: Encoded, router: Router) -> None:
     """Fill the router's sizes."""
     router.n_rows[0], router.n_rows[1] = len(rows) - n_second, n_second
+    router.share[0] = router.share[1] = 0.0
     if len(data.n_stored):
         router.n_listed[0] = router.n_listed[1] = 0
         for tally in rows:
@@ -141,16 +135,26 @@ def measure_many(rows: Ints, n_children: int, data: Encoded, router: Router) -> 
 
 @kernel
 def share_blanks(
-    rows: Ints, weights: Floats, counts: Floats, depth: int, rules: Rules, router: Router
+    rows: Ints,
+    weights: Floats,
+    by_row: Floats,
+    counts: Floats,
+    depth: int,
+    rules: Rules,
+    router: Router,
 ) -> None:
     """Fill the children's `counts`, which end with a spare row, and the router's shares.
 
-    Most children of a many-way split are leaves, which need no copies of the blank rows.
+    Most children of a many-way split are leaves, which need no copies of the blank rows. Those
+    rows are marked by the sign of their weights `by_row`, which the children set afresh.
     """
     for b in range(len(counts)):
         clear(counts[b])
     for i in range(len(rows)):
-        counts[router.branch[row_of(rows[i])], class_of(rows[i])] += weights[i]
+        b = router.branch[row_of(rows[i])]
+        counts[b, class_of(rows[i])] += weights[i]
+        if b == SHARED:
+            by_row[row_of(rows[i])] = -weights[i]
     known = 0.0
     for b in range(len(counts) - 1):
         known += total_of(counts[b])

@@ -116,6 +116,7 @@ class Search(NamedTuple):
 
     n_classes: int  # of the target; the arrays may be narrowed to those that the node has
     offers: Annotated[Array, OFFER]  # (columns,)
+    winner: Int64s  # (1,) among them, or -1
     subsets: Int32s  # each nominal column's best subset, as 2 * code + branch
     unit: Float64s  # (1,) what a fall in impurity is multiplied by, at this node
     blank: Float64s  # (classes,)
@@ -144,6 +145,7 @@ def new_search(columns: Array, n_classes: int, most_tallies: int) -> Search:
     return Search(
         n_classes,
         np.zeros(len(columns), OFFER),
+        np.empty(1, np.int64),
         np.empty(int(sizes.sum()), np.int32),
         np.ones(1),
         blank,
@@ -170,6 +172,7 @@ def for_classes(search: Search, n_classes: int) -> Search:
     return Search(
         search.n_classes,
         search.offers,
+        search.winner,
         search.subsets,
         search.unit,
         narrowed(search.blank, n_classes),
