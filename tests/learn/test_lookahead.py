@@ -108,3 +108,13 @@ def test_pairs_of_noise_still_give_one_leaf():
         gt.train(random.integers(2, size=(1000, 100)), random.random(1000) < 0.5) for _ in range(40)
     ]
     assert sum(model.n_leaves == 1 for model in models) >= 37
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_sparse_table_gives_the_tree_of_the_dense_one(seed):
+    random = np.random.default_rng(seed)
+    x = random.integers(1, 6, (1_500, 8)) * (random.random((1_500, 8)) < 0.7 ** np.arange(1, 9))
+    y = (x[:, 0] > 2) ^ (x[:, 3] > 1) ^ (x[:, 7] > 0) ^ (random.random(1_500) < 0.1)
+    learner = gt.GainTreeClassifier(lookahead=True)
+    trees = [learner.fit(rows, y).model_.fitted for rows in (sparse.csr_array(x * 1.0), x * 1.0)]
+    assert_same_tree(*trees, 1e-9)

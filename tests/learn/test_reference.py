@@ -44,6 +44,17 @@ def test_c45_is_the_plain_c45(seed):
     assert_same(tree, 0, reference.C45(*plain, min_leaf).tree(prune))
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_nodes_that_hold_few_of_many_classes_are_split_as_any_other(seed):
+    few, random = random_examples(seed, rows=250), np.random.default_rng(seed)
+    labels = few.labels * 8 + random.integers(0, 8, 250)
+    examples = examples_of(few.features.columns, labels, few.weights, 40)
+    sizes = [len(attribute.values) or None for attribute in examples.schema.attributes]
+    plain = plain_rows(examples), sizes, 40
+    assert_same(fit(examples, Options("id3")), 0, reference.id3(*plain))
+    assert_same(fit(examples, Options("c45")), 0, reference.C45(*plain, 2).tree(True))
+
+
 @pytest.mark.parametrize("seed", range(100))
 def test_gaintree_is_the_plain_gaintree(seed):
     examples, plain = problem(seed, rows=300 if seed % 4 == 0 else None)

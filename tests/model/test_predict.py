@@ -1,8 +1,12 @@
 """The predictor against a walk that follows the tree's own description."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
+import gaintree as gt
 from gaintree.learn.fit import fit
 from gaintree.learn.options import Options
 from gaintree.model.predict import Predictor
@@ -33,8 +37,8 @@ def walk(tree, node, row):
 
 
 def columns(random, n):
-    """Subsets of up to 63 values are masks, and longer ones are lists."""
-    codes = [random.permutation(np.arange(n) % (size + 1) - 1) for size in (3, 63, 64, 200)]
+    """Subsets of up to 62 values are masks, and longer ones are lists."""
+    codes = [random.permutation(np.arange(n) % (size + 1) - 1) for size in (3, 62, 63, 200)]
     numbers = np.where(random.random((2, n)) < 0.1, np.nan, random.normal(0, 60, (2, n)).round())
     return [*codes, *numbers]
 
@@ -66,3 +70,38 @@ def test_every_row_gets_the_answer_of_a_plain_walk(algorithm, seed):
 def test_the_first_class_wins_a_tie(copies):
     shares = np.tile([[0.4, 0.4 + 1e-9, 0.2], [0.2, 0.4, 0.4], [0.1, 0.2, 0.7]], (copies, 1))
     assert most_probable(shares, 1e-6).tolist() == [0, 1, 2] * copies
+
+
+@pytest.mark.parametrize("learner", [gt.CARTClassifier, gt.GainForestClassifier])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int8])
+@pytest.mark.parametrize("values", [[1, 2, 3], [-2, 0, 1, 2], [-1, 3, np.nan, np.inf]])
+def test_a_sparse_matrix_gets_the_answers_of_its_dense_form(learner, dtype, values):
+    """Some of its cells are stored twice, and add up."""
+    random = np.random.default_rng(0)
+    numbers = random.choice(values[:2] if dtype == np.int8 else values, 40_000).astype(dtype)
+    x = csr_array((numbers, random.integers(0, 30, 40_000), np.arange(5_001) * 8), (5_000, 30))
+    dense = x.toarray()
+    model = learner(max_depth=8).fit(dense[:800], (dense[:800, :6] > 0).sum(axis=1) % 3)
+    assert not x.has_canonical_format
+    np.testing.assert_array_equal(model.predict_proba(x), model.predict_proba(dense))
+    np.testing.assert_array_equal(model.predict(x), model.predict(dense))
+
+
+@pytest.mark.parametrize("blank_class", [0, 1])
+@pytest.mark.parametrize(
+    "pair", [(-np.inf, -1e308), (-5e-324, 0.0), (-0.0, 5e-324), (1.0, 1 + 2**-52), (1e308, np.inf)]
+)
+def test_neighbours_part_at_any_size_with_blanks_on_either_side(pair, blank_class):
+    x, y = np.array([*pair, np.nan] * 2)[:, None], [0, 1, blank_class] * 2
+    assert gt.CARTClassifier(max_depth=1).fit(x, y).predict(x).tolist() == y
+
+
+def test_deciding_among_many_classes_needs_no_number_for_each_row_and_class():
+    x = np.arange(100_000.0)[:, None] % 1_000
+    model = gt.CARTClassifier(criterion="entropy").fit(x[:1_000], np.arange(1_000))
+    tracemalloc.start()
+    predicted = model.predict(x)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    np.testing.assert_array_equal(predicted, x[:, 0])
+    assert peak < 80e6

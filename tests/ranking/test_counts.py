@@ -9,6 +9,7 @@ import gaintree as gt
 from gaintree.count.counts import ColumnCounts
 from gaintree.count.memory import Counter
 from gaintree.measures.gain import information_gain
+from gaintree.ranking import scoring
 from gaintree.ranking.cuts import blind_cuts
 from gaintree.ranking.order import rank_counts, rank_examples
 from gaintree.schema import Attribute
@@ -98,3 +99,28 @@ def test_with_many_classes_the_threshold_is_still_the_best():
     cuts = (np.unique(x)[1:] + np.unique(x)[:-1]) / 2
     gains = [gt.information_gain(x, y, threshold=cut) for cut in cuts]
     assert gt.rank({"x": x}, y)[0].threshold == cuts[np.argmax(gains)]
+
+
+@pytest.mark.parametrize("options", [{}, {"bins": "mdl"}, {"blanks": "spread"}, {"weights": "w"}])
+@pytest.mark.parametrize("target", ["label", "amount"])
+def test_a_column_scores_the_same_among_others_as_alone(options, target, monkeypatch):
+    monkeypatch.setattr(scoring, "_BATCH_TALLIES", 1_500)
+    random = np.random.default_rng(0)
+    amount, blank = random.standard_normal(400), random.random(400) < 0.1
+    given = {"label": np.digitize(amount, [-1, 0.5]).astype(str), "amount": amount}[target]
+    table = {
+        "smooth": np.where(blank, np.nan, amount + random.standard_normal(400)),
+        "kind": np.where(amount + random.standard_normal(400) > 0, "a", "b"),
+        "few": (amount > 1) * 0.5,
+        "day": np.datetime64("2020-01-01") + (amount * 9 + random.normal(0, 9, 400)).astype(int),
+        "constant": np.full(400, 1.5),
+        "huge": 2**60 + (amount * 3).astype(np.int64),
+        "noise": random.standard_normal(400),
+    }
+    beside = {"y": given} | ({"w": random.uniform(0.5, 2, 400)} if "weights" in options else {})
+    together = gt.rank(table | beside, "y", **options)
+    for name, cells in table.items():
+        [alone] = gt.rank({name: cells} | beside, "y", **options)
+        assert (alone.cuts, alone.kind) == (together[name].cuts, together[name].kind)
+        for field in ("gain", "gain_ratio", "adjusted_gain", "p_value"):
+            assert getattr(alone, field) == pytest.approx(getattr(together[name], field), abs=1e-9)

@@ -106,7 +106,9 @@ class Draft:
         subsets = self.subsets[shift + np.arange(len(shift))]
         is_whole = self.counts.base is None and np.array_equal(order, np.arange(len(self.nodes)))
         counts = self.counts if is_whole else self.counts.take(order, axis=0)
-        shrinkage = np.zeros(len(order)) if self.shrinkage is None else self.shrinkage[order]
+        shrinkage = (
+            _zeros(len(order), np.float64) if self.shrinkage is None else self.shrinkage[order]
+        )
         counts, moments = (
             (counts[:, :MEAN].copy(), counts[:, MEAN:].copy())
             if schema.is_quantity
@@ -143,6 +145,11 @@ def as_classes(counts: Floats, rules: Rules) -> Floats:
     return divided
 
 
+def _zeros(n_nodes: int, dtype: type) -> Array:
+    """They take no memory, which counts in a forest."""
+    return np.broadcast_to(np.zeros(1, dtype), n_nodes)
+
+
 def _thresholds_by_column(nodes: Array) -> list[tuple[int, Ints]]:
     at = np.flatnonzero(nodes["test"] == THRESHOLD)
     columns = nodes["column"][at]
@@ -156,7 +163,7 @@ def _thresholds_by_column(nodes: Array) -> list[tuple[int, Ints]]:
 def _thresholds(
     nodes: Array, values: Values, schema: Schema, plain: bool
 ) -> tuple[Floats, Ints, Schema]:
-    (below, above), whole = np.zeros((2, len(nodes))), np.zeros(len(nodes), np.int64)
+    below, above, whole = np.zeros(len(nodes)), np.zeros(len(nodes)), np.zeros(len(nodes), np.int64)
     low, high, zero_one = nodes["low"] - 1, nodes["high"] - 1, set()
     for column, at in _thresholds_by_column(nodes):
         distinct, attribute = values(column), schema.attributes[column]
@@ -176,7 +183,7 @@ def _thresholds(
             for j, a in enumerate(schema.attributes)
         ]
         schema = structs.replace(schema, attributes=tuple(marked))
-    return below, whole, schema
+    return below, whole if whole.any() else _zeros(len(whole), np.int64), schema
 
 
 def graft(parts: list[Draft], places: Sequence[tuple[int, int]]) -> Draft:

@@ -53,6 +53,8 @@ class Predictor:
 
     def ends(self, table: Table, rows: Ints | None = None) -> Ints:
         """In a single tree: each row's leaf, or the node where a blank stopped or was shared."""
+        if rows is not None and self._as_stored(table) is not None:
+            return self.ends(table)[rows]
         return self._in_parts(table, None, rows).astype(np.int64)
 
     def leaves(self, rows: Table) -> Ints:

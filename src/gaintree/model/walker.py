@@ -46,9 +46,11 @@ class Walker:
         threshold = joined("threshold", np.float64).view(np.int64)
         order_doubles(threshold)
         threshold |= joined("whole_threshold", np.int64)
-        first_child = joined("first_child", np.uint32)
-        for root, end in pairwise(self.roots.tolist()[1:]):
-            first_child[root:end] += root
+        # Each node but a root is the next child of some node.
+        n_children = joined("n_children", np.uint32)
+        first_child = np.cumsum(n_children, dtype=np.uint32) - n_children
+        for n_roots, (root, end) in enumerate(pairwise(self.roots.tolist()), start=1):
+            first_child[root:end] += n_roots
         self.routes = Routes(
             _aligned_routes(len(column)),
             first_child,
