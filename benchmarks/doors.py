@@ -1,9 +1,10 @@
-"""How every command's time and memory grow with the rows, on tables of many shapes.
+"""How every command's and function's time and memory grow with the rows, on tables of many shapes.
 
     python -m benchmarks.doors [SHAPE ...]
 
-Each job runs from a frame by its function, and from a CSV file by its command, at 3,000 rows and at
-30,000. A line is printed for each job with its worst shape. Times are CPU times, after a warm-up.
+Each job runs from a frame by its function, and from a CSV file by its command, at 10,000 rows and at
+100,000. The real table has 3,000 and 30,000. A line is printed for each job with its worst shape.
+Times are CPU times, after a warm-up.
 """
 
 import contextlib
@@ -12,6 +13,7 @@ import logging
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
@@ -23,17 +25,17 @@ from benchmarks import real_tables
 from benchmarks.measuring import apart, peak_megabytes
 from gaintree.cli.app import run as command
 
-ROWS = 3_000
+ROWS, REAL_ROWS, WARM_UP_ROWS = 10_000, 3_000, 300
 LEAST_MEGABYTES = 20  # below this, a peak is mostly the allocator's own
 
 
 def table(shape, rows):
-    """A frame whose target is `y`, and the column of weights if it has one."""
+    """A frame whose target is `y`, with any weights in `w`."""
     random = np.random.default_rng(0)
     if shape == "real":
         source = real_tables.Source("openintro", "nycflights", "origin")
         x, y = real_tables.load(source)
-        return x.assign(y=y).head(rows), None
+        return x.assign(y=y).head(rows)
     x = random.normal(size=(rows, 60 if shape == "many columns" else 6)).round(4)
     frame, score = pd.DataFrame(x).add_prefix("x"), x[:, 0] * x[:, 1] + x[:, 2]
     codes = random.integers(rows // 5 if shape == "many values" else 12, size=rows)
@@ -48,38 +50,79 @@ def table(shape, rows):
     n_classes = 100 if shape == "many classes" else 2
     labels = [f"c{code}" for code in score.argsort().argsort() * n_classes // rows]
     frame["y"] = score.round(3) if shape == "quantity" else labels
-    frame = frame.sort_values(["y", "x2"]) if shape == "sorted" else frame
-    return frame, "w" if shape == "weights" else None
+    return frame.sort_values(["y", "x2"]) if shape == "sorted" else frame
 
 
 SHAPES = ["real", "many classes", "many values", "many columns", "dates", "weights", "sorted"]
 SHAPES += ["quantity"]
-JOBS = {
+# Each command's words, and its function's keywords. FIRST stands for the first column's name.
+COMMANDS = {
     "rank": {},
+    "rank --pairs": {"pairs": True},
+    "rank --given FIRST": {"given": "FIRST"},
     "select": {},
     "train": {},
-    "train --algorithm forest --trees 10": {"algorithm": "forest", "n_estimators": 10},
+    "train --lookahead": {"lookahead": True},
+    "train -a id3": {"algorithm": "id3"},
+    "train -a c45": {"algorithm": "c45"},
+    "train -a cart": {"algorithm": "cart"},
+    "train -a forest --trees 10": {"algorithm": "forest", "n_estimators": 10},
     "segments": {},
     "evaluate --folds 3": {"folds": 3},
     "explain": {},
     "explain --tree": {"tree": True},
     "report --folds 3": {"folds": 3},
-    "predict": {},
 }
+FOR_CLASSES = {"train -a id3", "train -a c45", "measures", "transformers"}
+MEASURES = (gt.information_gain, gt.gain_ratio, gt.gini_gain, gt.adjusted_gain)
+SCORERS = (gt.gain_classif, gt.gain_ratio_classif, gt.adjusted_gain_classif)
+EXPORTS = ("text", "svg", "rules", "sql", "python", "onnx")
 
 
-def doors(job, frame, weights, folder):
-    """The job as a call of its function, and as a run of its command."""
-    path, saved, (name, *options) = Path(folder, "rows.csv"), Path(folder, "m.json"), job.split()
+def jobs(frame, folder):
+    """Each job's doors: a call of its function and, if it has a command, a run of that."""
+    path, saved, page = (Path(folder, name) for name in ("rows.csv", "m.json", "page.html"))
     frame.to_csv(path, index=False)
-    if name == "predict":
-        (model := gt.train(frame, "y", weights=weights)).save(saved)
-        return partial(model.predict, frame), partial(run, name, saved, path)
-    options += ["--weights", weights] if weights else []
-    options += [] if name in ("rank", "explain") else ["--jobs", 1]
-    options += ["-o", Path(folder, "page.html")] if name == "report" else []
-    function = partial(getattr(gt, name), frame, "y", weights=weights, **JOBS[job])
-    return lambda: str(function()), partial(run, name, path, "--target", "y", *options)
+    weights, first = "w" if "w" in frame else None, frame.columns[0]
+
+    def of_table(job, keywords):
+        name, *options = job.replace("FIRST", first).split()
+        options += ["--weights", weights] if weights else []
+        options += ["-o", page] if name == "report" else []
+        keywords = {key: first if value == "FIRST" else value for key, value in keywords.items()}
+        if name != "explain":
+            options, keywords = [*options, "--jobs", 1], keywords | {"n_jobs": 1}
+        function = partial(getattr(gt, name), frame, "y", weights=weights, **keywords)
+        return lambda: str(function()), partial(run, name, path, "--target", "y", *options)
+
+    found = {job: of_table(job, keywords) for job, keywords in COMMANDS.items()}
+    (model := gt.train(frame, "y", weights=weights)).save(saved)
+    x, y, predict = frame.drop(columns="y"), frame["y"], partial(run, "predict", saved, path)
+    found |= {
+        "columns": (partial(gt.read_table, frame), partial(run, "columns", path)),
+        "predict": (partial(model.predict, frame), predict),
+        "predict --leaf --why": (
+            lambda: (model.apply(frame), model.why(frame)),
+            partial(predict, "--leaf", "--why"),
+        ),
+        "evaluate --model": (
+            partial(model.evaluate, frame),
+            partial(run, "evaluate", path, "--model", saved),
+        ),
+        "export": (
+            lambda: [gt.load(saved).export(format) for format in EXPORTS],
+            lambda: [run("export", saved, "-f", format, "-o", page) for format in EXPORTS],
+        ),
+        "contributions": (partial(model.contributions, frame[: len(frame) // 10]),),
+        "measures": (lambda: [measure(x.iloc[:, -2], y) for measure in MEASURES],),
+        "transformers": (
+            lambda: (
+                [gt.GainSelector(3).fit_transform(x, y), gt.MDLDiscretizer().fit_transform(x, y)]
+                + [scorer(x, y) for scorer in SCORERS]
+            ),
+        ),
+    }
+    return {job: doors for job, doors in found.items() if model.classes or job not in FOR_CLASSES}
 
 
 def run(*words):
@@ -91,12 +134,11 @@ def run(*words):
 def costs(shape):
     """{job: (sizes, doors, seconds and megabytes)}"""
     logging.disable(logging.WARNING)
-    found = {job: [] for job in JOBS}
-    for rows in (ROWS // 10, ROWS, 10 * ROWS):
-        frame, weights = table(shape, rows)
-        for job, sizes in found.items():
-            with tempfile.TemporaryDirectory() as folder:
-                sizes.append([cost(door) for door in doors(job, frame, weights, folder)])
+    found, usual = defaultdict(list), REAL_ROWS if shape == "real" else ROWS
+    for rows in (WARM_UP_ROWS, usual, 10 * usual):
+        with tempfile.TemporaryDirectory() as folder:
+            for job, doors in jobs(table(shape, rows), folder).items():
+                found[job].append([cost(door) for door in doors])
     return {job: np.array(sizes[1:]) for job, sizes in found.items()}
 
 
@@ -114,10 +156,14 @@ def cost(door):
 
 def main(shapes):
     found = {shape: apart(costs, shape) for shape in shapes or SHAPES}
-    print("| Job | Slowest, 30,000 rows | Time, 10x rows | Memory, 10x rows |\n|---|---|---|---|")
-    for job in JOBS:
+    print("| Job | Slowest | Time, 10x rows | Memory, 10x rows |\n|---|---|---|---|")
+    for job in dict.fromkeys(job for by_job in found.values() for job in by_job):
         worst = [
-            max((figure(*by_job[job]).max(), shape) for shape, by_job in found.items())
+            max(
+                (figure(*by_job[job]).max(), shape)
+                for shape, by_job in found.items()
+                if job in by_job
+            )
             for figure in (
                 lambda _, large: large[:, 0],
                 lambda small, large: (large / small)[:, 0],

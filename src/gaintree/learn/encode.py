@@ -124,8 +124,8 @@ def _encode_dense(
         if not is_listed:
             rank_rows(tallies, ranks[slot])
         if is_binned and not table.attributes[j].is_nominal:
-            codes[j] = np.empty(n_rows, np.uint8)
-            n_bins[j] = bin_rows(tallies, codes[j], first_ranks[slot])
+            codes[j] = bins_by_row = np.empty(n_rows, np.uint8)
+            n_bins[j] = bin_rows(tallies, bins_by_row, first_ranks[slot])
 
     codes = thread_map(count_column, len(n_values), n_threads)
     counted = np.array([own is not None for own in codes], bool)

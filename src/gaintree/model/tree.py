@@ -227,8 +227,11 @@ def node_values(
         for level in _levels(n_children)[1:] if shrinkage.any() else ():
             means[level] += pull[level] * (means[above[level]] - means[level])
         return means
-    value, given = np.empty(sums.shape), map(np.ascontiguousarray, (weight, sums, shrinkage))
-    shrink_shares(n_children.astype(np.int64), *given, value)
+    value, (weight, sums, shrinkage) = (
+        np.empty(sums.shape),
+        map(np.ascontiguousarray, (weight, sums, shrinkage)),
+    )
+    shrink_shares(n_children.astype(np.int64), weight, sums, shrinkage, value)
     return value
 
 
@@ -264,4 +267,4 @@ def row_maxima(table: Floats) -> Floats:
 
 def _has_short_rows(table: Floats) -> bool:
     """NumPy is slow along short rows, so many of them go class by class."""
-    return table.shape[1] <= _SHORT_ROW and len(table) >= 100 * table.shape[1]
+    return bool(table.shape[1] <= _SHORT_ROW and len(table) >= 100 * table.shape[1])

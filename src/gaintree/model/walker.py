@@ -42,10 +42,13 @@ class Walker:
         self.places = np.arange(len(is_used), dtype=np.uint32) % N_SPARE + len(self.used)
         self.places[self.used] = np.arange(len(self.used))
 
-        # A node has one of the two thresholds, and 0 for the other.
-        threshold = joined("threshold", np.float64).view(np.int64)
-        order_doubles(threshold)
-        threshold |= joined("whole_threshold", np.int64)
+        threshold = cells_of_numbers(joined("threshold", np.float64))
+        is_whole = np.zeros_like(is_used)
+        is_whole[self.used] = [
+            self.attributes[j].kind in ("integer", "date") for j in self.used.tolist()
+        ]
+        if is_whole.any():
+            np.copyto(threshold, joined("whole_threshold", np.int64), where=is_whole.take(column))
         # Each node but a root is the next child of some node.
         n_children = joined("n_children", np.uint32)
         first_child = np.cumsum(n_children, dtype=np.uint32) - n_children
@@ -92,9 +95,10 @@ class Walker:
     def _convert(self, table: Table, place: int, rows: slice | Ints, cells: Ints) -> None:
         column = int(self.used[place])
         attribute, values = self.attributes[column], table.columns[column]
-        # Unlike indexing, `take` would copy the whole of a strided column.
-        is_quick = not isinstance(rows, slice) and values.flags.c_contiguous
-        values = values.take(rows) if is_quick else values[rows]
+        if isinstance(rows, slice) or not values.flags.c_contiguous:
+            values = values[rows]
+        else:  # quicker, but it would copy the whole of a strided column
+            values = values.take(rows)
         if attribute.kind == "numeric":
             cells.view(np.float64)[:] = values
             self._restore(table, column, cells.view(np.float64))

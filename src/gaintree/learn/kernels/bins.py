@@ -122,5 +122,5 @@ def _put_as_one(
         weight = 0.0
         for at in range(label, len(counts), n_classes):
             weight += counts[at]
-        n_tallies = put_tally(rank, label, weight, n_tallies, counter)
+        n_tallies = put_tally(int(rank), label, weight, n_tallies, counter)
     return n_tallies

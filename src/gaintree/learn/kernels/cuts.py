@@ -257,7 +257,8 @@ def find_cut(tallies: Int64s, weights: Float64s, criterion: int, search: Writabl
     criterion = quickest(criterion, len(weights) == 0, total_of(total))
     n_blocks = mark_blocks(known, weights, criterion, search)
     goal = Goal(-1.0, impurity(total, criterion), math.inf, TIE * total_of(total), criterion)
-    return rank_of(known[best_cut(known, weights, n_blocks, total, math.inf, goal, search).at - 1])
+    cut = best_cut(known, weights, n_blocks, total, math.inf, goal, search)
+    return int(rank_of(known[cut.at - 1]))
 
 
 @entry

@@ -62,9 +62,9 @@ class Tests(NamedTuple):
 def fill_routes(tests: Tests, routes: Writable[Routes]) -> None:
     """All but their `nodes` and `on_blank` are filled already."""
     for at in range(len(routes.nodes)):
-        node, test, blank = routes.nodes[at], tests.test[at], np.int64(tests.blank_branch[at])
+        node, test, blank = routes.nodes[at], tests.test[at], int(tests.blank_branch[at])
         child, bound = routes.first_child[at], tests.threshold[at]
-        bound = np.int64(_HIGHEST) if test == MISSING else bound
+        bound = _HIGHEST if test == MISSING else int(bound)
         factor, failing = 1, 0
         is_plain = routes.has_plain and test in (THRESHOLD, MISSING)
         if test == SUBSET and routes.in_bits[tests.column[at]]:
