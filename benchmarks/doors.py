@@ -2,9 +2,9 @@
 
     python -m benchmarks.doors [SHAPE ...]
 
-Each job runs from a frame by its function, and from a CSV file by its command, at 10,000 rows and at
-100,000. The real table has 3,000 and 30,000. A line is printed for each job with its worst shape.
-Times are CPU times, after a warm-up.
+Each job runs from a frame by its function, and from a CSV file by its command, at 10,000 rows and
+at 100,000 (the real table at 3,000 and 30,000). A line is printed for each job with its worst
+shape. Times are CPU times, after a warm-up.
 """
 
 import contextlib

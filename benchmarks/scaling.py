@@ -1,14 +1,18 @@
-"""How a tree's fit grows with rows and threads, and what the smallest jobs cost.
+"""How a tree's fit grows with rows, threads and classes, and what the smallest jobs cost.
 
-python -m benchmarks.scaling [growth] [small] [start]
+python -m benchmarks.scaling [growth] [classes] [small] [start]
 """
 
 import os
 import subprocess
 import sys
 import tempfile
+import time
 import timeit
 from functools import partial
+
+import numpy as np
+import pandas as pd
 
 from benchmarks.learners import LEARNERS
 from benchmarks.measuring import apart, best_time, peak_megabytes
@@ -41,6 +45,36 @@ def growth():
                 f"| {more_megabytes / megabytes:.1f}x | {megabytes / as_float64:.2f} |",
                 flush=True,
             )
+
+
+def many_classes(rows, n_classes, n_values):
+    """Each class has its own centre in four numbers. A column of text is noise."""
+    random = np.random.default_rng(0)
+    labels = random.integers(n_classes, size=rows)
+    x = random.normal(size=(n_classes, 4))[labels] + random.normal(size=(rows, 4)) / 2
+    texts = {"text": random.integers(n_values, size=rows), "label": labels}
+    texts = {name: np.char.add(name[0], codes.astype(str)) for name, codes in texts.items()}
+    return pd.DataFrame(x.round(3)).add_prefix("x").assign(**texts)
+
+
+def classes():
+    """Whole commands, each in a new process."""
+
+    def cost(command, path):
+        words, start = [sys.executable, "-m", "gaintree", *command.split(), path], time.time()
+        process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        refused = ", refused" if status else ""
+        return f"{time.time() - start:.1f} s, {usage.ru_maxrss / 2**20:.1f} GB{refused}"
+
+    commands = ["rank", "explain", "train", "explain --tree", "train -a id3"]
+    print("| Rows, classes, values |", *(f"`{command}` |" for command in commands))
+    print("|---|" + "--:|" * len(commands))
+    for shape in ((2_000, 50, 20), (20_000, 500, 20), (100_000, 2_000, 50_000)):
+        with tempfile.TemporaryDirectory() as folder:
+            many_classes(*shape).to_csv(path := f"{folder}/rows.csv", index=False)
+            costs = (f"{cost(command, path)} |" for command in commands)
+            print(f"| {'; '.join(f'{n:,}' for n in shape)} |", *costs, flush=True)
 
 
 def small():
@@ -87,7 +121,7 @@ def start():
 
 
 if __name__ == "__main__":
-    for part in (growth, small, start):
+    for part in (growth, classes, small, start):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()
             print()

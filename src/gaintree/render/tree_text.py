@@ -117,7 +117,7 @@ def _lines(tree: Tree, deepest: int | None) -> Iterator[str]:
 
 
 def _answer(tree: Tree, node: int) -> str:
-    return f"{_leaf(tree, node)[0]} ({support(tree, node)})"
+    return f"{answer_of(tree, node)} ({support(tree, node)})"
 
 
 def answer_of(tree: Tree, node: int) -> str:
@@ -129,7 +129,7 @@ def answer_of(tree: Tree, node: int) -> str:
 
 def support(tree: Tree, node: int) -> str:
     """A node's training rows: `200 rows, 40% bad`, or with no positive class `50 rows, 1 wrong`."""
-    _, weight, errors = _leaf(tree, node)
+    weight, errors = _weight_and_errors(tree, node)
     rows = plural(weight, "row") if weight else "no rows"
     if tree.moments is not None:
         mean, spread = (figure(moment, tree.moments[0, 1]) for moment in tree.moments[node])
@@ -151,10 +151,9 @@ def support(tree: Tree, node: int) -> str:
     return rows
 
 
-def _leaf(tree: Tree, node: int) -> tuple[str, float, float]:
-    """A node's class, its weight, and the weight of its other classes."""
-    predicted, weight = tree.prediction[node], float(tree.weight[node])
-    return answer_of(tree, node), weight, weight - tree.counts[node, predicted]
+def _weight_and_errors(tree: Tree, node: int) -> tuple[float, float]:
+    weight = float(tree.weight[node])
+    return weight, weight - tree.counts[node, tree.prediction[node]]
 
 
 def j48(tree: Tree) -> str:
@@ -182,7 +181,7 @@ def _j48_branch(tree: Tree, node: int) -> str:
 
 
 def _j48_leaf(tree: Tree, node: int) -> str:
-    label, weight, errors = _leaf(tree, node)
+    label, (weight, errors) = answer_of(tree, node), _weight_and_errors(tree, node)
     numbers = (weight, errors) if errors > C45_TIE else (weight,)
     texts = (f"{math.floor(100 * x + 0.5) / 100:.2f}".removesuffix("0") for x in numbers)
     return f": {label} ({'/'.join(texts)})"
