@@ -157,3 +157,13 @@ def test_a_saved_model_gives_the_same_numbers(algorithm, tmp_path):
     again = gt.load(tmp_path / "model.json")
     assert str(again) == str(model)
     assert (again.predict("example:concrete") == model.predict("example:concrete")).all()
+
+
+@pytest.mark.parametrize("heavy", [1e8, 1e10, 1e12])
+@pytest.mark.parametrize("seed", range(5))
+def test_one_very_heavy_row_does_not_hide_the_best_cut(seed, heavy):
+    x, copies = np.arange(40.0), np.append(heavy, np.ones(39))
+    y = np.where(x < 16, -1, 1) + np.random.default_rng(seed).normal(size=40) / 10
+    y[0] = 0
+    tree = gt.train(x[:, None], y, copies=copies, algorithm="cart", max_depth=1).fitted
+    assert (tree.n_nodes, tree.cut(0)) == (3, 15.5)

@@ -1,5 +1,6 @@
 """The predictor against a walk that follows the tree's own description."""
 
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -105,3 +106,13 @@ def test_deciding_among_many_classes_needs_no_number_for_each_row_and_class():
     tracemalloc.stop()
     np.testing.assert_array_equal(predicted, x[:, 0])
     assert peak < 80e6
+
+
+def test_a_model_whose_arrays_are_not_aligned_predicts():
+    model, buffers = gt.train("example:penguins", "species"), []
+    pickled = pickle.dumps(model, 5, buffer_callback=buffers.append)
+    shifted = [memoryview(b"\0" + bytes(buffer.raw()))[1:] for buffer in buffers]
+    loaded = pickle.loads(pickled, buffers=shifted)
+    assert not loaded.fitted.value.flags.aligned
+    rows = "example:penguins"
+    np.testing.assert_array_equal(loaded.predict_proba(rows), model.predict_proba(rows))

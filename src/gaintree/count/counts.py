@@ -91,8 +91,7 @@ class ColumnCounts:
 
     def binned(self, cuts: Ints) -> ColumnCounts:
         """With a value for each bin between these cuts."""
-        bins = self.of_table(self.attribute, self.table(cuts), self.blank)
-        return replace(bins, uneven=tuple(each.binned(cuts) for each in self.uneven))
+        return self.of_table(self.attribute, self.table(cuts), self.blank)
 
     def thresholds(self, cuts: Ints) -> Array:
         return midpoints(self.cells[cuts], self.cells[cuts + 1])

@@ -33,7 +33,7 @@ class Predictor:
         self._shares_blanks = model.shares_blanks
         self.used = self.walker.used
         values = [tree.value for tree in self._trees]
-        answers = np.concatenate(values) if len(values) > 1 else np.ascontiguousarray(values[0])
+        answers = np.concatenate(values) if len(values) > 1 else np.require(values[0], float, "CA")
         self._walks = Walks(self.walker.routes, self.walker.roots, answers)
 
     def probabilities(self, rows: Rows) -> Floats:
@@ -132,6 +132,6 @@ def _stored(matrix: Any, part: slice) -> tuple[Ints, Ints, Array, bool]:
     """Some rows' starts, columns and values, and whether those are all above 0."""
     starts = matrix.indptr[part.start : part.stop + 1].astype(np.int64)
     stored, kind = slice(starts[0], starts[-1]), np.float32 if matrix.dtype == np.float32 else float
-    values = np.ascontiguousarray(matrix.data[stored], kind)
-    columns = np.ascontiguousarray(matrix.indices[stored], np.int32)
+    values = np.require(matrix.data[stored], kind, "CA")
+    columns = np.require(matrix.indices[stored], np.int32, "CA")
     return starts - starts[0], columns, values, bool(values.min(initial=1) > 0)

@@ -1,6 +1,6 @@
 """CSV that a spreadsheet can open without running any of it.
 
-Cells are quoted and joined a column at a time, by Arrow, whose own writer quotes every text.
+Cells are quoted and joined many at a time, by Arrow, whose own writer quotes every text.
 """
 
 import re
@@ -17,7 +17,7 @@ from gaintree.read.numbers import is_number
 # Spreadsheets skip leading space, and East Asian ones take full-width signs too.
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _HARMLESS = r"^([0-9A-Za-z]|(-[0-9]+(\.[0-9]+)?)?$)"  # most cells, which need no closer look
-_CHUNK_CELLS = 1 << 20
+_CHUNK_CELLS, _LEAST_ROWS = 1 << 20, 500
 
 
 def csv_text(names: Sequence[str], columns: Sequence[Any], delimiter: str = ",") -> str:
@@ -25,14 +25,18 @@ def csv_text(names: Sequence[str], columns: Sequence[Any], delimiter: str = ",")
 
     A column is a sequence, or an Arrow array of text.
     """
-    heading, n_guarded = _fields(names, delimiter, len(names))
-    lines, size = [delimiter.encode().join(heading.to_pylist())], _CHUNK_CELLS // len(names) + 1
+    heading, n_guarded = _fields(_binary(names), delimiter, len(names))
+    lines, size = (
+        [delimiter.encode().join(heading.to_pylist())],
+        max(_CHUNK_CELLS // len(names), _LEAST_ROWS),
+    )
     [between] = _binary([delimiter])
     for start in range(0, len(columns[0]), size):
-        parts = (cells[start : start + size] for cells in columns)
-        fields, guarded = zip(*(_fields(p, delimiter, len(names)) for p in parts), strict=True)
-        lines.append(b"\n".join(pc.binary_join_element_wise(*fields, between).to_pylist()))
-        n_guarded += sum(guarded)
+        parts = [_binary(cells[start : start + size]) for cells in columns]
+        fields, guarded = _fields(pa.concat_arrays(parts), delimiter, len(names))
+        n_rows, n_guarded = len(parts[0]), n_guarded + guarded
+        parts = [fields.slice(first, n_rows) for first in range(0, len(fields), n_rows)]
+        lines.append(b"\n".join(pc.binary_join_element_wise(*parts, between).to_pylist()))
     if n_guarded:
         notice(
             "Put ' before ",
@@ -49,10 +53,7 @@ def is_formula(text: str) -> bool:
 def _fields(cells: Any, delimiter: str, n_columns: int) -> tuple[Any, int]:
     """As they are written, and how many were guarded."""
     nothing, mark, quote = _binary(["", "'", '"'])
-    if isinstance(cells, pa.ChunkedArray):
-        fields = pc.coalesce(cells.cast(pa.large_binary()).combine_chunks(), nothing)
-    else:
-        fields = _binary(cells)
+    fields = pc.coalesce(cells, nothing)
     doubtful = fields.filter(pc.invert(pc.match_substring_regex(fields, _HARMLESS))).unique()
     texts, n_guarded = (text.decode(errors="surrogatepass") for text in doubtful.to_pylist()), 0
     if formulas := list(filter(is_formula, texts)):
@@ -70,8 +71,10 @@ def _fields(cells: Any, delimiter: str, n_columns: int) -> tuple[Any, int]:
     return fields, n_guarded
 
 
-def _binary(cells: Sequence[object]) -> Any:
+def _binary(cells: Any) -> Any:
     """`pa.array` would first import pandas."""
+    if isinstance(cells, pa.ChunkedArray):
+        return cells.cast(pa.large_binary()).combine_chunks()
     encoded = [b"" if c is None else str(c).encode(errors="surrogatepass") for c in cells]
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]

@@ -292,7 +292,7 @@ def most_gained(stored: Ints, weights: Floats, surprise: float) -> float:
 def tallies_with_zeros(
     stored: Ints, has_zeros: bool, weights: Floats, column: Any, total: Floats, counter: CountRoom
 ) -> int:
-    """Likewise for a sparse column: the stored ones and, in their place, the zeros by class."""
+    """Fill `counter.tallies` and `.weights` with a sparse column's stored ones and its zeros."""
     first_rank, zeros = column["first_rank"], counter.by_class[0]
     n_below = end_of_rank(stored, 0, first_rank + column["zero_rank"])
     n_tallies = put_sorted(stored[:n_below], weights, first_rank, 0, counter)

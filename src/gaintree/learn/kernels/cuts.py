@@ -47,6 +47,7 @@ _SMALLEST_TABLED, _MOST_UNBOUNDED = 16, 96
 # Cuts this many tolerances from the best are still scored, since a run of near ties decides
 # which of them stands.
 _NEAR = 16
+_ROUNDING = 1e-12  # of a remainder, for each unit of weight. A quantity's tolerance can be less.
 # With more classes than this, a cut's remainder is worked out from the last one's.
 _FEW_CLASSES = 12
 
@@ -132,7 +133,8 @@ def best_cut(
     ceiling, bounds[0] = min(goal.ceiling, to_beat), -math.inf
     if n_blocks > 1:
         ceiling = _bound_blocks(n_blocks, total, ceiling, goal, search)
-    cut = Cut(0, min(to_beat, ceiling + (_NEAR + 1) * goal.tolerance), 0.0)
+    ceiling += (_NEAR + 1) * goal.tolerance + _ROUNDING * total_of(total)
+    cut = Cut(0, min(to_beat, ceiling), 0.0)
     for block in range(n_blocks):
         if bounds[block] > cut.remainder:
             continue

@@ -133,12 +133,8 @@ def grow_nodes(
         chosen = Chosen(subset, tallies, low_bin)
         if not _split(test, chosen, data, target, weights, rules, subtree, router):
             return False
-        if (
-            is_counted
-            and is_two_way(test)
-            and min(router.n_rows[0], router.n_rows[1])
-            and used[STACK] > place
-        ):
+        has_two = is_two_way(test) and router.n_rows[0] > 0 and router.n_rows[1] > 0
+        if is_counted and has_two and used[STACK] > place:
             _keep_counts(rows, listed, place, data, subtree, counter, router)
     return True
 

@@ -212,7 +212,7 @@ def _cut_with_blanks(
     best, blank_branch = Cut(0, to_beat, 0.0), 1
     for route in range(2 if routed else 1):
         if route:
-            for block in range(n_blocks + 1):
+            for block in range(n_blocks + (n_blocks > 1)):
                 for c in range(len(total)):
                     search.block_left[block, c] += search.blank[c]
         cut = best_cut(tallies, weights, n_blocks, total, best.remainder, goal, search)

@@ -198,8 +198,8 @@ class Encoded(NamedTuple):
 
     A column with few values is *counted*: each node tallies its codes in a histogram.
     Any other is *listed*: its tallies are sorted once, and each split keeps them in order.
-    But where a node draws only a few of the columns, it sorts its rows by their `ranks` itself.
-    Such a column may also have codes, which are bins.
+    But in a large forest, or where a node draws few of the columns, each node sorts its own rows by
+    their `ranks`. A large forest also gives those columns codes, which are bins.
     """
 
     columns: ColumnRecords

@@ -1,4 +1,4 @@
-"""Which branch a rank takes. `model.kernels.walk.step` is the same rule on values."""
+"""Which branch a rank takes. `model.kernels.routes.step` is the same rule on values."""
 
 import numpy as np
 
