@@ -15,7 +15,7 @@ from gaintree.threads import thread_count, thread_map
 # Rows are predicted in parts of about this many cells, which stay in the processor's cache.
 _PART_CELLS = 1 << 16
 # A forest's parts are larger, since each has to bring every tree into that cache.
-_FOREST_PARTS = 8
+_FOREST_PARTS = 6
 _LEAST_PART = 256
 _ROWS_IN_STEP = 256
 _SPARSE_PART, _LEAST_SPREAD = 4_096, 32  # rows in a part, and those made dense at a time
@@ -81,7 +81,7 @@ class Predictor:
 
         def run_part(part: slice) -> Array:
             ends = np.empty(part.stop - part.start, np.uint32)
-            room, sums = np.empty((2, _ROWS_IN_STEP), np.uint32), np.zeros((len(ends), n_answers))
+            room, sums = np.empty((2, _ROWS_IN_STEP), np.int64), np.zeros((len(ends), n_answers))
             if matrix is None:
                 cells = self._cells(rows, part if chosen is None else chosen[part])
                 sum_answers(self._walks, cells, ends, room, sums)

@@ -12,7 +12,6 @@ from gaintree.model.kernels.routes import (
     MOST_BITS,
     ROUTE,
     Routes,
-    Tests,
     cells_of_codes,
     fill_routes,
     step_all,
@@ -56,6 +55,8 @@ class Walker:
             first_child[root:end] += n_roots
         self.routes = Routes(
             _aligned_routes(len(column)),
+            joined("test", np.int32),
+            np.append(self.places[:-1], np.uint32(0)).take(column),
             first_child,
             np.empty_like(first_child),
             _joined_starts([tree.subset_start for tree in trees]),
@@ -63,9 +64,7 @@ class Walker:
             np.array([self._is_in_bits(self.attributes[j]) for j in self.used.tolist()], bool),
             self.family.blanks == ROUTED,
         )
-        place = np.append(self.places[:-1], 0).astype(np.int32).take(column)
-        tests = Tests(joined("test", np.int32), place, joined("blank_branch", np.int32), threshold)
-        fill_routes(tests, self.routes)
+        fill_routes(joined("blank_branch", np.int32), threshold, self.routes)
 
     def _is_in_bits(self, attribute: Attribute) -> bool:
         has_subsets = attribute.is_nominal and not self.family.multiway
@@ -88,7 +87,7 @@ class Walker:
     def onward(self, node: int, table: Table, rows: Ints) -> Ints:
         """The child that each of a node's rows goes to, or the node itself if it has no branch."""
         cells, onward = np.empty((2, len(rows)), np.int64)
-        self._convert(table, int(self.routes.nodes["column"][node]), rows, cells)
+        self._convert(table, int(self.routes.column[node]), rows, cells)
         step_all(self.routes, node, cells, onward)
         return onward
 

@@ -30,16 +30,16 @@ def descend(
     n_moving = 0
     for row in range(len(nodes)):
         moving[n_moving] = row
-        n_moving += int(routes.nodes[nodes[row]]["test"] != LEAF)
+        n_moving += int(routes.test[nodes[row]] != LEAF)
     while n_moving:
         n_left = 0
         for row in moving[:n_moving]:
             at = int(nodes[row])
-            column = routes.nodes[at]["column"]
+            column = routes.column[at]
             cell = cell_of_code(codes[used[column], row], routes.in_bits[column])
             nodes[row] = onward = step(routes, at, cell)
             moving[n_left] = row
-            n_left += int((onward != at) & (routes.nodes[onward]["test"] != LEAF))
+            n_left += int((onward != at) & (routes.test[onward] != LEAF))
         n_moving = n_left
 
 

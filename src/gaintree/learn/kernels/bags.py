@@ -60,18 +60,18 @@ def shuffle_columns(
     own, n_moving, n_borrowed = room.own, len(room.own), 0
     for row in range(n_moving):
         own[row]["at"], own[row]["row"] = 0, row
-    while n_moving and routes.nodes[0]["test"] != LEAF:
+    while n_moving and routes.test[0] != LEAF:
         n_left = 0
         for i in range(n_moving):
             at, row, walk = own[i]["at"], own[i]["row"], room.borrowed[n_borrowed]
-            column = routes.nodes[at]["column"]
+            column = routes.column[at]
             onward = np.uint32(step(routes, at, rows.cells[column, row]))
             other = np.uint32(step(routes, at, rows.cells[column, row + 1]))
             walk["at"], walk["row"], walk["column"] = other, row, column
             n_borrowed += (other != onward) > room.has_turned[column, row]
             room.has_turned[column, row] |= other != onward
             own[n_left]["at"], own[n_left]["row"] = onward, row
-            n_left += routes.nodes[onward]["test"] != LEAF
+            n_left += routes.test[onward] != LEAF
         n_moving = n_left
         if n_borrowed >= len(own) or n_moving == 0:
             _finish(routes, rows.cells, room.borrowed[:n_borrowed], room.moving)
@@ -88,11 +88,11 @@ def _finish(routes: Routes, cells: Ints, walks: Array, moving: Array) -> None:
         n_left = np.uint32(0)
         for i in moving[:n_moving]:
             walk = walks[i]
-            tested = routes.nodes[walk["at"]]["column"]
+            tested = routes.column[walk["at"]]
             row = walk["row"] + np.uint32(tested == walk["column"])
             walk["at"] = onward = np.uint32(step(routes, walk["at"], cells[tested, row]))
             moving[n_left] = i
-            n_left += np.uint32(routes.nodes[onward]["test"] != LEAF)
+            n_left += np.uint32(routes.test[onward] != LEAF)
         n_moving = int(n_left)
 
 

@@ -26,21 +26,21 @@ MOST_BITS = 62  # one more is for a new category, and the last is BLANK_INT's
 PLAIN = -1  # beside the tests of Tree
 _HIGHEST = (1 << 63) - 1
 
-ROUTE = np.dtype(
-    [
-        ("factor", "i8"),
-        ("bound", "i8"),
-        ("onward", "u4", (2,)),  # on failing and on passing; the node itself, unless it is PLAIN
-        ("column", "u4"),  # among the cells
-        ("test", "i4"),
-    ]
-)
+# A *stop* is a node with all that the next step needs to begin, so that its route and its cell are
+# fetched at once: its number, whether it is a leaf or a test that is not plain, and its column.
+NODE_SHIFT, AT_LEAF, AT_OTHER = 32, 1 << 31, 1 << 30
+COLUMN_MASK = AT_OTHER - 1
+
+# `onward` has the stops on failing and on passing. Both are the node's own, unless it is PLAIN.
+ROUTE = np.dtype([("factor", "i8"), ("bound", "i8"), ("onward", "i8", (2,))])
 
 
 class Routes(NamedTuple):
     """The nodes of one or more trees, end to end."""
 
     nodes: Annotated[Array, ROUTE]
+    test: Int32s
+    column: UInt32s  # among the cells
     first_child: UInt32s
     on_blank: UInt32s  # the node itself, where a blank has no branch
     subset_start: Int64s
@@ -49,34 +49,30 @@ class Routes(NamedTuple):
     has_plain: bool  # its tests have two branches, one of which takes the blanks
 
 
-class Tests(NamedTuple):
-    """The same nodes, as Tree has them."""
-
-    test: Int32s
-    column: Int32s  # among the cells
-    blank_branch: Int32s
-    threshold: Int64s  # as a cell
-
-
 @entry
-def fill_routes(tests: Tests, routes: Writable[Routes]) -> None:
-    """All but their `nodes` and `on_blank` are filled already."""
-    for at in range(len(routes.nodes)):
-        node, test, blank = routes.nodes[at], tests.test[at], int(tests.blank_branch[at])
-        child, bound = routes.first_child[at], tests.threshold[at]
-        bound = _HIGHEST if test == MISSING else int(bound)
-        factor, failing = 1, 0
+def fill_routes(blank_branch: Int32s, threshold: Int64s, routes: Writable[Routes]) -> None:
+    """Mark the PLAIN tests, and fill `nodes` and `on_blank`. Each `threshold` is a cell."""
+    # A node's children come after it.
+    for at in range(len(routes.nodes) - 1, -1, -1):
+        node, test, blank = routes.nodes[at], routes.test[at], int(blank_branch[at])
+        child, factor, failing = routes.first_child[at], 1, 0
+        bound = _HIGHEST if test == MISSING else int(threshold[at])
         is_plain = routes.has_plain and test in (THRESHOLD, MISSING)
-        if test == SUBSET and routes.in_bits[tests.column[at]]:
+        if test == SUBSET and routes.in_bits[routes.column[at]]:
             listed = routes.subsets[routes.subset_start[at] : routes.subset_start[at + 1]]
             is_plain, factor, bound, failing = True, _mask(listed, blank), -1, 1
         elif is_plain:
             factor, bound, failing = 1 - 2 * blank, bound ^ -blank, blank
-        node["factor"], node["bound"], node["column"] = factor, bound, tests.column[at]
-        node["test"] = PLAIN if is_plain else test
-        node["onward"][0] = child + failing if is_plain else at
-        node["onward"][1] = child + 1 - failing if is_plain else at
+        node["factor"], node["bound"], routes.test[at] = factor, bound, PLAIN if is_plain else test
+        node["onward"][0] = stop_at(routes, child + failing if is_plain else at)
+        node["onward"][1] = stop_at(routes, child + 1 - failing if is_plain else at)
         routes.on_blank[at] = child + blank if blank >= 0 else at
+
+
+@kernel
+def stop_at(routes: Routes, at: int) -> int:
+    kind = AT_LEAF * int(routes.test[at] == LEAF) | AT_OTHER * int(routes.test[at] > LEAF)
+    return int(at) << NODE_SHIFT | kind | int(routes.column[at])
 
 
 @kernel
@@ -101,24 +97,24 @@ def cells_of_codes(codes: Writable[Int64s], unseen: int, in_bits: bool) -> None:
 
 
 @kernel
-def plain_step(node: Record, cell: int) -> np.uint32:
-    """With no jump to mispredict. At any other node, it stays."""
+def plain_step(node: Record, cell: int) -> int:
+    """The next stop, with no jump to mispredict. At any other node, it stays."""
     passes = wrapped_product(cell, node["factor"]) > node["bound"]
-    return np.uint32(node["onward"][np.uint32(passes)])
+    return int(node["onward"][np.uint32(passes)])
 
 
 @kernel
 def step(routes: Routes, at: int, cell: int) -> int:
     """The node that a cell goes to from node `at`, which is `at` if it goes nowhere."""
-    node = routes.nodes[at]
-    if node["test"] <= LEAF:
-        return int(plain_step(node, cell))
+    node, test = routes.nodes[at], routes.test[at]
+    if test <= LEAF:
+        return plain_step(node, cell) >> NODE_SHIFT
     if cell == BLANK_INT:
         return int(routes.on_blank[at])
     child = int(routes.first_child[at])
-    if node["test"] == MULTIWAY:
+    if test == MULTIWAY:
         return child + int(cell) if cell >= 0 else int(at)
-    if node["test"] != SUBSET:
+    if test != SUBSET:
         return child + int(cell > node["bound"])
     low, size = routes.subset_start[at], routes.subset_start[at + 1] - routes.subset_start[at]
     while size > 1:

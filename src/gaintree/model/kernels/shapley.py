@@ -114,7 +114,7 @@ def _credit_subtree(path: Path, depth: int, n_points: int, sums: Floats) -> None
 @kernel
 def _enter(routes: Routes, game: Game, path: Path, depth: int, cells: Ints, size: int) -> None:
     at, n_answers = path.node[depth], game.answers.shape[1]
-    tested, onward, stops = cells[routes.nodes[at]["column"]], path.onward[depth], False
+    tested, onward, stops = cells[routes.column[at]], path.onward[depth], False
     for row in range(len(tested)):
         onward[row] = step(routes, at, tested[row])
         stops |= onward[row] == at
@@ -145,13 +145,13 @@ def add_shapley_values(
         if branch == game.n_children[at]:
             if depth == 0:
                 return
-            column = int(routes.nodes[path.node[depth - 1]]["column"])
+            column = int(routes.column[path.node[depth - 1]])
             credits = sums[column * n_answers : (column + 1) * n_answers]
             _credit_subtree(path, depth, n_points, credits)
             path.last[column] = path.earlier[depth]
             depth -= 1
             continue
-        column = int(routes.nodes[at]["column"])
+        column = int(routes.column[at])
         child = at if branch < 0 else int(routes.first_child[at]) + branch
         path.next_branch[depth] += 1
         path.earlier[depth + 1] = path.last[column]

@@ -8,8 +8,16 @@ from gaintree.arrays import Array, Floats, Ints
 from gaintree.engine import entry, kernel
 from gaintree.engine.intrinsics import narrowed
 from gaintree.engine.types import Float32s, Float64s, Int32s, Int64s, Matrix, UInt32s, Writable
-from gaintree.model.kernels.routes import PLAIN, Routes, plain_step, step
-from gaintree.model.tree import LEAF
+from gaintree.model.kernels.routes import (
+    AT_LEAF,
+    AT_OTHER,
+    COLUMN_MASK,
+    NODE_SHIFT,
+    Routes,
+    plain_step,
+    step,
+    stop_at,
+)
 from gaintree.table.kernels import key_of
 
 _NODES_A_ROW = 16  # a tree with more is read only where rows go
@@ -25,7 +33,7 @@ class Walks(NamedTuple):
 
 
 @kernel
-def _cell(cells: Array, column: int, row: int, are_doubles: bool) -> int:
+def _cell(cells: Array, column: int, row: np.uint64, are_doubles: bool) -> int:
     return key_of(cells[column, row]) if are_doubles else int(cells[column, row])
 
 
@@ -40,24 +48,25 @@ def _walk(
     room: Array,
 ) -> None:
     """Rows step in turn, so that none waits for memory. Unsigned indices need no sign test."""
-    nodes, moving, places, n_moving = routes.nodes, room[0], room[1], len(rows)
+    moving, stops, n_moving, at_root = room[0], room[1], len(rows), stop_at(routes, root)
     for i, row in enumerate(rows):
-        moving[i], places[i], ends[row] = row, root, root
-    while n_moving and nodes[root]["test"] != LEAF:
+        moving[i], stops[i], ends[row] = row, at_root, root
+    while n_moving and not at_root & AT_LEAF:
         for _ in range(_STRIDE if routes.has_plain else 0):
             for i in range(n_moving):
-                node = nodes[places[i]]
-                places[i] = plain_step(node, _cell(cells, node["column"], moving[i], are_doubles))
-        n_left = np.uint32(0)
+                cell = _cell(cells, stops[i] & COLUMN_MASK, np.uint64(moving[i]), are_doubles)
+                stops[i] = plain_step(routes.nodes[np.uint64(stops[i] >> NODE_SHIFT)], cell)
+        n_left = np.uint64(0)
         for i in range(n_moving):
-            row, at = moving[i], places[i]
-            goes_on = nodes[at]["test"] == PLAIN
-            if nodes[at]["test"] > LEAF:
-                cell = _cell(cells, nodes[at]["column"], row, are_doubles)
-                onward = np.uint32(step(routes, at, cell))
-                at, goes_on = onward, (onward != at) & (nodes[onward]["test"] != LEAF)
-            moving[n_left], places[n_left], ends[row] = row, at, at
-            n_left += np.uint32(goes_on)
+            row, stop = np.uint64(moving[i]), stops[i]
+            if stop & AT_OTHER:
+                at = np.uint32(stop >> NODE_SHIFT)
+                onward = np.uint32(
+                    step(routes, at, _cell(cells, stop & COLUMN_MASK, row, are_doubles))
+                )
+                stop = stop_at(routes, onward) | AT_LEAF * int(onward == at)
+            moving[n_left], stops[n_left], ends[row] = row, stop, stop >> NODE_SHIFT
+            n_left += np.uint64(not stop & AT_LEAF)
         n_moving = int(n_left)
 
 
@@ -104,7 +113,7 @@ def sum_answers(
     walks: Walks,
     cells: Matrix[Int64s],
     ends: Writable[UInt32s],
-    room: Writable[Matrix[UInt32s]],
+    room: Writable[Matrix[Int64s]],
     sums: Writable[Matrix[Float64s]],
 ) -> None:
     """Add each tree's answer to `sums`, if it has any columns. `ends` are the last tree's."""
@@ -121,7 +130,7 @@ def sum_sparse_answers(
     places: UInt32s,
     cells: Writable[Matrix[Int64s]],
     ends: Writable[UInt32s],
-    room: Writable[Matrix[UInt32s]],
+    room: Writable[Matrix[Int64s]],
     sums: Writable[Matrix[Float64s]],
 ) -> None:
     """Likewise, from compressed rows. `places` has each column's among the `cells`, or a spare one.
@@ -173,12 +182,11 @@ def blend(
         while height:
             height -= 1
             at, share = stack[height], stack_shares[height]
-            node = routes.nodes[at]
             if n_children[at] == 0:
                 for c in range(sums.shape[1]):
                     sums[row, c] += share * answers[at, c]
                 continue
-            onward = step(routes, at, cells[node["column"], row])
+            onward = step(routes, at, cells[routes.column[at], row])
             if onward != at:
                 stack[height] = onward
                 height += 1
