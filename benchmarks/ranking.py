@@ -2,7 +2,7 @@
 
 Our time is that of `gt.rank`, from the frame or matrix to the finished ranking.
 
-    python benchmarks/ranking.py [nominal] [numeric] [text]
+    python benchmarks/ranking.py [nominal] [numeric] [wide] [text]
 """
 
 import os
@@ -46,6 +46,10 @@ def mutual_information(frame, labels):
     return seconds(lambda: mutual_info_classif(frame, labels, random_state=0), runs=1)
 
 
+def own_tree(frame, labels):
+    return seconds(lambda: gt.GainTreeClassifier().fit(frame, labels))
+
+
 def sparse_product(matrix, labels):
     """Counts and their logs, by the quicker of dense and sparse one-hot classes."""
     rows = np.arange(len(labels))
@@ -63,6 +67,7 @@ def sparse_product(matrix, labels):
 PEERS = {
     "nominal": ("DuckDB group-by", group_by, 1),
     "numeric": ("mutual_info_classif", mutual_information, 1 / 20),
+    "wide": ("Our own GainTree's fit", own_tree, 1),
     "text": ("sparse product and logs", sparse_product, 5),
 }
 

@@ -1,7 +1,7 @@
 """Prediction, for trees and forests."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 
@@ -19,7 +19,7 @@ _FOREST_PARTS = 6
 _LEAST_PART = 256
 _ROWS_IN_STEP = 256
 _SPARSE_PART, _LEAST_SPREAD = 4_096, 32  # rows in a part, and those made dense at a time
-
+_PACKED: Final = ("C", "A")  # contiguous and aligned, as a kernel needs
 
 # Conformed to the model's schema. If that is all numeric, (rows, columns) of float64 will do.
 Rows = Table | Floats
@@ -33,7 +33,9 @@ class Predictor:
         self._shares_blanks = model.shares_blanks
         self.used = self.walker.used
         values = [tree.value for tree in self._trees]
-        answers = np.concatenate(values) if len(values) > 1 else np.require(values[0], float, "CA")
+        answers = (
+            np.concatenate(values) if len(values) > 1 else np.require(values[0], float, _PACKED)
+        )
         self._walks = Walks(self.walker.routes, self.walker.roots, answers)
 
     def probabilities(self, rows: Rows) -> Floats:
@@ -47,9 +49,9 @@ class Predictor:
 
     def predictions(self, rows: Rows) -> Array:
         """Each row's class, as its code, or its number."""
-        return (
-            self.probabilities(rows)[:, 0] if self.model.schema.is_quantity else self.classes(rows)
-        )
+        if self.model.schema.is_quantity:
+            return self.probabilities(rows)[:, 0]
+        return self.classes(rows)
 
     def ends(self, table: Table, rows: Ints | None = None) -> Ints:
         """In a single tree: each row's leaf, or the node where a blank stopped or was shared."""
@@ -98,7 +100,7 @@ class Predictor:
 
         if n_rows <= size:
             return run_part(slice(0, n_rows))
-        none = run_part(slice(0, 0))
+        none = run_part(slice(0, 0))  # for its shape and type
         found = np.empty((n_rows, *none.shape[1:]), none.dtype)
 
         def fill(index: int) -> None:
@@ -132,6 +134,6 @@ def _stored(matrix: Any, part: slice) -> tuple[Ints, Ints, Array, bool]:
     """Some rows' starts, columns and values, and whether those are all above 0."""
     starts = matrix.indptr[part.start : part.stop + 1].astype(np.int64)
     stored, kind = slice(starts[0], starts[-1]), np.float32 if matrix.dtype == np.float32 else float
-    values = np.require(matrix.data[stored], kind, "CA")
-    columns = np.require(matrix.indices[stored], np.int32, "CA")
+    values = np.require(matrix.data[stored], kind, _PACKED)
+    columns = np.require(matrix.indices[stored], np.int32, _PACKED)
     return starts - starts[0], columns, values, bool(values.min(initial=1) > 0)

@@ -106,7 +106,7 @@ def score(
     options: RankOptions = DEFAULTS,
     in_two_views: bool = False,
 ) -> Scores:
-    """Score one column or more. They are taken one at a time, and not kept.
+    """Score one column or more. They are taken a batch at a time, and not kept.
 
     Against a quantity's quarters, a weak trend drowns in fine bins. So `in_two_views` a number
     is also cut at its quartiles.
@@ -172,7 +172,10 @@ def _parts(
     place = n_cells = n_tallies = 0
     for column in chain(columns, [None]):
         if isinstance(column, PresenceCounts):
-            places = np.arange(place, place := place + len(column.attributes))
+            places, place = (
+                place + np.arange(len(column.attributes)),
+                place + len(column.attributes),
+            )
             yield places, *_score_presence(column, classes, options)
         elif isinstance(column, ColumnCounts) and column.attribute.is_nominal:
             nominal[place], place = column, place + 1
@@ -211,10 +214,8 @@ def _score_numbers(
     by_place: dict[int, OrderedRows], classes: ClassCounts, options: RankOptions, in_two_views: bool
 ) -> Iterator[_Part]:
     columns, n_classes = list(by_place.values()), len(classes.weights)
-    attributes, cuts = (
-        [column.attribute for column in columns],
-        plain_cuts(columns, n_classes, options),
-    )
+    attributes = [column.attribute for column in columns]
+    cuts = plain_cuts(columns, n_classes, options)
     kinds = [attribute.kind.replace("integer", "numeric") for attribute in attributes]
     counts, shown = tables(columns, cuts, n_classes), thresholds(columns, cuts)
     split = _dense_splits(counts[:, 1:].T, counts[:, 0], classes.weights, options.blanks)

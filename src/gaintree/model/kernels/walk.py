@@ -64,7 +64,7 @@ def _walk(
                 onward = np.uint32(
                     step(routes, at, _cell(cells, stop & COLUMN_MASK, row, are_doubles))
                 )
-                stop = stop_at(routes, onward) | AT_LEAF * int(onward == at)
+                stop = stop_at(routes, int(onward)) | AT_LEAF * int(onward == at)
             moving[n_left], stops[n_left], ends[row] = row, stop, stop >> NODE_SHIFT
             n_left += np.uint64(not stop & AT_LEAF)
         n_moving = int(n_left)
