@@ -49,8 +49,8 @@ def _walk(
 ) -> None:
     """Rows step in turn, so that none waits for memory. Unsigned indices need no sign test."""
     moving, stops, n_moving, at_root = room[0], room[1], len(rows), stop_at(routes, root)
-    for i, row in enumerate(rows):
-        moving[i], stops[i], ends[row] = row, at_root, root
+    for i in range(len(rows)):
+        moving[i], stops[i], ends[rows.start + i] = rows.start + i, at_root, root
     while n_moving and not at_root & AT_LEAF:
         for _ in range(_STRIDE if routes.has_plain else 0):
             for i in range(n_moving):
@@ -60,11 +60,12 @@ def _walk(
         for i in range(n_moving):
             row, stop = np.uint64(moving[i]), stops[i]
             if stop & AT_OTHER:
-                at = np.uint32(stop >> NODE_SHIFT)
-                onward = np.uint32(
-                    step(routes, at, _cell(cells, stop & COLUMN_MASK, row, are_doubles))
+                at, cell = (
+                    int(stop >> NODE_SHIFT),
+                    _cell(cells, stop & COLUMN_MASK, row, are_doubles),
                 )
-                stop = stop_at(routes, int(onward)) | AT_LEAF * int(onward == at)
+                onward = step(routes, at, cell)
+                stop = stop_at(routes, onward) | AT_LEAF * int(onward == at)
             moving[n_left], stops[n_left], ends[row] = row, stop, stop >> NODE_SHIFT
             n_left += np.uint64(not stop & AT_LEAF)
         n_moving = int(n_left)
