@@ -10,3 +10,8 @@ Bools = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 Ints = NDArray[np.signedinteger[Any]]
 Record = Any  # one item of a structured array
+
+
+def packed(array: Array, dtype: type | None = None) -> Array:
+    """Contiguous and aligned, as a kernel needs. One from a pickle may be neither."""
+    return np.require(array, dtype, ("C", "A"))

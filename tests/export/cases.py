@@ -7,7 +7,7 @@ import pyarrow as pa
 
 import gaintree as gt
 from gaintree.model.family import FAMILIES
-from gaintree.model.tree import LEAF, SHARED, STOPS, SUBSET, THRESHOLD, Tree
+from gaintree.model.tree import LEAF, SHARED, STOPS, SUBSET, THRESHOLD, Tree, held_of
 from gaintree.model.validation import check_tree
 from gaintree.schema import Attribute, Schema
 from tests.export.harness import small
@@ -104,8 +104,7 @@ def built(algorithm, n_leaves, first_leaves, kind="numeric", n_classes=3, n_colu
     blank = {"c45": SHARED, "id3": STOPS}.get(algorithm, random.integers(2, size=len(spans)))
     values = tuple(f"v{i}" for i in range(n_leaves * nominal))
     attributes = tuple(Attribute(f"x{j}", kind, values) for j in range(n_columns))
-    counts = below[stops] - below[starts]
-    weight = counts.sum(axis=1)
+    held, weight = held_of(below[stops] - below[starts], np.arange(len(spans)))
     tree = Tree(
         Schema(attributes, Attribute("y", "nominal", tuple(range(n_classes)))),
         FAMILIES[algorithm],
@@ -120,9 +119,8 @@ def built(algorithm, n_leaves, first_leaves, kind="numeric", n_classes=3, n_colu
         subset_code=codes,
         subset_branch=(codes >= cuts.repeat(sizes)).astype(int),
         weight=weight,
-        counts=counts,
+        held=held,
         shrinkage=np.zeros_like(weight),
-        value=counts / weight[:, None],
     )
     check_tree(tree, np.full(n_columns, len(values) or -1))
     return tree

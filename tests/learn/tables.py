@@ -59,9 +59,9 @@ def plain_rows(examples):
 
 
 def assert_same_tree(one, other, tolerance=0.0):
-    for field in fields(Tree):
-        mine, theirs = getattr(one, field.name), getattr(other, field.name)
-        if field.name in ("weight", "counts", "shrinkage", "value"):
+    for name in (*(field.name for field in fields(Tree)), "counts", "value"):
+        mine, theirs = getattr(one, name), getattr(other, name)
+        if name in ("weight", "counts", "shrinkage", "value"):
             np.testing.assert_allclose(mine, theirs, rtol=0, atol=tolerance)
         elif isinstance(mine, np.ndarray):
-            np.testing.assert_array_equal(mine, theirs, err_msg=field.name)
+            np.testing.assert_array_equal(mine, theirs, err_msg=name)

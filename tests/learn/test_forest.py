@@ -1,9 +1,14 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 
 from benchmarks import accuracy
-from gaintree.learn.fit import fit
+from gaintree.learn import out_of_bag
+from gaintree.learn.fit import fit, fit_forest
+from gaintree.learn.forest import Bootstrap, tree_random
 from gaintree.learn.options import Options
+from gaintree.model.file import decode, encode
 from gaintree.model.predict import Predictor
 from gaintree.model.tree import node_values
 from tests.learn.tables import assert_same_tree, examples_of, random_examples
@@ -42,16 +47,16 @@ def test_noise_has_no_importance_however_many_values_it_has(criterion):
 
 @pytest.mark.parametrize("criterion", ["entropy", "gain_ratio", "gini"])
 def test_a_code_of_noise_costs_no_accuracy_and_a_code_that_matters_is_used(criterion):
-    def out_of_bag(columns, labels):
+    def accuracy_of(columns, labels):
         return fit(
             examples_of(columns, labels), Options("forest", criterion=criterion)
         ).oob_accuracy
 
     examples = loans(0)
     *others, zip_code = examples.features.columns
-    labels, without = examples.labels, out_of_bag(others, examples.labels)
-    assert out_of_bag([*others, zip_code], labels) > without - 0.01
-    assert out_of_bag([*others, zip_code % 40], zip_code % 40 % 3 % 2) > 0.99
+    labels, without = examples.labels, accuracy_of(others, examples.labels)
+    assert accuracy_of([*others, zip_code], labels) > without - 0.01
+    assert accuracy_of([*others, zip_code % 40], zip_code % 40 % 3 % 2) > 0.99
 
 
 def test_few_valued_categories_are_split_through_zero_gain():
@@ -65,7 +70,7 @@ def test_importance_is_what_a_real_shuffle_costs_a_tree():
     columns[0] = np.random.default_rng(0).permutation(columns[0])
     shuffled = examples_of(columns, fresh.labels)
     for tree in forest.trees:
-        value = node_values(tree.n_children, tree.weight, tree.counts, np.full(tree.n_nodes, 20.0))
+        value = node_values(tree, np.full(tree.n_nodes, 20.0))
         before, after = (
             value[Predictor(tree).ends(t.features), t.labels] for t in (fresh, shuffled)
         )
@@ -77,6 +82,35 @@ def test_out_of_bag_accuracy_is_that_on_fresh_rows():
     forest, fresh = fit(loans(0), Options("forest")), loans(1, 10_000)
     right = Predictor(forest).classes(fresh.features) == fresh.labels
     assert forest.oob_accuracy == pytest.approx(right.mean(), abs=0.02)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_out_of_bag_answers_are_those_of_the_trees_that_left_a_row_out(seed, monkeypatch):
+    examples, options = random_examples(seed, rows=900), Options("forest", n_estimators=20)
+    forest, found = fit_forest(examples, options)
+    bootstrap = Bootstrap(examples, options)
+    left_out = np.array([bootstrap.draw(tree_random(0, i))[0] == 0 for i in range(20)])[..., None]
+    answers = np.array([Predictor(tree).probabilities(examples.features) for tree in forest.trees])
+    with np.errstate(invalid="ignore"):
+        expected = (answers * left_out).sum(axis=0) / left_out.sum(axis=0)
+    np.testing.assert_allclose(found.answers(), expected, atol=1e-9)
+
+    monkeypatch.setattr(out_of_bag, "_KEPT_CELLS", 0)  # as in a table too large for that
+    twin, found_by_tree = fit_forest(examples, options)
+    np.testing.assert_array_equal(found_by_tree.answers(), found.answers())
+    np.testing.assert_array_equal(twin.importances, forest.importances)
+
+
+def test_many_classes_take_no_memory_where_a_node_has_none_of_them():
+    random = np.random.default_rng(0)
+    x = random.random((2, 2_000))
+    examples = examples_of(x, (x[0] * 290 + random.random(2_000) * 10).astype(int))
+    tracemalloc.start()
+    forest = decode(encode(fit(examples, Options("forest", n_estimators=60, n_jobs=1))))
+    Predictor(forest).classes(examples.features)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < sum(tree.counts.nbytes for tree in forest.trees) / 3
 
 
 def test_a_bootstrap_sample_weighs_as_much_as_the_table():

@@ -44,6 +44,8 @@ def assert_same(one, other):
         if field.name == "trees":
             for pair in zip(a, b, strict=True):
                 assert_same(*pair)
+        elif field.name == "held":
+            np.testing.assert_equal(a, b)
         elif isinstance(a, np.ndarray):
             np.testing.assert_array_equal(a, b, err_msg=field.name)
         else:

@@ -45,12 +45,12 @@ def columns(random, n):
 
 
 @pytest.mark.parametrize("algorithm", ["gaintree", "id3", "c45", "cart", "forest"])
-@pytest.mark.parametrize("seed", range(3))
-def test_every_row_gets_the_answer_of_a_plain_walk(algorithm, seed):
+@pytest.mark.parametrize(("seed", "n_classes"), [(0, 3), (1, 3), (2, 3), (0, 12)])
+def test_every_row_gets_the_answer_of_a_plain_walk(algorithm, seed, n_classes):
     random = np.random.default_rng(seed)
     cells = columns(random, 4_000)
     score = sum(np.sin(7.0 * np.nan_to_num(c)) for c in cells[seed:4]) + (cells[4] > 0)
-    labels = np.digitize(score + np.isnan(cells[5]), [0, 1])
+    labels = np.digitize(score + np.isnan(cells[5]), np.linspace(0, 1, n_classes - 1))
     trees = {"n_estimators": 3} if algorithm == "forest" else {}
     model = fit(examples_of(cells, labels), Options(algorithm, **trees))
 
@@ -113,6 +113,6 @@ def test_a_model_whose_arrays_are_not_aligned_predicts():
     pickled = pickle.dumps(model, 5, buffer_callback=buffers.append)
     shifted = [memoryview(b"\0" + bytes(buffer.raw()))[1:] for buffer in buffers]
     loaded = pickle.loads(pickled, buffers=shifted)
-    assert not loaded.fitted.value.flags.aligned
+    assert not loaded.fitted.held.amount.flags.aligned
     rows = "example:penguins"
     np.testing.assert_array_equal(loaded.predict_proba(rows), model.predict_proba(rows))

@@ -128,7 +128,7 @@ class Model:
 
     def decisions(self, rows: object, *, n_jobs: int | None = None) -> Array:
         """Each row's class, as its place in `classes`, or its number."""
-        return self._run(Predictor.predictions, rows, n_jobs)
+        return self._run(Predictor.decisions, rows, n_jobs)
 
     def _run(
         self, job: Callable[[Predictor, Rows], Array], rows: object, n_jobs: int | None
@@ -203,10 +203,7 @@ class Model:
         query: str | None = None,
     ) -> Evaluation:
         """Score the model on new rows. For a tree, `leaves` has each one's old and new rate."""
-        roles, counts = (
-            Roles(labels, weights=weights, copies=copies),
-            self.fitted.members[0].counts[0],
-        )
+        roles, counts = Roles(labels, weights=weights, copies=copies), self.fitted.class_counts
         with opened(rows, memory, query, reading, self.columns, n_jobs) as table:
             test = scores_on(table, self.fitted.schema, roles, reading, by_leaf=True)
             return Evaluation(**vars(test(Predictor(self.fitted, n_jobs), counts)))

@@ -15,7 +15,7 @@ from gaintree.learn.kernels.prune import breadth_first, measure_nodes
 from gaintree.learn.kernels.quantities import MEAN, SPREAD, WEIGHT
 from gaintree.learn.kernels.records import Rules
 from gaintree.model.family import Family
-from gaintree.model.tree import LEAF, STOPS, THRESHOLD, Tree, node_values
+from gaintree.model.tree import LEAF, STOPS, THRESHOLD, Tree, held_of
 from gaintree.schema import Schema
 from gaintree.table.thresholds import midpoints, roundest
 
@@ -67,7 +67,7 @@ class Draft:
 
     def reachable(self) -> Ints:
         """The nodes that pruning has left, breadth first."""
-        order = np.empty(len(self.nodes), np.int64)
+        order = np.empty(len(self.nodes) + 2, np.int64)
         return order[: breadth_first(self.nodes, order)]
 
     def ordered(self) -> Draft:
@@ -104,17 +104,10 @@ class Draft:
         np.cumsum(nodes["n_listed"], out=subset_start[1:])
         shift = np.repeat(nodes["first_listed"] - subset_start[:-1], nodes["n_listed"])
         subsets = self.subsets[shift + np.arange(len(shift))]
-        is_whole = self.counts.base is None and np.array_equal(order, np.arange(len(self.nodes)))
-        counts = self.counts if is_whole else self.counts.take(order, axis=0)
         shrinkage = (
             _zeros(len(order), np.float64) if self.shrinkage is None else self.shrinkage[order]
         )
-        counts, moments = (
-            (counts[:, :MEAN].copy(), counts[:, MEAN:].copy())
-            if schema.is_quantity
-            else (counts, None)
-        )
-        weight = np.einsum("nc->n", counts)
+        held, weight = held_of(self.counts[:, :MEAN] if schema.is_quantity else self.counts, order)
         return Tree(
             schema,
             family,
@@ -129,10 +122,9 @@ class Draft:
             subset_code=subsets >> 1,
             subset_branch=(subsets & 1).astype(np.int8),
             weight=weight,
-            counts=counts,
+            held=held,
             shrinkage=shrinkage,
-            value=node_values(nodes["n_children"], weight, counts, shrinkage, moments),
-            moments=moments,
+            moments=self.counts[order, MEAN:] if schema.is_quantity else None,
             notes=self.notes,
         )
 

@@ -144,22 +144,16 @@ def _encode_dense(
     columns["code_slot"] = np.cumsum(n_bins > 0) - 1
     by_column = np.array([own for own in codes if own is not None], np.uint8).reshape(-1, n_rows)
     codes.clear()
+    ranks = _by_row(ranks) if len(first_ranks) else ranks
     not_sparse = np.empty(0, np.int32), np.empty(0, np.int64)
-    data = Encoded(
-        columns,
-        _by_row(by_column),
-        by_column,
-        ranks,
-        first_ranks,
-        *not_sparse,
-    )
+    data = Encoded(columns, _by_row(by_column), by_column, ranks, first_ranks, *not_sparse)
     has_blanks = not (by_column.all() and ranks.all() and rank_of(lists[:, 0]).all())
     return Encoding(data, rows, lists.reshape(-1), has_blanks)
 
 
 def _by_row(codes: Array) -> Array:
     """Transposed, in pieces that stay in the processor's cache."""
-    by_row = np.empty(codes.shape[::-1], np.uint8)
+    by_row = np.empty(codes.shape[::-1], codes.dtype)
     for start in range(0, len(by_row), _PIECE):
         for slot, column in enumerate(codes[:, start : start + _PIECE]):
             by_row[start : start + _PIECE, slot] = column

@@ -24,6 +24,7 @@ from gaintree.learn.kernels.grow import (
     SUBSETS,
     Subtree,
     grow_nodes,
+    mark_copies,
     new_leaf,
 )
 from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
@@ -98,18 +99,13 @@ def plant(
     root = new_subtree(rows, shared, encoding.listed, counts, moments, depth, key)
     root.used[STACK] = reason_to_stop(counts, depth, rules) == SPLITS
 
-    whole = not (len(shared) or len(moments)) and (weights is None or _are_counts(given))
+    whole = not (len(shared) or len(moments)) and (weights is None or mark_copies(rows, given))
 
     def grower() -> Grower:
         own = np.empty(len(encoding.data.codes)) if len(shared) else given
         return Grower(encoding.data, target, own, len(counts), whole)
 
     return root, grower
-
-
-def _are_counts(weights: Floats) -> bool:
-    """Whole numbers, whose sums are exact."""
-    return bool((weights == np.floor(weights)).all() and weights.sum() < 2**53)
 
 
 class Grower:

@@ -7,6 +7,7 @@ import numpy as np
 from gaintree.arrays import Floats, Ints
 from gaintree.learn.kernels.bags import WALK, Shuffled, WalkRoom, add_votes, shuffle_columns
 from gaintree.measures.ties import TIE
+from gaintree.model.kernels.walk import ROWS_IN_STEP, find_ends
 from gaintree.model.predict import Predictor
 from gaintree.model.tree import Tree, most_probable, node_values
 from gaintree.model.walker import Walker
@@ -21,6 +22,8 @@ _MOST_SHUFFLED = 200_000
 _SHRINKAGE = 20.0
 _LEAST_PART = 256
 _MOST_CELLS = 1 << 18
+# Every tree tests most columns of a narrow table, so its cells are made once, if they are not many.
+_KEPT_COLUMNS, _KEPT_CELLS = 128, 1 << 24
 
 
 class OutOfBag:
@@ -37,22 +40,45 @@ class OutOfBag:
             self.least, self.span = examples.quantities.min(), np.ptp(examples.quantities) or 1.0
             self.quantities = (examples.quantities - self.least) / self.span
         self.n_votes = np.zeros(examples.n_rows, np.int64)
+        n_columns = len(examples.features.attributes)
+        self._keeps_cells = (
+            n_columns <= _KEPT_COLUMNS and n_columns * examples.n_rows <= _KEPT_CELLS
+        )
+        self._cells_by_row = np.empty((0, 0), np.int64)
 
     def add(self, index: int, tree: Tree, rows: Ints, random: np.random.Generator) -> None:
         if len(rows) == 0:
             return
-        predictor = Predictor(tree)
-        ends = predictor.ends(self.examples.features, rows)
-        value = tree.value if tree.moments is None else (tree.value - self.least) / self.span
+        walker, ends = self._walk(tree, rows)
+        value = node_values(tree)
+        if tree.moments is not None:
+            value = (value - self.least) / self.span
         with self.lock:
             add_votes(value, _VOTE, rows, ends, self.votes, self.n_votes)
         size = min(len(rows), max(_MOST_SHUFFLED // len(self.losses), _LEAST_PART))
         drawn = random.choice(len(rows), size, replace=False)
         if tree.moments is None:
-            shrinkage = np.full(tree.n_nodes, _SHRINKAGE)
-            value = node_values(tree.n_children, tree.weight, tree.counts, shrinkage)
-        lost = self._loss_added(predictor.walker, value, rows[drawn], ends[drawn])
-        self.losses[index] = predictor.used, lost
+            value = node_values(tree, np.full(tree.n_nodes, _SHRINKAGE))
+        self.losses[index] = walker.used, self._loss_added(walker, value, rows[drawn], ends[drawn])
+
+    def _walk(self, tree: Tree, rows: Ints) -> tuple[Walker, Ints]:
+        """And the rows' ends."""
+        table = self.examples.features
+        if not self._keeps_cells:
+            predictor = Predictor(tree)
+            return predictor.walker, predictor.ends(table, rows)
+        walker = Walker([tree], every_column=True)
+        with self.lock:
+            if not len(self._cells_by_row):
+                self._cells_by_row = walker.cells(table, slice(None)).T.copy()
+        ends, room = np.empty(table.n_rows, np.uint32), np.empty((2, ROWS_IN_STEP), np.int64)
+        find_ends(walker.routes, self._cells_by_row, rows, ends, room)
+        return walker, ends.take(rows).astype(np.int64)
+
+    def _cells(self, walker: Walker, rows: Ints) -> Ints:
+        if self._keeps_cells:
+            return self._cells_by_row.take(rows, axis=0).T.copy()
+        return walker.cells(self.examples.features, rows)
 
     def _loss_added(self, walker: Walker, value: Floats, rows: Ints, ends: Ints) -> Floats:
         """The rows are in random order."""
@@ -61,7 +87,7 @@ class OutOfBag:
         for part in np.array_split(np.arange(len(rows)), max(len(rows) // size, 1)):
             own, n = rows[part], len(part)
             shuffled = Shuffled(
-                walker.cells(self.examples.features, np.append(own, own[0])),
+                self._cells(walker, np.append(own, own[0])),
                 ends[part],
                 self.examples.labels[own].astype(np.int64),
                 self.quantities[own] if len(self.quantities) else self.quantities,

@@ -15,6 +15,7 @@ from gaintree.arrays import Array, Bools, Floats
 from gaintree.errors import DataError
 from gaintree.files import PathLike, expanded, write_file
 from gaintree.model.family import FAMILIES
+from gaintree.model.kernels.counts import Held
 from gaintree.model.tree import (
     LEAF,
     STOPS,
@@ -23,7 +24,7 @@ from gaintree.model.tree import (
     Forest,
     ImportanceBy,
     Tree,
-    node_values,
+    places_of,
 )
 from gaintree.model.validation import (
     HEAVIEST,
@@ -102,7 +103,7 @@ def load(path: PathLike) -> Tree | Forest:
 
 def encode(model: Tree | Forest) -> bytes:
     trees = model.members
-    if sum(tree.counts.size for tree in trees) > limits.MAX_MODEL_COUNTS:
+    if sum(tree.n_nodes for tree in trees) * model.n_answers > limits.MAX_MODEL_COUNTS:
         raise _too_many_counts("The model")
     numeric = _numeric_columns(model.schema)
     packed = [msgspec.Raw(msgspec.json.encode(_pack(tree, numeric))) for tree in trees]
@@ -175,7 +176,7 @@ def _pack(tree: Tree, numeric: Bools) -> _Tree:
         threshold[i] = str(threshold[i])
     return _Tree(
         test=tree.test.tolist(),
-        counts=_pack_counts(tree.counts.ravel()),
+        counts=_pack_counts(tree),
         column=tree.column[splits].tolist(),
         n_children=tree.n_children[splits].tolist(),
         blank_branch=tree.blank_branch[splits].tolist(),
@@ -203,16 +204,11 @@ def _unpack(packed: _Tree, file: _File, numeric: Bools) -> Tree:
     require(fitting, "a subset has a wrong size")
     n_children = _spread(packed.n_children, splits, 0)
     check_shape(test, n_children)
-    counts = _unpack_counts(packed.counts, len(test), (len(file.schema.target.values) or 1))
-    require(counts <= HEAVIEST, "a class count is too large")
-    weight, given = np.einsum("nc->n", counts), packed.shrinkage
+    held, weight = _unpack_counts(packed.counts, len(test), len(file.schema.target.values) or 1)
+    given = packed.shrinkage
     require(np.shape(given) in ((), test.shape), "the shrinkage does not fit the nodes")
     require(
         len(packed.moments) == len(test) * file.schema.is_quantity, "the means do not fit the nodes"
-    )
-    shrinkage, moments = (
-        np.full(len(test), given),
-        np.array(packed.moments) if packed.moments else None,
     )
     return Tree(
         schema=file.schema,
@@ -228,31 +224,35 @@ def _unpack(packed: _Tree, file: _File, numeric: Bools) -> Tree:
         subset_code=np.array(packed.subset_code, np.int64),
         subset_branch=np.array(packed.subset_branch, np.int64),
         weight=weight,
-        counts=counts,
-        shrinkage=shrinkage,
-        value=node_values(n_children, weight, counts, shrinkage, moments),
-        moments=moments,
+        held=held,
+        shrinkage=np.full(len(test), given),
+        moments=np.array(packed.moments) if packed.moments else None,
         notes=packed.notes,
     )
 
 
-def _pack_counts(counts: Floats) -> list[float]:
-    zero = counts == 0
-    starts = np.flatnonzero(~zero | np.concatenate(([True], ~zero[:-1])))
-    runs = np.diff(starts, append=len(counts))
-    entries = np.where(runs > 1, -runs, counts[starts])
+def _pack_counts(tree: Tree) -> list[float]:
+    places, size = places_of(tree.held, tree.n_answers), tree.n_nodes * tree.n_answers
+    zeros = np.diff(places, prepend=-1, append=size) - 1  # before each count, and after the last
+    at = np.flatnonzero(zeros)
+    entries: Array = np.insert(tree.held.amount, at, np.where(zeros[at] > 1, -zeros[at], 0))
     whole = np.all((entries == np.rint(entries)) & (entries < 2**53))
-    packed: list[float] = (entries.astype(np.int64) if whole else entries).tolist()
+    packed: list[float] = entries.astype(np.int64 if whole else np.float64).tolist()
     return packed
 
 
-def _unpack_counts(packed: list[float], n_nodes: int, n_classes: int) -> Floats:
+def _unpack_counts(packed: list[float], n_nodes: int, n_classes: int) -> tuple[Held, Floats]:
+    """And the nodes' weights."""
     entries = np.array(packed, np.float64)
     runs = np.where(entries < 0, -entries, 1)
     size = n_nodes * n_classes
     require((runs == np.rint(runs)) & (runs <= size), "a class count is negative")
     require(runs.sum() == size, "the class counts do not fit the nodes")
-    return np.repeat(np.maximum(entries, 0), runs.astype(np.int64)).reshape(n_nodes, n_classes)
+    require(entries <= HEAVIEST, "a class count is too large")
+    node, label = np.divmod(runs.astype(np.int64).cumsum()[entries > 0] - 1, n_classes)
+    start, count = np.append(0, np.bincount(node, None, n_nodes).cumsum()), entries[entries > 0]
+    weight = np.bincount(node, count, n_nodes).astype(np.float64)
+    return Held(start, label.astype(np.int16), count), weight
 
 
 def _spread(entries: list[Any], nodes: Bools, elsewhere: float) -> Array:

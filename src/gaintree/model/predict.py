@@ -1,14 +1,15 @@
 """Prediction, for trees and forests."""
 
 from collections.abc import Callable
-from typing import Any, Final
+from typing import Any
 
 import numpy as np
 
-from gaintree.arrays import Array, Floats, Ints
-from gaintree.model.kernels.walk import Walks, blend, sum_answers, sum_sparse_answers
-from gaintree.model.tree import Forest, Tree
-from gaintree.model.walker import N_SPARE, Walker, cells_of_numbers
+from gaintree.arrays import Array, Floats, Ints, packed
+from gaintree.model.kernels.counts import Held
+from gaintree.model.kernels.walk import ROWS_IN_STEP, Walks, blend, sum_answers, sum_sparse_answers
+from gaintree.model.tree import Forest, Tree, node_values
+from gaintree.model.walker import N_SPARE, Walker, cells_of_numbers, joined_starts
 from gaintree.table.table import SparseColumns, Table
 from gaintree.threads import thread_count, thread_map
 
@@ -17,9 +18,8 @@ _PART_CELLS = 1 << 16
 # A forest's parts are larger, since each has to bring every tree into that cache.
 _FOREST_PARTS = 6
 _LEAST_PART = 256
-_ROWS_IN_STEP = 256
+_FEW_CLASSES = 8  # a line of the cache
 _SPARSE_PART, _LEAST_SPREAD = 4_096, 32  # rows in a part, and those made dense at a time
-_PACKED: Final = ("C", "A")  # contiguous and aligned, as a kernel needs
 
 # Conformed to the model's schema. If that is all numeric, (rows, columns) of float64 will do.
 Rows = Table | Floats
@@ -32,11 +32,7 @@ class Predictor:
         self.walker = Walker(self._trees)
         self._shares_blanks = model.shares_blanks
         self.used = self.walker.used
-        values = [tree.value for tree in self._trees]
-        answers = (
-            np.concatenate(values) if len(values) > 1 else np.require(values[0], float, _PACKED)
-        )
-        self._walks = Walks(self.walker.routes, self.walker.roots, answers)
+        self._walks = Walks(self.walker.routes, self.walker.roots, *_answers(model))
 
     def probabilities(self, rows: Rows) -> Floats:
         return self._in_parts(rows, lambda means: means)
@@ -47,7 +43,7 @@ class Predictor:
             return self._in_parts(rows, self.model.decide)
         return self.model.prediction.take(self._in_parts(rows, None))
 
-    def predictions(self, rows: Rows) -> Array:
+    def decisions(self, rows: Rows) -> Array:
         """Each row's class, as its code, or its number."""
         if self.model.schema.is_quantity:
             return self.probabilities(rows)[:, 0]
@@ -75,7 +71,7 @@ class Predictor:
         """What `keep` makes of the trees' mean answers or, without it, the rows' ends."""
         n_rows = rows.n_rows if isinstance(rows, Table) else len(rows)
         n_rows = n_rows if chosen is None else len(chosen)
-        n_trees, n_answers = len(self._trees), self._walks.answers.shape[1] if keep else 0
+        n_trees, n_answers = len(self._trees), self.model.n_answers if keep else 0
         matrix = self._as_stored(rows) if chosen is None else None
         in_cache = _PART_CELLS * min(n_trees, _FOREST_PARTS) // (len(self.used) + n_answers or 1)
         size = min(in_cache if matrix is None else _SPARSE_PART, -(-n_rows // self.n_threads))
@@ -83,7 +79,7 @@ class Predictor:
 
         def run_part(part: slice) -> Array:
             ends = np.empty(part.stop - part.start, np.uint32)
-            room, sums = np.empty((2, _ROWS_IN_STEP), np.int64), np.zeros((len(ends), n_answers))
+            room, sums = np.empty((2, ROWS_IN_STEP), np.int64), np.zeros((len(ends), n_answers))
             if matrix is None:
                 cells = self._cells(rows, part if chosen is None else chosen[part])
                 sum_answers(self._walks, cells, ends, room, sums)
@@ -123,17 +119,32 @@ class Predictor:
         return cells_of_numbers(rows[part].T.take(self.used, axis=0))
 
     def _blend(self, cells: Ints, ends: Array, sums: Floats) -> None:
-        tree, (routes, _, answers) = self._trees[0], self._walks
+        tree, (routes, _, answers, _) = self._trees[0], self._walks
         if tree.n_children[ends].any():
             stack, shares = np.empty(tree.n_nodes, np.int64), np.empty(tree.n_nodes)
             n_children = tree.n_children.astype(np.int64)
             blend(routes, n_children, tree.share, answers, cells, ends, stack, shares, sums)
 
 
+def _answers(model: Tree | Forest) -> tuple[Floats, Held]:
+    """Of every node: in full or, where most of them are 0, only the shares that are not."""
+    trees, none = model.members, Held(np.empty(0, np.int64), np.empty(0, np.int16), np.empty(0))
+    is_thin = model.n_answers > _FEW_CLASSES and not model.shares_blanks
+    if is_thin and all(tree.weight.all() and not tree.shrinkage.any() for tree in trees):
+        held = [tree.held for tree in trees]
+        shares = [tree.held.amount / tree.weight.repeat(np.diff(tree.held.start)) for tree in trees]
+        start = joined_starts([each.start for each in held])
+        labels = np.concatenate([each.label for each in held])
+        return np.empty((0, model.n_answers)), Held(start, labels, np.concatenate(shares))
+    if isinstance(model, Tree):
+        return model.value, none
+    return np.concatenate([node_values(tree) for tree in trees]), none
+
+
 def _stored(matrix: Any, part: slice) -> tuple[Ints, Ints, Array, bool]:
     """Some rows' starts, columns and values, and whether those are all above 0."""
     starts = matrix.indptr[part.start : part.stop + 1].astype(np.int64)
     stored, kind = slice(starts[0], starts[-1]), np.float32 if matrix.dtype == np.float32 else float
-    values = np.require(matrix.data[stored], kind, _PACKED)
-    columns = np.require(matrix.indices[stored], np.int32, _PACKED)
+    values = packed(matrix.data[stored], kind)
+    columns = packed(matrix.indices[stored], np.int32)
     return starts - starts[0], columns, values, bool(values.min(initial=1) > 0)

@@ -9,10 +9,10 @@ from typing import Literal
 
 import numpy as np
 
-from gaintree.arrays import Bools, Floats, Ints
+from gaintree.arrays import Bools, Floats, Ints, packed
 from gaintree.errors import UsageError
 from gaintree.model.family import OWN_BRANCH, Family
-from gaintree.model.kernels.values import shrink_shares
+from gaintree.model.kernels.counts import Held, hold_counts, shrink_shares
 from gaintree.schema import Attribute, Schema
 
 # A node's test, and the branch that a known value takes.
@@ -65,10 +65,22 @@ class _Fitted:
     def shares_blanks(self) -> bool:
         return bool((self.members[0].blank_branch == SHARED).any())
 
+    @property
+    def n_answers(self) -> int:
+        """The classes; a quantity counts as one."""
+        return len(self.schema.target.values) or 1
+
+    @property
+    def class_counts(self) -> Floats:
+        """Of the training rows, or of a forest's first sample."""
+        held = self.members[0].held
+        root = slice(held.start[1])
+        return np.bincount(held.label[root], held.amount[root], self.n_answers).astype(np.float64)
+
     @cached_property
     def positive(self) -> int | None:
         """The class whose rate is shown. Where a file names none, it is the rarer of two."""
-        counts = self.members[0].counts[0]
+        counts = self.class_counts
         if self.schema.positive is None and len(counts) == 2:
             return 0 if counts[0] < counts[1] else 1
         return self.schema.positive
@@ -100,10 +112,9 @@ class Tree(_Fitted):
     subset_code: Ints  # the values that reached a SUBSET node in training, ascending
     subset_branch: Ints  # the branch of each
     weight: Floats  # (nodes,) of the training rows; 0 in an empty leaf
-    counts: Floats  # (nodes, classes) that weight by class; a quantity counts as one class
+    held: Held  # that weight by class
     # (nodes,) how many rows' worth of the parent's value is mixed into the node's own.
     shrinkage: Floats
-    value: Floats  # (nodes, classes) the answer for rows that end there: probabilities, or a number
     moments: Floats | None = None  # (nodes, 2) of a quantity: the rows' mean and standard deviation
     # What a reader of the model should know about how it was grown, as sentences.
     notes: tuple[str, ...] = ()
@@ -125,18 +136,34 @@ class Tree(_Fitted):
         return self.family.blanks == OWN_BRANCH
 
     @cached_property
+    def counts(self) -> Floats:
+        """(nodes, classes) with the zeros. Fitting and predicting do without this and `value`."""
+        counts = np.zeros((self.n_nodes, self.n_answers))
+        counts.ravel()[places_of(self.held, self.n_answers)] = self.held.amount
+        return counts
+
+    @cached_property
+    def value(self) -> Floats:
+        """(nodes, classes) the answer for rows that end there: probabilities, or a number."""
+        return node_values(self)
+
+    @cached_property
     def first_child(self) -> Ints:
         return np.cumsum(self.n_children) - self.n_children + 1
 
     @cached_property
     def parent(self) -> Ints:
         """(nodes,) with -1 at the root."""
-        return _parents(self.n_children)
+        return np.concatenate(([-1], np.repeat(np.arange(self.n_nodes), self.n_children)))
 
     @cached_property
     def levels(self) -> list[slice]:
         """The nodes at each depth."""
-        return _levels(self.n_children)
+        levels, start, stop, ends = [], 0, 1, np.cumsum(self.n_children) + 1
+        while start < stop:
+            levels.append(slice(start, stop))
+            start, stop = stop, int(ends[stop - 1])
+        return levels
 
     @property
     def depth(self) -> int:
@@ -145,7 +172,7 @@ class Tree(_Fitted):
     @cached_property
     def prediction(self) -> Ints:
         """(nodes,) the class of a row that ends there."""
-        return self.decide(self.value)
+        return self.decide(node_values(self))
 
     @cached_property
     def share(self) -> Floats:
@@ -160,7 +187,7 @@ class Tree(_Fitted):
 
     @cached_property
     def _has_mixed_leaves(self) -> bool:
-        return bool((np.count_nonzero(self.counts[self.n_children == 0], axis=1) > 1).any())
+        return bool((np.diff(self.held.start)[self.n_children == 0] > 1).any())
 
     def rate(self, node: int) -> float | None:
         """The positive class's share of a node's training rows, where there are both."""
@@ -217,34 +244,36 @@ def needs_classes(model: Tree | Forest, what: str) -> None:
         raise UsageError(f"{what} are for classes, and {model.schema.target.name!r} is a quantity.")
 
 
-def node_values(
-    n_children: Ints, weight: Floats, sums: Floats, shrinkage: Floats, moments: Floats | None = None
-) -> Floats:
-    """Each node's class shares or mean, shrunk towards its parent's, which an empty leaf has."""
-    if moments is not None:
-        means, above = moments[:, :1].copy(), _parents(n_children)
-        pull = (shrinkage / np.where(shrinkage > 0, weight + shrinkage, 1))[:, None]
-        for level in _levels(n_children)[1:] if shrinkage.any() else ():
-            means[level] += pull[level] * (means[above[level]] - means[level])
-        return means
-    value, (weight, sums, shrinkage) = (
-        np.empty(sums.shape),
-        map(np.ascontiguousarray, (weight, sums, shrinkage)),
+def held_of(counts: Floats, nodes: Ints) -> tuple[Held, Floats]:
+    """And the weights, of these `nodes` of a table of counts."""
+    room, weight = len(nodes) * counts.shape[1], np.empty(len(nodes))
+    start, label, count = held = Held(
+        np.empty(len(nodes) + 1, np.int64), np.empty(room, np.int16), np.empty(room)
     )
-    shrink_shares(n_children.astype(np.int64), weight, sums, shrinkage, value)
+    hold_counts(packed(counts), nodes, held, weight)
+    return Held(start, label[: start[-1]].copy(), count[: start[-1]].copy()), weight
+
+
+def places_of(held: Held, n_classes: int) -> Ints:
+    """Of each count, in the flat table of nodes by classes."""
+    places: Ints = (np.arange(len(held.start) - 1) * n_classes).repeat(np.diff(held.start))
+    return places + held.label
+
+
+def node_values(tree: Tree, shrinkage: Floats | None = None) -> Floats:
+    """Each node's class shares or mean, shrunk towards its parent's, which an empty leaf has."""
+    shrinkage = tree.shrinkage if shrinkage is None else shrinkage
+    if tree.moments is not None:
+        means = tree.moments[:, :1].copy()
+        if shrinkage.any():
+            pull = (shrinkage / np.where(shrinkage > 0, tree.weight + shrinkage, 1))[:, None]
+            for level in tree.levels[1:]:
+                means[level] += pull[level] * (means[tree.parent[level]] - means[level])
+        return means
+    value = np.zeros((tree.n_nodes, tree.n_answers))
+    weight, shrinkage, *held = map(packed, (tree.weight, shrinkage, *tree.held))
+    shrink_shares(tree.n_children.astype(np.int32), weight, Held(*held), shrinkage, value)
     return value
-
-
-def _parents(n_children: Ints) -> Ints:
-    return np.concatenate(([-1], np.repeat(np.arange(len(n_children)), n_children)))
-
-
-def _levels(n_children: Ints) -> list[slice]:
-    levels, start, stop, ends = [], 0, 1, np.cumsum(n_children) + 1
-    while start < stop:
-        levels.append(slice(start, stop))
-        start, stop = stop, int(ends[stop - 1])
-    return levels
 
 
 def most_probable(probabilities: Floats, tie: float) -> Ints:

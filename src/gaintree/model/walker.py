@@ -26,7 +26,9 @@ N_SPARE = 16
 
 
 class Walker:
-    def __init__(self, trees: Sequence[Tree]) -> None:
+    def __init__(self, trees: Sequence[Tree], every_column: bool = False) -> None:
+        """With `every_column`, the cells are the same for all trees of the schema."""
+
         def joined(field: str, dtype: type) -> Array:
             return np.concatenate([getattr(t, field) for t in trees], dtype=dtype, casting="unsafe")
 
@@ -34,7 +36,7 @@ class Walker:
         self.family, sizes = trees[0].family, [tree.n_nodes for tree in trees]
         self.roots = np.cumsum([0, *sizes])  # and then the number of nodes
         column = joined("column", np.intp)
-        is_used = np.zeros(len(self.attributes) + 1, bool)
+        is_used = np.full(len(self.attributes) + 1, every_column)
         is_used[column] = True
         self.used: Ints = np.flatnonzero(is_used[:-1])
         # (columns + 1,) among the cells. Those that are not used share a few places after them.
@@ -59,7 +61,7 @@ class Walker:
             np.append(self.places[:-1], np.uint32(0)).take(column),
             first_child,
             np.empty_like(first_child),
-            _joined_starts([tree.subset_start for tree in trees]),
+            joined_starts([tree.subset_start for tree in trees]),
             joined("subset_code", np.int32) * 2 + joined("subset_branch", np.int32),
             np.array([self._is_in_bits(self.attributes[j]) for j in self.used.tolist()], bool),
             self.family.blanks == ROUTED,
@@ -145,7 +147,7 @@ def as_float32(numbers: Floats) -> Floats:
     return np.where(fits, np.where(fits, numbers, 0).astype(np.float32), numbers)
 
 
-def _joined_starts(parts: Sequence[Ints]) -> Ints:
+def joined_starts(parts: Sequence[Ints]) -> Ints:
     firsts = np.cumsum([0, *(part[-1] for part in parts)])
     shifted = [part[:-1] + first for part, first in zip(parts, firsts, strict=False)]
     return np.concatenate([*shifted, firsts[-1:]], dtype=np.int64)

@@ -12,7 +12,7 @@ RANK_SHIFT = 37
 ROW_MASK = (1 << CLASS_SHIFT) - 1
 CLASS_MASK = (1 << (RANK_SHIFT - CLASS_SHIFT)) - 1
 MAX_RANK = (1 << (63 - RANK_SHIFT)) - 1
-# In a class's place, marks the row of a quantity. It has two weights; see quantities.py.
+# In a class's place, marks a tally with two weights: a quantity's row, or a bin of two classes.
 DIVIDED = CLASS_MASK
 AHEAD = 24  # how many rows early a loop asks for a row of the table
 
@@ -44,6 +44,32 @@ def row_of(tally: Packed) -> Packed:
 def weight_of(tally: int, weights: Floats) -> float:
     """With no weights at all, every tally weighs 1."""
     return weights[row_of(tally)] if len(weights) else 1.0
+
+
+@kernel
+def copies_of(row: int, _: Floats) -> int:
+    """Likewise, where weights are whole: a row's own tally has its further copies for a rank."""
+    return rank_of(row) + 1
+
+
+@kernel
+def with_rank(rank: int, row: int) -> int:
+    return rank << RANK_SHIFT | row & ((1 << RANK_SHIFT) - 1)
+
+
+@kernel
+def add_copies(rows: Ints, counts: Floats) -> None:
+    """As `add_up`, for those."""
+    if len(counts) == 2:
+        both = second = 0
+        for i in range(len(rows)):
+            both += copies_of(rows[i], counts)
+            second += copies_of(rows[i], counts) & -class_of(rows[i])
+        counts[0] += both - second
+        counts[1] += second
+    else:
+        for row in rows:
+            counts[class_of(row)] += copies_of(row, counts)
 
 
 @kernel

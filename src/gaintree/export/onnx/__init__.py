@@ -20,7 +20,7 @@ def onnx(model: Tree | Forest) -> bytes:
             f"An ONNX tree can be {MAX_ONNX_DEPTH:,} deep, and this one is {depth:,}. "
             "Export it as python or sql, or train with --max-depth."
         )
-    size = sum(tree.counts.nbytes + _BYTES_A_NODE * tree.n_nodes for tree in model.members)
+    size = sum(tree.n_nodes for tree in model.members) * (8 * model.n_answers + _BYTES_A_NODE)
     if size > MAX_ONNX_BYTES:
         raise DataError(
             f"This model would fill over {MAX_ONNX_BYTES / 1e9:g} GB as ONNX. "

@@ -13,7 +13,7 @@ from gaintree.count.kernels.tallies import rank_of, row_of, total_of
 from gaintree.engine import kernel
 from gaintree.learn.kernels.count import (
     CountRoom,
-    is_scattered,
+    codes_of,
     needs_histogram,
     put_sorted,
     put_tally,
@@ -21,7 +21,7 @@ from gaintree.learn.kernels.count import (
 from gaintree.learn.kernels.criterion import quickest
 from gaintree.learn.kernels.cuts import Cut, Goal, scan_cuts
 from gaintree.learn.kernels.offers import heavier_branch
-from gaintree.learn.kernels.records import Encoded, Rules, Search
+from gaintree.learn.kernels.records import Encoded, Rules, Search, ranks_of
 from gaintree.learn.kernels.sorting import sort_rows
 
 _LARGEST_SHARE = 1 / 8  # of a node's weight, in a bin of several values
@@ -65,13 +65,8 @@ def make_exact(
 
     Returns the number of rows that it sorted, which are in `counter.in_order`.
     """
-    column, low, high, n_classes = (
-        data.columns[offer["column"]],
-        offer["low"],
-        offer["high"],
-        len(total),
-    )
-    first_ranks = data.first_ranks[column["slot"]]
+    column, low, high = data.columns[offer["column"]], offer["low"], offer["high"]
+    first_ranks, n_classes = data.first_ranks[column["slot"]], len(total)
     first, stop = low + 1 - _is_mixed(first_ranks, low), high + _is_mixed(first_ranks, high)
     n_sorted = _sort_bins(rows, column, first, stop, data, counter)
 
@@ -86,10 +81,8 @@ def make_exact(
         blank_on_left[label] = counts[label] * (offer["blank_branch"] == 0)
 
     # The cut on bins is among these, so one is found even if rounding makes its sides look light.
-    min_side, tolerance = (
-        rules.min_leaf - 2 * rules.tie * weight,
-        rules.tie * weight / search.unit[0],
-    )
+    min_side = rules.min_leaf - 2 * rules.tie * weight
+    tolerance = rules.tie * weight / search.unit[0]
     goal = Goal(min_side, 0.0, math.inf, tolerance, quickest(rules.criterion, rules.whole, weight))
     span, none = (0, n_tallies - 1), Cut(0, math.inf, 0.0)
     cut = scan_cuts(tallies, counter.weights, span, blank_on_left, total, none, goal, search.left)
@@ -104,12 +97,11 @@ def _sort_bins(
     rows: Ints, column: Any, first: int, stop: int, data: Encoded, counter: CountRoom
 ) -> int:
     """Fill `counter.in_order` with the rows of these bins, and return their number."""
-    slot, n_near, near = column["code_slot"], np.uint64(0), counter.tallies
-    codes = data.codes[:, slot] if is_scattered(len(rows), data) else data.codes_by_column[slot]
+    codes, n_near, near = codes_of(column, len(rows), data)[0], np.uint64(0), counter.tallies
     for i in range(len(rows)):
         near[n_near], code = rows[i], codes[row_of(rows[i])]
         n_near += np.uint64((first <= code) & (code < stop))
-    ranks = data.ranks[column["slot"]]
+    ranks = ranks_of(column, data)[0]
     sort_rows(near[:n_near], ranks, column["n_values"], counter.sorter, counter.in_order)
     return int(n_near)
 

@@ -15,9 +15,9 @@ from gaintree.learn.kernels.count import (
     tallies_of_histogram,
     tallies_with_zeros,
 )
-from gaintree.learn.kernels.criterion import greatest_surprise, impurity
+from gaintree.learn.kernels.criterion import greatest_surprise, impurity, quickest
 from gaintree.learn.kernels.offers import make_offer
-from gaintree.learn.kernels.records import Encoded, Rules, Search, for_classes
+from gaintree.learn.kernels.records import Encoded, Rules, Search, for_classes, ranks_of
 from gaintree.learn.kernels.sorting import sort_few, sort_rows
 
 
@@ -35,20 +35,19 @@ def tallies_of(
     column, tallies = data.columns[j], listed[counter.list_start[j] : counter.list_stop[j]]
     is_counted = column["counted"] and needs_histogram(column, len(rows), len(total))
     if is_counted or is_cut_on_bins(column, len(rows), total, data, counter):
-        n_tallies = tallies_of_histogram(column, len(total), counter)
-    elif column["counted"]:
+        return tallies_of_histogram(column, len(total), counter)
+    if column["counted"]:
         sort_few(rows, data.codes[:, column["code_slot"]], counter.sorter.keys, counter.tallies)
         return counter.tallies[: len(rows)], weights
-    elif len(data.ranks):
-        ranks = data.ranks[column["slot"]]
+    if len(data.ranks):
+        ranks = ranks_of(column, data)[0]
         sort_rows(rows, ranks, column["n_values"], counter.sorter, counter.tallies)
         return counter.tallies[: len(rows)], weights
-    elif len(data.n_stored):
+    if len(data.n_stored):
         has_zeros = len(tallies) < len(rows)
         n_tallies = tallies_with_zeros(tallies, has_zeros, weights, column, total, counter)
-    else:
-        return tallies, weights
-    return counter.tallies[:n_tallies], counter.weights
+        return counter.tallies[:n_tallies], counter.weights
+    return tallies, weights
 
 
 @kernel
@@ -68,7 +67,8 @@ def make_offers(
     weight, rival = total_of(held), rules.near_best * price(held, rules)
     is_bounded = len(data.n_stored) and not (rules.of_quantity or rules.thorough)
     surprise = greatest_surprise(held) if is_bounded else 0.0
-    perfect = impurity(held, rules.criterion) * search.unit[0] / weight - rules.tie / 2
+    criterion = quickest(rules.criterion, rules.whole, weight)
+    perfect = impurity(held, criterion) * search.unit[0] / weight - rules.tie / 2
     for i, j in enumerate(wanted):
         column, offer = data.columns[j], search.offers[i]
         offer["column"], offer["valid"] = j, False

@@ -1,17 +1,19 @@
 """The counter for rows in memory: from a node's rows to each column's tallies."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaintree.arrays import Floats, Ints
+from gaintree.arrays import Array, Floats, Ints
 from gaintree.count.kernels.tallies import (
     AHEAD,
     DIVIDED,
     add_up,
     class_of,
     clear,
+    copies_of,
     copy,
     end_of_rank,
     pack,
@@ -32,8 +34,10 @@ from gaintree.learn.kernels.sorting import FEW_ROWS, SortRoom, new_sorter
 
 _TALLIES_A_BIN = 4  # with fewer, counting a node is quicker than keeping its histogram
 _BINS_A_ROW = 2  # with more, sorting the rows is quicker than a histogram
-_CACHE_LINE, _SCATTERED = 64, 32
+_CACHE_LINE, _SCATTERED = 64, 16
 _FEW_COLUMNS = 4  # are counted in one pass over their own codes
+
+Weigh = Callable[[int, Floats], float]
 
 
 class CountRoom(NamedTuple):
@@ -44,6 +48,7 @@ class CountRoom(NamedTuple):
     list_stop: Int64s
     slots: UInt32s  # (counted columns,) those being counted, and their places in the histogram
     bins: UInt32s
+    sizes: UInt32s
     histogram: Float64s  # column, then rank, then class
     tallies: Int64s  # one column's tallies, where they are not a slice of the list
     weights: Float64s
@@ -62,7 +67,7 @@ def new_counter(data: Encoded, n_classes: int) -> CountRoom:
     n_rows = len(data.codes)
     n_tallies = (int(columns["n_bins"].max(initial=0)) + 3) * n_classes + 2 * n_rows
     live, list_start, list_stop = np.empty((3, len(columns)), np.int64)
-    slots, bins = np.empty((2, data.codes.shape[1]), np.uint32)
+    slots, bins, sizes = np.empty((3, data.codes.shape[1]), np.uint32)
     # A node's place is at most the number of times that its rows were halved.
     n_kept = (n_rows * len(slots) // (_TALLIES_A_BIN * max(n_bins, 1))).bit_length() + 1
     return CountRoom(
@@ -71,6 +76,7 @@ def new_counter(data: Encoded, n_classes: int) -> CountRoom:
         list_stop,
         slots,
         bins,
+        sizes,
         histogram=np.empty(n_bins),
         tallies=np.empty(n_tallies, np.int64),
         weights=np.empty(n_tallies),
@@ -131,62 +137,94 @@ def is_scattered(n_rows: int, data: Encoded) -> bool:
 
 
 @kernel
+def codes_of(column: Any, n_rows: int, data: Encoded) -> tuple[Ints]:
+    """By row, from where they are quickest to read in a node of `n_rows`."""
+    slot = column["code_slot"]
+    return (data.codes[:, slot] if is_scattered(n_rows, data) else data.codes_by_column[slot],)
+
+
+@kernel
 def fill_histogram(
     rows: Ints,
     weights: Floats,
     wanted: Ints,
     n_rows: int,
     n_classes: int,
+    is_whole: bool,
     data: Encoded,
     counter: CountRoom,
 ) -> None:
     """Count those of the `wanted` columns that need it in a node of `n_rows`."""
-    slots, bins, histogram, n_counted = counter.slots, counter.bins, counter.histogram, 0
+    histogram, n_counted = counter.histogram, 0
     for j in wanted:
         column = data.columns[j]
         if needs_histogram(column, n_rows, n_classes):
             first = column["first_bin"] * n_classes
             clear(histogram[first : first + column["n_bins"] * n_classes])
-            slots[n_counted], bins[n_counted] = column["code_slot"], first
+            counter.slots[n_counted], counter.bins[n_counted] = column["code_slot"], first
+            counter.sizes[n_counted] = column["n_bins"] * n_classes
             n_counted += 1
-    stride = np.uint32(n_classes)
+    if n_counted == 0:
+        return
+    slots, bins, stride = counter.slots[:n_counted], counter.bins[:n_counted], np.uint32(n_classes)
     if class_of(rows[0]) == DIVIDED:
-        for tally in rows if n_counted else rows[:0]:
+        for tally in rows:
             row = row_of(tally)
             codes, low, high = data.codes[row], weights[2 * row], weights[2 * row + 1]
             for i in range(n_counted):
                 at = bins[i] + codes[slots[i]] * stride
                 histogram[at] += low
                 histogram[at + np.uint32(1)] += high
-    elif n_counted <= max(_FEW_COLUMNS, len(slots) // 4):
-        for first in range(0, n_counted, _FEW_COLUMNS):
-            some = slots[first:n_counted], bins[first:n_counted]
-            if is_scattered(len(rows), data):
-                _count_few(rows, weights, some, stride, data.codes, True, histogram)
-            else:
-                _count_few(rows, weights, some, stride, data.codes_by_column.T, False, histogram)
+    elif is_whole:  # in a common bin each addition waits for the last, and integers are quicker
+        wholes = histogram.view(np.int64)
+        _count(rows, weights[:0], copies_of, (slots, bins), stride, data, wholes)
+        for i in range(n_counted):
+            for at in range(bins[i], bins[i] + counter.sizes[i]):
+                histogram[at] = wholes[at]
     else:
+        _count(rows, weights, weight_of, (slots, bins), stride, data, histogram)
+
+
+@kernel
+def _count(
+    rows: Ints,
+    weights: Floats,
+    weigh: Weigh,
+    columns: tuple[Ints, Ints],
+    stride: np.uint32,
+    data: Encoded,
+    histogram: Array,
+) -> None:
+    """The `columns` are their slots and their first bins."""
+    slots, bins = columns
+    if len(slots) > max(_FEW_COLUMNS, data.codes.shape[1] // 4):
         for at, tally in enumerate(rows):
-            if at + AHEAD < len(rows):
-                prefetch(data.codes[row_of(rows[at + AHEAD])])
-                prefetch(weights[row_of(rows[at + AHEAD]) :][:1])
-            codes, weight = data.codes[row_of(tally)], weight_of(tally, weights)
+            _fetch_ahead(rows, at, data.codes, weights)
+            codes, weight = data.codes[row_of(tally)], weigh(tally, weights)
             of_class = histogram[class_of(tally) :]
-            for i in range(n_counted):
+            for i in range(len(slots)):
                 of_class[bins[i] + codes[slots[i]] * stride] += weight
+        return
+    for first in range(0, len(slots), _FEW_COLUMNS):
+        some = slots[first:], bins[first:]
+        if is_scattered(len(rows), data):
+            _count_few(rows, weights, weigh, some, stride, data.codes, True, histogram)
+        else:
+            _count_few(rows, weights, weigh, some, stride, data.codes_by_column.T, False, histogram)
 
 
 @kernel
 def _count_few(
     rows: Ints,
     weights: Floats,
+    weigh: Weigh,
     columns: tuple[Ints, Ints],
     stride: np.uint32,
     codes: Ints,
     is_ahead_needed: bool,
-    histogram: Floats,
+    histogram: Array,
 ) -> None:
-    """The first _FEW_COLUMNS, by their slots and first bins. Tuples stay in registers."""
+    """The first _FEW_COLUMNS. Tuples stay in registers."""
     (slots, bins), n = columns, len(columns[0])
     at = 0, min(1, n - 1), min(2, n - 1), min(3, n - 1)
     own = slots[at[0]], slots[at[1]], slots[at[2]], slots[at[3]]
@@ -196,18 +234,21 @@ def _count_few(
         histogram[bins[at[2]] :],
         histogram[bins[at[3]] :],
     )
-    for i in range(len(rows)):
-        if is_ahead_needed and i + AHEAD < len(rows):
-            prefetch(codes[row_of(rows[i + AHEAD]), :1])
-            prefetch(weights[row_of(rows[i + AHEAD]) :][:1])
-        row, label, weight = (
-            row_of(rows[i]),
-            np.uint32(class_of(rows[i])),
-            weight_of(rows[i], weights),
-        )
+    for i, tally in enumerate(rows):
+        if is_ahead_needed:
+            _fetch_ahead(rows, i, codes, weights)
+        row, label, weight = row_of(tally), np.uint32(class_of(tally)), weigh(tally, weights)
         for k in range(_FEW_COLUMNS):
             if k < n:
                 sums[k][codes[row, own[k]] * stride + label] += weight
+
+
+@kernel
+def _fetch_ahead(rows: Ints, at: int, codes: Ints, weights: Floats) -> None:
+    if at + AHEAD < len(rows):
+        prefetch(codes[row_of(rows[at + AHEAD])])
+        if len(weights):
+            prefetch(weights[row_of(rows[at + AHEAD]) :][:1])
 
 
 @kernel
@@ -222,32 +263,33 @@ def keep_histograms(
 ) -> bool:
     """From a node's histogram, keep those of its two children, by counting only the smaller.
 
-    The rows must have no weights, so that the difference is exact.
+    The weights must be whole, so that the difference is exact.
     """
     is_worth_it = n_larger * len(counter.slots) > _TALLIES_A_BIN * len(counter.histogram)
     if not is_worth_it or place + 1 >= len(counter.kept_for):
         return False
-    of_larger, of_smaller, histogram = (
-        counter.kept[place],
-        counter.kept[place + 1],
-        counter.histogram,
-    )
+    of_larger, of_smaller = counter.kept[place], counter.kept[place + 1]
+    histogram = counter.histogram
     copy(histogram, of_larger)
-    fill_histogram(smaller, counter.weights[:0], wanted, n_larger, n_classes, data, counter)
+    fill_histogram(smaller, counter.weights[:0], wanted, n_larger, n_classes, True, data, counter)
     for i in range(len(histogram)):
         of_larger[i], of_smaller[i] = of_larger[i] - histogram[i], histogram[i]
     return True
 
 
 @kernel
-def tallies_of_histogram(column: Any, n_classes: int, counter: CountRoom) -> int:
-    """Fill `counter.tallies` and `.weights`, and return how many there are."""
-    at, n_tallies = column["first_bin"] * n_classes, 0
+def tallies_of_histogram(column: Any, n_classes: int, counter: CountRoom) -> tuple[Ints, Floats]:
+    """Those that weigh anything, and the weights that they point to."""
+    counts, n_tallies = counter.histogram[column["first_bin"] * n_classes :], np.uint64(0)
     for rank in range(column["n_bins"]):
+        if n_classes == 2:
+            counter.tallies[n_tallies] = pack(rank, DIVIDED, rank)
+            n_tallies += np.uint64(counts[2 * rank] + counts[2 * rank + 1] > 0)
+            continue
         for label in range(n_classes):
-            n_tallies = put_tally(rank, label, counter.histogram[at], n_tallies, counter)
-            at += 1
-    return n_tallies
+            counter.tallies[n_tallies] = pack(rank, label, rank * n_classes + label)
+            n_tallies += np.uint64(counts[rank * n_classes + label] > 0)
+    return counter.tallies[:n_tallies], counts
 
 
 @kernel

@@ -62,16 +62,16 @@ def impurity(counts: Floats, criterion: int) -> float:
 
 @kernel
 def add_value(
-    row: Floats, classes: Ints, counts: Floats, weight: float, terms: float, criterion: int
+    labels: Ints, added: Floats, counts: Floats, weight: float, terms: float, criterion: int
 ) -> tuple[float, float, float]:
-    """Add a value's `classes` to `counts`. Returns their new weight, sum of terms and impurity."""
-    for c in classes:
+    """Add to some of the `counts`. Returns their new weight, sum of terms and impurity."""
+    for i, c in enumerate(labels):
         if criterion == ERROR:
-            terms = max(terms, counts[c] + row[c])
+            terms = max(terms, counts[c] + added[i])
         else:
-            terms += _term(counts[c] + row[c], criterion) - _term(counts[c], criterion)
-        counts[c] += row[c]
-        weight += row[c]
+            terms += _term(counts[c] + added[i], criterion) - _term(counts[c], criterion)
+        counts[c] += added[i]
+        weight += added[i]
     return weight, terms, _from_terms(weight, terms, criterion)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from gaintree.arrays import Floats, Ints
 from gaintree.count.kernels.tallies import (
+    DIVIDED,
     add_up,
     class_of,
     clear,
@@ -190,10 +191,15 @@ def _scan_tabled(
 ) -> Cut:
     """The cuts after the tallies in a `span`, for two classes with counts that are integers."""
     first, second, both = int(before[0]), int(before[1]), (int(total[0]), int(total[1]))
+    is_divided = class_of(tallies[0]) == DIVIDED
     for i in range(np.uint32(span[0]), np.uint32(span[1])):
-        moved = int(weight_of(tallies[i], weights))
-        first += moved & (class_of(tallies[i]) - 1)
-        second += moved & -class_of(tallies[i])
+        if is_divided:
+            on_first, on_second = two_weights(tallies[i], weights)
+            first, second = first + int(on_first), second + int(on_second)
+        else:
+            moved = int(weight_of(tallies[i], weights))
+            first += moved & (class_of(tallies[i]) - 1)
+            second += moved & -class_of(tallies[i])
         here = Cut(i + 1, remainder_of_two(first, second, both, TABLED), float(first + second))
         cut = _better(cut, here, tallies, float(both[0] + both[1]), goal)
     return cut

@@ -9,12 +9,15 @@ from typing import Annotated, Any, NamedTuple
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.count.kernels.tallies import (
+    MAX_RANK,
+    add_copies,
     add_up,
     clear,
     copy,
     rank_of,
     row_of,
     whole_weight,
+    with_rank,
 )
 from gaintree.engine import entry, kernel
 from gaintree.engine.types import (
@@ -81,6 +84,17 @@ class Subtree(NamedTuple):
 
 
 @entry
+def mark_copies(rows: Writable[Int64s], weights: Float64s) -> bool:
+    """Whether the rows' weights are whole and fit in their tallies, which then have them."""
+    for i in range(len(rows)):
+        weight = weights[row_of(rows[i])]
+        if not (1 <= weight <= MAX_RANK and weight == int(weight)):
+            return False
+        rows[i] = with_rank(int(weight) - 1, rows[i])
+    return True
+
+
+@entry
 def grow_nodes(
     data: Encoded,
     target: Quantities,
@@ -104,12 +118,13 @@ def grow_nodes(
         top = subtree.stack[used[STACK] - 1]
         rows, listed = _slices(subtree)
         n_read = 4 + (2 * rules.n_drawn if len(data.ranks) else data.codes.shape[1])
-        budget -= len(rows) * n_read + len(listed) + 64 * len(data.columns)
+        budget -= len(rows) * n_read + len(listed) + 64 * (rules.n_drawn or len(data.columns))
+        budget -= len(data.columns)
         shared = subtree.shared_weights[top["start"] : top["stop"]]
         for i in range(len(shared)):
             weights[row_of(rows[i])] = shared[i]
 
-        is_counted = given < 0 and not (len(weights) or rules.n_drawn or len(data.n_stored))
+        is_counted = given < 0 and rules.whole and not (rules.n_drawn or len(data.n_stored))
         if given >= 0:
             winner, given = given, CHOOSE
             find_columns(listed, len(rows), top["spent"], data, counter)
@@ -255,7 +270,8 @@ def _find_split(
         if place < len(counter.kept_for) and counter.kept_for[place] == top["node"]:
             copy(counter.kept[place], counter.histogram)
         else:
-            fill_histogram(rows, weights, live[start:stop], len(rows), len(total), data, counter)
+            drawn, n_classes = live[start:stop], len(total)
+            fill_histogram(rows, weights, drawn, len(rows), n_classes, rules.whole, data, counter)
         n_offers = make_offers(
             live[start:stop], rows, listed, weights, total, data, rules, counter, search
         )
@@ -347,9 +363,11 @@ def _open_children(
         if rules.of_quantity:
             divide(rows, target, weights, counts, subtree.moments[first_child + b])
         elif rules.whole and b == larger:  # the other rows are fewer
-            add_up(subtree.rows[stop:end], weights, counts)
+            add_copies(subtree.rows[stop:end], counts)
             for c in range(len(counts)):
                 counts[c] = subtree.counts[parent, c] - counts[c]
+        elif rules.whole:
+            add_copies(rows, counts)
         elif not shares_blanks(test):
             add_up(rows, weights, counts)
         if reason_to_stop(counts, depth + 1, rules) == SPLITS:

@@ -9,7 +9,6 @@ from gaintree.count.kernels.tallies import (
     end_of_rank,
     rank_of,
     total_of,
-    whole_weight,
 )
 from gaintree.engine import kernel
 from gaintree.learn.kernels.criterion import (
@@ -23,6 +22,7 @@ from gaintree.learn.kernels.criterion import (
 from gaintree.learn.kernels.cuts import Cut, Goal, best_cut, count_cuts, mark_blocks
 from gaintree.learn.kernels.records import Rules, Search
 from gaintree.learn.kernels.subsets import MOST_TRIED_WHOLE, best_subset
+from gaintree.learn.kernels.values import impurity_apart, tabulate
 from gaintree.model.family import OWN_BRANCH, ROUTED, SPREAD
 from gaintree.model.tree import LEAF, MISSING, MULTIWAY, SHARED, STOPS, SUBSET, THRESHOLD
 
@@ -79,12 +79,12 @@ def make_offer(
     is_pooled = rules.rare_weight > 0 and column["n_values"] > MOST_TRIED_WHOLE
     lightest = rules.rare_weight - rules.tie if is_pooled else 0.0
     counted = tallies[n_blank if rules.blanks == SPREAD else 0 :]
-    n_values, offer["n_rare"] = _tabulate(counted, weights, lightest, search)
+    n_values, offer["n_rare"] = tabulate(counted, weights, lightest, search)
     if rules.multiway:
-        _offer_multiway(search.table[:n_values], total, column["n_values"], rules, search, offer)
+        _offer_multiway(n_values, total, column, rules, search, offer)
         return
     if n_values > 1:
-        _offer_subset(search.table[:n_values], total, column, rival, rules, search, offer)
+        _offer_subset(n_values, total, column, rival, rules, search, offer)
     if offer["n_rare"] and n_blank:
         _offer_missing(total, rules, search, offer)
 
@@ -236,64 +236,27 @@ def _place_blanks(offer: Record, rules: Rules) -> None:
 
 
 @kernel
-def _tabulate(tallies: Ints, weights: Floats, lightest: float, search: Search) -> tuple[int, int]:
-    """Fill a row of `search.table` for each value among the tallies.
-
-    Values under `lightest` are rare, and share the first row with the blanks. Returns the number of
-    rows, and of rare values.
-    """
-    start = n_rare = 0
-    while lightest and start < len(tallies):
-        stop = end_of_rank(tallies, start + 1, rank_of(tallies[start]))
-        n_rare += int(_is_rare(tallies[start:stop], weights, lightest))
-        start = stop
-    start, n_values = 0, int(n_rare > 0 or rank_of(tallies[0]) == 0)
-    clear(search.table[0])
-    while start < len(tallies):
-        rank, value = rank_of(tallies[start]), 0
-        stop = end_of_rank(tallies, start + 1, rank)
-        if rank and not (n_rare and _is_rare(tallies[start:stop], weights, lightest)):
-            value, n_values = n_values, n_values + 1
-            search.value_rank[value] = rank
-            clear(search.table[value])
-        add_up(tallies[start:stop], weights, search.table[value])
-        start = stop
-    return n_values, n_rare
-
-
-@kernel
-def _is_rare(of_value: Ints, weights: Floats, lightest: float) -> bool:
-    weight = 0.0
-    for tally in of_value:
-        weight += whole_weight(tally, weights)
-        if weight >= lightest:
-            return False
-    return bool(rank_of(of_value[0]) > 0)
-
-
-@kernel
 def _offer_multiway(
-    table: Floats, total: Floats, n_values: int, rules: Rules, search: Search, offer: Record
+    n_values: int, total: Floats, column: Record, rules: Rules, search: Search, offer: Record
 ) -> None:
     weight, spread = total_of(total), rules.blanks == SPREAD
     criterion = quickest(rules.criterion, rules.whole, weight)
-    gained = impurity(search.known if spread else total, criterion)
+    before = impurity(search.known if spread else total, criterion)
+    gained = before - impurity_apart(n_values, criterion, search)
     split = n_log_n(weight) - (n_log_n(total_of(search.blank)) if spread else 0.0)
     n_heavy = 0
-    for value in range(len(table)):
-        branch = total_of(table[value])
-        gained -= impurity(table[value], criterion)
+    for branch in search.value_weight[:n_values]:
         split -= n_log_n(branch)
         n_heavy += branch >= rules.min_leaf - rules.tie
-    offer["n_children"], offer["min_side"] = n_values, rules.min_leaf
+    offer["n_children"], offer["min_side"] = column["n_values"], rules.min_leaf
     _place_blanks(offer, rules)
     _score(offer, MULTIWAY, gained, split, weight, rules.tie)
-    offer["valid"] = n_heavy >= (2 if spread else len(table))
+    offer["valid"] = n_heavy >= (2 if spread else n_values)
 
 
 @kernel
 def _offer_subset(
-    table: Floats,
+    n_values: int,
     total: Floats,
     column: Record,
     rival: float,
@@ -306,32 +269,29 @@ def _offer_subset(
     tolerance, min_side = rules.tie * weight / unit, rules.min_leaf - rules.tie
     offer["min_side"] = rules.min_leaf
     criterion = quickest(rules.criterion, rules.whole, weight)
-    before, apart = impurity(total, criterion), 0.0
+    before, apart = impurity(total, criterion), impurity_apart(n_values, criterion, search)
     if rules.subset_charge and column["n_values"] > rules.free_values:
         # There are 2**(values - 1) - 1 ways to make two groups.
-        bits = len(table) - 1 + math.log2(1 - 0.5 ** min(len(table) - 1, 60))
+        bits = n_values - 1 + math.log2(1 - 0.5 ** min(n_values - 1, 60))
         if rules.criterion != ENTROPY and not rules.of_quantity:
             bits *= before / impurity(total, ENTROPY)
         _charge(offer, rules.subset_charge * bits, weight)
-    for value in range(len(table)):
-        apart += impurity(table[value], criterion)
     # Two groups can do no better than a branch for each value.
     if apart > _ceiling(before, offer, rival * weight, unit, rules) + 2 * tolerance:
         return
-    best = best_subset(table, total, min_side, tolerance, criterion, search)
+    best = best_subset(n_values, total, min_side, tolerance, criterion, search)
     if best == math.inf:
         return
     # The first known value takes the first branch.
     first, sides, right = int(offer["saw_blanks"] or offer["n_rare"] > 0), search.value_side, 0.0
     listed = search.subsets[column["subset_start"] :]
-    for value in range(len(table)):
+    for value in range(n_values):
         branch = sides[value] ^ sides[first]
-        right += branch * total_of(table[value])
+        right += branch * search.value_weight[value]
         if value >= first:
             listed[value - first] = (search.value_rank[value] - 1) * 2 + branch
-    offer["n_listed"], offer["n_children"] = len(table) - first, 2
-    offer["blank_branch"] = (
-        sides[0] ^ sides[1] if first else int(2 * right > weight * (1 + rules.tie))
-    )
+    offer["n_listed"], offer["n_children"] = n_values - first, 2
+    heavier = heavier_branch(weight - right, weight, rules)
+    offer["blank_branch"] = sides[0] ^ sides[1] if first else heavier
     split = impurity_of_two(right, weight - right, ENTROPY)
     _score(offer, SUBSET, (before - best) * unit, split, weight, rules.tie)

@@ -14,9 +14,9 @@ from gaintree.engine.types import (
     Int64s,
     UInt8s,
 )
-from gaintree.learn.kernels.count import is_scattered
+from gaintree.learn.kernels.count import codes_of
 from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
-from gaintree.learn.kernels.records import Encoded, Rules
+from gaintree.learn.kernels.records import Encoded, Rules, ranks_of
 from gaintree.learn.kernels.routing import branch_of, list_branches
 from gaintree.model.tree import SHARED
 
@@ -48,7 +48,10 @@ class Chosen(NamedTuple):
 
 def new_router(data: Encoded) -> Router:
     columns, n_rows = data.columns, len(data.codes)
-    n_branches = int(columns["n_values"][columns["nominal"]].max(initial=0)) + 4
+    n_branches = (
+        int(np.maximum(columns["n_values"] * columns["nominal"], columns["n_bins"]).max(initial=0))
+        + 4
+    )
     of_rank, sizes, n_listed, order, cursor, sharers = np.empty((6, n_branches), np.int64)
     side, branch = np.empty(n_rows, np.uint8), np.empty(n_rows, np.int32)
     room, share = np.empty(0, np.int64), np.empty(n_branches)
@@ -78,7 +81,10 @@ def route(rows: Ints, test: Any, chosen: Chosen, data: Encoded, lookup: Ints, br
     if column["counted"] or chosen.low_bin:
         total = _route_codes(rows, test, chosen.low_bin or low, data, lookup, branch)
     elif len(data.ranks):
-        total = _route_ranks(rows, data.ranks[column["slot"]], test, low, lookup, branch)
+        ranks = ranks_of(column, data)[0]
+        for tally in rows:
+            b = branch_of(int(ranks[row_of(tally)]), kind, low, blank, lookup)
+            branch[row_of(tally)], total = b, total + b
     elif len(chosen.tallies) < len(rows):
         others = branch_of(column["zero_rank"], kind, low, blank, lookup)
         total = others * len(rows)
@@ -95,17 +101,13 @@ def route(rows: Ints, test: Any, chosen: Chosen, data: Encoded, lookup: Ints, br
 def _route_codes(
     rows: Ints, test: Any, low: int, data: Encoded, lookup: Ints, branch: Array
 ) -> int:
-    slot = data.columns[test["column"]]["code_slot"]
-    codes = data.codes[:, slot] if is_scattered(len(rows), data) else data.codes_by_column[slot]
-    return _route_ranks(rows, codes, test, low, lookup, branch)
-
-
-@kernel
-def _route_ranks(rows: Ints, ranks: Array, test: Any, low: int, lookup: Ints, branch: Array) -> int:
-    kind, blank, total = test["test"], test["blank_branch"], 0
+    column, total = data.columns[test["column"]], 0
+    for code in range(column["n_bins"]):
+        lookup[code] = branch_of(code, test["test"], low, test["blank_branch"], lookup)
+    codes = codes_of(column, len(rows), data)[0]
     for i in range(len(rows)):
         row = row_of(rows[i])
-        branch[row] = b = branch_of(int(ranks[row]), kind, low, blank, lookup)
+        branch[row] = b = lookup[codes[row]]
         total += b
     return total
 

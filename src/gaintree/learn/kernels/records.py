@@ -1,11 +1,11 @@
 """What the kernels are given, and what they write."""
 
 import math
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from gaintree.arrays import Array
+from gaintree.arrays import Array, Ints
 from gaintree.engine import kernel
 from gaintree.engine.intrinsics import narrowed
 from gaintree.engine.types import (
@@ -14,6 +14,7 @@ from gaintree.engine.types import (
     Int64s,
     Matrix,
     UInt8s,
+    UInt32s,
 )
 
 
@@ -125,15 +126,17 @@ class Search(NamedTuple):
     block_start: Int64s  # (blocks + 1,)
     block_left: Matrix[Float64s]  # (blocks + 1, classes) counts before each block
     block_bound: Float64s  # no cut in the block has a lower remainder
-    table: Matrix[Float64s]  # (values, classes) for one nominal column
-    value_rank: Int64s  # (values,)
-    value_share: Float64s
+    # One nominal column's table; see values.py.
+    held_start: Int64s  # (values + 1,) each value's part of the next two arrays
+    held_label: UInt32s
+    held_count: Float64s
+    value_weight: Float64s  # (values,)
+    value_rank: Int64s
+    value_key: Int64s
     value_order: Int64s
     value_side: Int64s
     head_weight: Float64s  # of the first i + 1 values in that order
     head_remainder: Float64s
-    held_start: Int64s  # (values + 1,) each value's part of the next array
-    held: Int64s  # the classes that it has rows of
 
 
 def new_search(columns: Array, n_classes: int, most_tallies: int) -> Search:
@@ -141,7 +144,7 @@ def new_search(columns: Array, n_classes: int, most_tallies: int) -> Search:
     values = min(int(sizes.max(initial=0)), most_tallies)
     blocks = 2 * math.isqrt(most_tallies) + 40
     blank, known, left = np.empty((3, n_classes))
-    value_rank, value_order, value_side = np.empty((3, values), np.int64)
+    n_held = most_tallies + 2 * values + 1 if values else 0
     return Search(
         n_classes,
         np.zeros(len(columns), OFFER),
@@ -154,15 +157,16 @@ def new_search(columns: Array, n_classes: int, most_tallies: int) -> Search:
         np.empty(blocks, np.int64),
         np.empty((blocks, n_classes)),
         np.empty(blocks),
-        np.empty((values, n_classes)),
-        value_rank,
-        np.empty(values),
-        value_order,
-        value_side,
-        np.empty(values),
-        np.empty(values),
-        np.empty(values + 1, np.int64),
-        np.empty(min(values * n_classes, most_tallies), np.int64),
+        held_start=np.empty(values + 1, np.int64),
+        held_label=np.empty(n_held, np.uint32),
+        held_count=np.empty(n_held),
+        value_weight=np.empty(values),
+        value_rank=np.empty(values, np.int64),
+        value_key=np.empty(values, np.int64),
+        value_order=np.empty(values, np.int64),
+        value_side=np.empty(values, np.int64),
+        head_weight=np.empty(values),
+        head_remainder=np.empty(values),
     )
 
 
@@ -181,15 +185,16 @@ def for_classes(search: Search, n_classes: int) -> Search:
         search.block_start,
         narrowed(search.block_left, n_classes),
         search.block_bound,
-        narrowed(search.table, n_classes),
+        search.held_start,
+        search.held_label,
+        search.held_count,
+        search.value_weight,
         search.value_rank,
-        search.value_share,
+        search.value_key,
         search.value_order,
         search.value_side,
         search.head_weight,
         search.head_remainder,
-        search.held_start,
-        search.held,
     )
 
 
@@ -205,8 +210,16 @@ class Encoded(NamedTuple):
     columns: ColumnRecords
     codes: Matrix[UInt8s]  # (rows, columns with codes) ranks, or bins
     codes_by_column: Matrix[UInt8s]  # the same, transposed, for loops that read one column
-    ranks: Matrix[Int32s]  # (the other columns, rows), or empty if those are listed
+    ranks: Matrix[Int32s]  # see `ranks_of`; empty if the other columns are listed
     first_ranks: Matrix[Int32s]  # (those columns, N_BINS + 1) of each bin, if they have bins
     # A sparse table lists its stored cells only, in one run of ranks through all columns.
     column_of_rank: Int32s  # empty for a dense table
     n_stored: Int64s  # (rows,) tallies listed for each row of a sparse table
+
+
+@kernel
+def ranks_of(column: Any, data: Encoded) -> tuple[Ints]:
+    """By row. Where there are bins, only a few rows are sorted at a time, so each row's ranks lie
+    together. Otherwise each column's do.
+    """
+    return (data.ranks[:, column["slot"]] if len(data.first_ranks) else data.ranks[column["slot"]],)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.arrays import Array, Ints
-from gaintree.count.kernels.tallies import RANK_SHIFT, row_of
+from gaintree.count.kernels.tallies import RANK_SHIFT, row_of, with_rank
 from gaintree.engine import kernel
 from gaintree.engine.intrinsics import LANES, count_below
 from gaintree.engine.types import Int32s, Int64s, UInt32s
@@ -46,7 +46,7 @@ def sort_few(rows: Ints, ranks: Array, keys: Ints, tallies: Ints) -> None:
         place = count_below(keys, keys[i])
         if len(rows) > LANES:
             place += count_below(keys[LANES:], keys[i])
-        tallies[place] = (int(keys[i]) + 2**31) >> _FEW_BITS << RANK_SHIFT | rows[i]
+        tallies[place] = with_rank((int(keys[i]) + 2**31) >> _FEW_BITS, rows[i])
 
 
 @kernel
@@ -64,7 +64,7 @@ def _sort_many(rows: Ints, ranks: Array, highest: int, room: SortRoom, tallies: 
     if n_digits % 2:  # so that the last move is to where they belong
         tallies, spare = spare, tallies
     for i in range(len(rows)):
-        tallies[i] = int(ranks[row_of(rows[i])]) << RANK_SHIFT | rows[i]
+        tallies[i] = with_rank(int(ranks[row_of(rows[i])]), rows[i])
     for digit in range(n_digits):
         shift, start = RANK_SHIFT + digit * digit_bits, 0
         for i in range(len(starts)):

@@ -6,8 +6,9 @@ import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.engine import entry, kernel
-from gaintree.engine.intrinsics import narrowed
+from gaintree.engine.intrinsics import narrowed, prefetch
 from gaintree.engine.types import Float32s, Float64s, Int32s, Int64s, Matrix, UInt32s, Writable
+from gaintree.model.kernels.counts import Held
 from gaintree.model.kernels.routes import (
     AT_LEAF,
     AT_OTHER,
@@ -21,6 +22,8 @@ from gaintree.model.kernels.routes import (
 from gaintree.table.kernels import key_of
 
 _NODES_A_ROW = 16  # a tree with more is read only where rows go
+_AHEAD = 8  # rows
+ROWS_IN_STEP = 256
 _STRIDE = 4  # plain steps between two looks at which rows have arrived
 
 
@@ -29,7 +32,8 @@ class Walks(NamedTuple):
 
     routes: Routes
     roots: Int64s  # (trees + 1,) which end with the number of nodes
-    answers: Matrix[Float64s]
+    answers: Matrix[Float64s]  # (nodes, classes), or no rows if they are `shares`
+    shares: Held
 
 
 @kernel
@@ -43,14 +47,14 @@ def _walk(
     root: int,
     cells: Array,
     are_doubles: bool,
-    rows: range,
+    rows: range | Ints,
     ends: Array,
     room: Array,
 ) -> None:
     """Rows step in turn, so that none waits for memory. Unsigned indices need no sign test."""
     moving, stops, n_moving, at_root = room[0], room[1], len(rows), stop_at(routes, root)
-    for i in range(len(rows)):
-        moving[i], stops[i], ends[rows.start + i] = rows.start + i, at_root, root
+    for i, row in enumerate(rows):
+        moving[i], stops[i], ends[np.uint64(row)] = row, at_root, root
     while n_moving and not at_root & AT_LEAF:
         for _ in range(_STRIDE if routes.has_plain else 0):
             for i in range(n_moving):
@@ -58,15 +62,12 @@ def _walk(
                 stops[i] = plain_step(routes.nodes[np.uint64(stops[i] >> NODE_SHIFT)], cell)
         n_left = np.uint64(0)
         for i in range(n_moving):
-            row, stop = np.uint64(moving[i]), stops[i]
+            own, stop = np.uint64(moving[i]), stops[i]
             if stop & AT_OTHER:
-                at, cell = (
-                    int(stop >> NODE_SHIFT),
-                    _cell(cells, stop & COLUMN_MASK, row, are_doubles),
-                )
-                onward = step(routes, at, cell)
+                at = int(stop >> NODE_SHIFT)
+                onward = step(routes, at, _cell(cells, stop & COLUMN_MASK, own, are_doubles))
                 stop = stop_at(routes, onward) | AT_LEAF * int(onward == at)
-            moving[n_left], stops[n_left], ends[row] = row, stop, stop >> NODE_SHIFT
+            moving[n_left], stops[n_left], ends[own] = own, stop, stop >> NODE_SHIFT
             n_left += np.uint64(not stop & AT_LEAF)
         n_moving = int(n_left)
 
@@ -84,8 +85,10 @@ def _sum_answers(
             _walk(walks.routes, root, cells, are_doubles, rows, ends, room)
         if sums.shape[1] == 2:  # compiled apart, with no inner loop
             _add(narrowed(walks.answers, 2), ends, narrowed(sums, 2))
-        elif sums.shape[1]:
+        elif sums.shape[1] and len(walks.answers):
             _add(walks.answers, ends, sums)
+        elif sums.shape[1]:
+            _add_held(walks.shares, ends, sums)
 
 
 @kernel
@@ -107,6 +110,44 @@ def _add(answers: Floats, ends: Ints, sums: Floats) -> None:
     for row in range(len(ends)):
         for c in range(sums.shape[1]):
             sums[row, c] += answers[ends[row], c]
+
+
+@kernel
+def _add_held(shares: Held, ends: Ints, sums: Floats) -> None:
+    for row in range(len(ends)):
+        if row + 2 * _AHEAD < len(ends):
+            prefetch(shares.start[ends[row + 2 * _AHEAD] :][:1])
+            soon = np.uint64(shares.start[ends[row + _AHEAD]])
+            prefetch(shares.label[soon:][:1])
+            prefetch(shares.amount[soon:][:1])
+        for at in range(np.uint64(shares.start[ends[row]]), np.uint64(shares.start[ends[row] + 1])):
+            sums[row, np.uint16(shares.label[at])] += shares.amount[at]
+
+
+@entry
+def find_ends(
+    routes: Routes,
+    cells_by_row: Matrix[Int64s],
+    rows: Int64s,
+    ends: Writable[UInt32s],
+    room: Writable[Matrix[Int64s]],
+) -> None:
+    """Fill `ends`, which are by row, for some rows in one tree."""
+    for first in range(0, len(rows), room.shape[1]):
+        some = rows[first:][: room.shape[1]]
+        room[0, -1] = _read_rows(cells_by_row, some)
+        _walk(routes, 0, cells_by_row.T, False, some, ends, room)
+
+
+@kernel
+def _read_rows(cells_by_row: Ints, rows: Ints) -> bool:
+    """As `_read_through` does a tree."""
+    seen = 0
+    for row in rows:
+        own = cells_by_row[np.uint64(row)]
+        for column in range(0, len(own) + 7, 8):
+            seen |= own[min(column, len(own) - 1)]
+    return bool(seen & 1)
 
 
 @entry

@@ -73,7 +73,7 @@ class Palette:
                 min(means.min(), means[0] - spreads[0]),
                 max(means.max(), means[0] + spreads[0]),
             )
-        totals = tree.counts[0]
+        totals = tree.class_counts
         classes = np.flatnonzero(totals)
         self.n_others = max(len(classes) - _MOST_PAINTS, 0)
         self.plain = len(classes) <= len(_COLOURS)

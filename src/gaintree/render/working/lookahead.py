@@ -12,7 +12,7 @@ from gaintree.render.working.phrases import count
 
 
 def looking_ahead(learner: Learner) -> Paragraph:
-    price = error_price(learner.options, learner.grown.counts[0])
+    price = error_price(learner.options, learner.grown.class_counts)
     errors = say(", and {} for each error that it avoids", count(round(price, 2), "bit"))
     text = (
         "That is the greedy test. {}, other tests are tried too: a trial tree is grown under each "
