@@ -1,5 +1,6 @@
 """C4.5's pruning by estimated errors, which may raise a subtree and so needs the rows."""
 
+from dataclasses import replace
 from statistics import NormalDist
 from typing import get_args
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from gaintree.learn.draft import Draft
 from gaintree.learn.encode import row_tallies
+from gaintree.learn.kernels.prune import estimated_errors
 from gaintree.learn.kernels.raising import (
     SLACK,
     VERDICT,
@@ -15,7 +17,12 @@ from gaintree.learn.kernels.raising import (
     prune_and_raise,
     prune_twigs,
 )
-from gaintree.learn.prune import Outcome, Pruning, Verdict
+from gaintree.learn.kernels.records import Rules
+from gaintree.learn.options import Options
+from gaintree.learn.prune import Outcome, Pruning, Verdict, collapse
+
+_HEAVY, _UNDER_ONE = 1e9, 0.99
+_LEAST_SURE = 0.01  # at a far lower confidence, an error can lower a leaf's estimate
 
 
 def prune_with_raising(pruning: Pruning) -> None:
@@ -63,6 +70,34 @@ def prune_with_raising(pruning: Pruning) -> None:
                 )
             )
     pruning.draft = Draft(pruner.nodes, pruner.counts, draft.subsets, fixed_root=draft.fixed_root)
+
+
+def futile_errors(options: Options, rules: Rules) -> float:
+    """A node with fewer errors is sure to be pruned, however it is split. Shared blanks make many.
+
+    A leaf's estimate is at least that of a flawless one, which is concave in its weight. So a split
+    adds at least what two flawless leaves of the least weight add to one of both. Up to one error,
+    the node's own estimate rises in a straight line, which is steepest for a heavy node.
+    """
+    confidence = options.confidence or 0.0
+    if confidence < _LEAST_SURE or options.root is not None or options.min_impurity_decrease:
+        return 0.0
+    limit, least = _limit(confidence), rules.min_leaf
+    one, both = (estimated_errors(np.array([n]), *limit) for n in (least, 2 * least))
+    steepest = estimated_errors(np.array([_HEAVY, 1.0]), *limit) - both
+    return min(float(2 * one - both) / float(steepest), _UNDER_ONE)
+
+
+def collapse_is_sure(pruning: Pruning) -> bool:
+    """A futile split would have saved errors, and so might have kept an ancestor from collapsing.
+
+    That changes nothing if every node that collapses would be pruned as well, as nearly all are.
+    """
+    draft = pruning.draft
+    collapsed, pruned = (Draft(draft.nodes.copy(), draft.counts, draft.subsets) for _ in range(2))
+    collapse(replace(pruning, draft=collapsed))
+    prune_twigs(pruned.nodes, draft.counts, *_limit(pruning.options.confidence or 0.0))
+    return not pruned.nodes["n_children"][collapsed.nodes["n_children"] == 0].any()
 
 
 def _limit(confidence: float) -> tuple[float, float]:

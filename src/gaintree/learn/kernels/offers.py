@@ -40,7 +40,7 @@ def reason_to_stop(counts: Floats, depth: int, rules: Rules) -> int:
     for count in counts:
         weight += count
         majority = max(majority, count)
-    if weight - majority < rules.tie:
+    if weight - majority < max(rules.tie, rules.futile_errors):
         return PURE
     if weight < 2 * rules.min_leaf - rules.tie:
         return TOO_LIGHT

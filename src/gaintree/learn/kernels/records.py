@@ -40,6 +40,7 @@ class Rules(NamedTuple):
     n_drawn: int  # columns drawn at each node; 0 is all of them
     thorough: bool  # also find the best test of a column that cannot win
     min_split: int = 0  # a node with fewer rows is a leaf, whatever their weight
+    futile_errors: float = 0.0  # so is one with fewer errors, since pruning would undo any split
     draws_zeros: bool = False  # a sparse column with no cell stored at the node may be drawn
     whole: bool = False  # every count is a whole number
     root: int = -1  # the only column that may be tested; see `at_depth`
