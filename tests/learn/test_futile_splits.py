@@ -41,8 +41,8 @@ def test_fewer_nodes_are_grown_unless_a_collapse_is_in_doubt(monkeypatch):
         return draft
 
     monkeypatch.setattr(fitting, "grow", counted)
-    fit(*with_blanks(1))
-    fit_with_working(*with_blanks(1))
+    fit(*with_blanks(2))
+    fit_with_working(*with_blanks(2))
     hasty, whole = sizes
     assert hasty < whole
     sizes.clear()

@@ -4,7 +4,7 @@ The joint bins of many columns run out of rows, and a sum of look-up tables does
 """
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,6 +24,7 @@ _KNEE = 0.5
 _STIFFNESS = 0.5  # of the ridge that shrinks noise as much as that penalty does
 _MOST_STEPS, _STEPS_REMEMBERED, _STEPS_PER_CURVATURE = 60, 8, 6
 _LONGEST_STEP = 3.0
+_BLOCK = 1 << 15  # residuals, which stay in the processor's cache from one step to the next
 _SMALL, _FEW_EFFECTS = 20_000, 6  # a fit of so many residuals and effects takes next to no time
 # A fit ends when a step would gain less than this many nats, or this share of the difference from
 # the fit that it is to be compared with.
@@ -37,8 +38,7 @@ class Fit:
     coefficients: Mapping[Effect, Floats]  # each (coefficients, width)
     loss: float
     penalised: float
-    probabilities: Floats  # (rows, width)
-    residuals: Floats  # (rows, width) each row's weight times its class less its probability
+    probabilities: list[Floats]  # (rows, width) for each block of rows
 
     @property
     def effects(self) -> list[Effect]:
@@ -60,6 +60,8 @@ class AdditiveModel:
         self.truth = labels[:, None] == classes
         self.is_small = self.truth.size <= _SMALL
         self._labels = labels.astype(np.int64)
+        size = max(_BLOCK // len(classes), 1)
+        self._blocks = [slice(start, start + size) for start in range(0, len(labels), size)]
         self._lookups: dict[Effect, Lookup] = {}
         shares = np.bincount(labels, self.weights)
         self._settled = _SETTLED * math.sqrt(len(classes)) + _SETTLED_PER_ROW * float(shares.sum())
@@ -75,6 +77,13 @@ class AdditiveModel:
             del self._lookups[effect]
         return fit
 
+    def residuals(self, fit: Fit) -> Floats:
+        """(rows, width) each row's weight times its class less its probability."""
+        residuals = np.empty(self.truth.shape)
+        for rows, probabilities in zip(self._blocks, fit.probabilities, strict=True):
+            residuals[rows] = self.weights[rows, None] * (self.truth[rows] - probabilities)
+        return residuals
+
     def freedom_between(self, smaller: Fit, larger: Fit) -> float:
         """Twice the fall in loss that chance would give, from one fit to the other."""
         gained = (effect for effect in larger.effects if effect not in smaller.coefficients)
@@ -85,8 +94,8 @@ class AdditiveModel:
         lookups = [self.lookup(effect) for effect in effects]
         if not lookups:
             return 0.0
-        design = _Design(lookups)
-        curvature = design.sums(self._variances(fit.probabilities), power=2)
+        design = _Design(lookups, self._blocks)
+        curvature = self._curvature(design, fit)
         tables = [i for i, lookup in enumerate(lookups) if lookup.curve is None]
         # A table's mean is the base's affair.
         means = np.add.reduceat(curvature, design.first_coefficient[:-1])[tables]
@@ -99,21 +108,20 @@ class AdditiveModel:
 
     def _fitted(self, start: Mapping[Effect, Floats | None], rival: float | None) -> Fit:
         lookups, width = [self.lookup(effect) for effect in start], self.truth.shape[1]
-        design = _Design(lookups)
+        design = _Design(lookups, self._blocks)
         ends = design.first_coefficient.tolist()
 
         def at(point: Floats) -> _Point:
             checkpoint()
-            loss, probabilities, residuals = self._loss(design.log_odds(point))
+            loss, probabilities, sums = self._loss(design, point)
             root = np.sqrt(1 + (point / _KNEE) ** 2)
             slope = point / root
             slope[0], root[0] = 0, 1  # the base is free
             penalised = loss + _KNEE**2 * float((root - 1).sum())
-            fit = Fit({}, loss, penalised, probabilities, residuals)
-            return _Point(point, slope - design.sums(residuals), fit)
+            return _Point(point, slope - sums, Fit({}, loss, penalised, probabilities))
 
         def curvature(point: _Point) -> Floats:
-            of_loss = design.sums(self._variances(point.fit.probabilities), power=2)
+            of_loss = self._curvature(design, point.fit)
             return of_loss + 1 / np.sqrt(1 + (point.place / _KNEE) ** 2)
 
         first = [
@@ -124,25 +132,34 @@ class AdditiveModel:
         coefficients = {effect: best.place[ends[i] : ends[i + 1]] for i, effect in enumerate(start)}
         return replace(best.fit, coefficients=coefficients)
 
-    def _loss(self, log_odds: Floats) -> tuple[float, Floats, Floats]:
-        """And the probabilities and the residuals. NumPy has the quicker `exp` and `log`."""
+    def _loss(self, design: "_Design", point: Floats) -> tuple[float, list[Floats], Floats]:
+        """And the probabilities, and the residuals' sums. NumPy has the quicker `exp` and `log`."""
+        loss, probabilities, sums = 0.0, [], design.no_sums(point.shape[1])
         with np.errstate(all="ignore"):  # a step that overflows is not taken
-            odds, own = np.exp(log_odds), np.empty(len(log_odds))
-            kernels.normalise(odds, self._labels, self.weights, own, log_odds)
-            return -_dot(self.weights, np.log(own, out=own)), odds, log_odds
+            for block, log_odds in enumerate(design.log_odds(point)):
+                rows, odds, own = self._blocks[block], np.exp(log_odds), np.empty(len(log_odds))
+                residuals = log_odds  # in the same memory
+                kernels.normalise(odds, self._labels[rows], self.weights[rows], own, residuals)
+                design.add(block, residuals, sums)
+                loss -= _dot(self.weights[rows], np.log(own, out=own))
+                probabilities.append(odds)
+        return loss, probabilities, design.by_coefficient(sums)
 
-    def _variances(self, probabilities: Floats) -> Floats:
-        variances = 1 - probabilities
-        variances *= probabilities
-        variances *= self.weights[:, None]
-        return variances
+    def _curvature(self, design: "_Design", fit: Fit) -> Floats:
+        sums = design.no_sums(self.truth.shape[1])
+        for block, probabilities in enumerate(fit.probabilities):
+            variances = 1 - probabilities
+            variances *= probabilities
+            variances *= self.weights[self._blocks[block], None]
+            design.add(block, variances, sums)
+        return design.by_coefficient(sums, power=2)
 
 
 class _Design:
-    """The linear map from coefficients to log odds, and back."""
+    """The linear map from coefficients to log odds, and back, a block of rows at a time."""
 
-    def __init__(self, lookups: list[Lookup]) -> None:
-        self._codes = np.stack([lookup.codes for lookup in lookups])
+    def __init__(self, lookups: list[Lookup], blocks: list[slice]) -> None:
+        self._codes = [np.stack([lookup.codes[rows] for lookup in lookups]) for rows in blocks]
         self._first_bin = np.cumsum([0, *(lookup.n_bins for lookup in lookups)])
         self.first_coefficient = np.cumsum([0, *(lookup.n_coefficients for lookup in lookups)])
         is_curve = np.repeat([one.curve is not None for one in lookups], np.diff(self._first_bin))
@@ -154,16 +171,21 @@ class _Design:
         is_new[self._first_bin[:-1]] = True
         self._owner, self._starts = np.cumsum(is_new) - 1, np.flatnonzero(is_new)
 
-    def log_odds(self, coefficients: Floats) -> Floats:
-        log_odds = np.zeros((self._codes.shape[1], coefficients.shape[1]))
+    def log_odds(self, coefficients: Floats) -> Iterator[Floats]:
         tables = coefficients[self._owner] * self._scale
-        kernels.look_up(self._codes, self._first_bin, tables, log_odds)
-        return log_odds
+        for codes in self._codes:
+            log_odds = np.zeros((codes.shape[1], tables.shape[1]))
+            kernels.look_up(codes, self._first_bin, tables, log_odds)
+            yield log_odds
 
-    def sums(self, of_row: Floats, power: int = 1) -> Floats:
-        sums = np.zeros((len(self._scale), of_row.shape[1]))
-        kernels.sum_by_bin(self._codes, self._first_bin, of_row, sums)
-        return np.add.reduceat(sums * self._scale**power, self._starts)
+    def no_sums(self, width: int) -> Floats:
+        return np.zeros((len(self._scale), width))
+
+    def add(self, block: int, of_row: Floats, by_bin: Floats) -> None:
+        kernels.sum_by_bin(self._codes[block], self._first_bin, of_row, by_bin)
+
+    def by_coefficient(self, by_bin: Floats, power: int = 1) -> Floats:
+        return np.add.reduceat(by_bin * self._scale**power, self._starts)
 
 
 @dataclass(frozen=True, eq=False)

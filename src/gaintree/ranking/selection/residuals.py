@@ -70,7 +70,8 @@ class ResidualTests:
 
     def whitened(self, residuals: Floats) -> Whitened:
         copies = self._copies[:, None]
-        each = residuals / copies - residuals.sum(axis=0) / self._n
+        each = residuals / copies
+        each -= residuals.sum(axis=0) / self._n
         if each.shape[1] == 1:
             each /= np.sqrt((each**2 * copies).sum() / self._n) or 1
         else:
@@ -80,7 +81,8 @@ class ResidualTests:
         lengths = np.einsum("ij,ij->i", each, each)
         squares = lengths * self._copies
         spread = float((lengths * squares).sum()) / self._n - each.shape[1] ** 2
-        return Whitened(each * copies, squares, max(spread, 0))
+        each *= copies
+        return Whitened(each, squares, max(spread, 0))
 
     def of_forms(self, residuals: Whitened, columns: Ints | None = None) -> Evidence:
         """(forms, columns) against residuals shuffled among the rows. Or for some columns only."""

@@ -95,7 +95,7 @@ class Stepwise:
 
     def _move_to(self, fit: Fit) -> None:
         self.fit, self._trials = fit, dict[Effect, tuple[Fit, Improvement]]()
-        self._residuals: Whitened = self.tests.whitened(fit.residuals)
+        self._residuals: Whitened = self.tests.whitened(self.model.residuals(fit))
         self._forms: Evidence = self.tests.of_forms(self._residuals)
 
     def _refine(self) -> bool:
@@ -119,7 +119,7 @@ class Stepwise:
         hopeful = self._promising(free, bars)
         # For a strong first column, or among several classes, the residuals can give another order
         # than the bits do. Where fits are cheap, the loss decides.
-        if self.model.is_small and (self.fit.residuals.shape[1] > 1 or not self.fit.effects):
+        if self.model.is_small and (self.model.truth.shape[1] > 1 or not self.fit.effects):
             hopeful = sorted(hopeful, key=lambda e: -round(self._tried(e)[1].worth, 2))
         return any(self._add(effect, self._staying) for effect in hopeful[:_MOST_TRIES])
 

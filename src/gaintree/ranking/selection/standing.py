@@ -54,7 +54,7 @@ def stood_for(
 
 def _share_left(table: BinnedTable, search: Stepwise, column: int, others: Ints) -> Floats:
     """(others,) how much of its evidence each keeps within the bins of this column."""
-    residuals, weights = search.model.empty.residuals, search.model.weights
+    residuals, weights = search.model.residuals(search.model.empty), search.model.weights
     codes = table.codes[column]
     sums = np.zeros((len(table.columns[column].sizes), residuals.shape[1]))
     kernels.sum_by_bin(codes[None], np.zeros(1, np.int64), residuals, sums)
