@@ -4,7 +4,7 @@
 
 Each job runs from a frame by its function, and from a CSV file by its command, at 10,000 rows and
 at 100,000 (the real table at 3,000 and 30,000). A line is printed for each job with its worst
-shape. Times are CPU times, after a warm-up.
+shape. Times are CPU times, after a warm-up, and a short job's is the best of three.
 """
 
 import contextlib
@@ -26,6 +26,7 @@ from benchmarks.measuring import apart, peak_megabytes
 from gaintree.cli.app import run as command
 
 ROWS, REAL_ROWS, WARM_UP_ROWS = 10_000, 3_000, 300
+PATIENCE = 1.0  # seconds
 LEAST_MEGABYTES = 20  # below this, a peak is mostly the allocator's own
 
 
@@ -151,7 +152,9 @@ def cost(door):
         seconds.append(time.process_time() - start)
 
     megabytes = peak_megabytes(timed)
-    return seconds[0], max(megabytes, LEAST_MEGABYTES)
+    while len(seconds) < 3 and sum(seconds) < PATIENCE:
+        timed()
+    return min(seconds), max(megabytes, LEAST_MEGABYTES)
 
 
 def main(shapes):

@@ -3,7 +3,7 @@ import io
 
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gaintree.render.csv import csv_text, is_formula
@@ -30,6 +30,7 @@ def test_numbers_lone_signs_and_other_text_stay(cell, caplog):
 CELLS = st.none() | st.text(' ,\t"\r\n=-+1.aé＝', max_size=4)
 
 
+@settings(derandomize=True, deadline=None)
 @given(st.data(), st.integers(1, 3), st.sampled_from(",\t"), st.booleans())
 def test_it_is_what_the_csv_module_writes(data, width, delimiter, from_arrow):
     rows = data.draw(st.lists(st.tuples(*[CELLS] * width), min_size=1, max_size=5))

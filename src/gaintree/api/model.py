@@ -70,7 +70,7 @@ class Model:
     @property
     def columns(self) -> list[str]:
         """The columns that it learned from."""
-        return [attribute.name for attribute in self.fitted.schema.attributes]
+        return list(self.fitted.schema.names)
 
     @property
     def classes(self) -> list[Label]:

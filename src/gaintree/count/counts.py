@@ -52,10 +52,8 @@ class ColumnCounts:
         """From (values, classes). Values that no row has are dropped."""
         held = np.flatnonzero(counts.any(axis=1))
         value, label = np.nonzero(counts := counts[held])
-        weight, cells = (
-            counts[value, label].astype(np.float64),
-            held if cells is None else cells[held],
-        )
+        weight = counts[value, label].astype(np.float64)
+        cells = held if cells is None else cells[held]
         return cls(attribute, value, label, weight, blank.astype(np.float64), cells)
 
     @property

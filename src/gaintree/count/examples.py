@@ -127,10 +127,8 @@ class BatchReader:
         )
 
     def _numbers(self, column: StreamedColumn, batch: Batch) -> Floats:
-        name, typed = (
-            column.attribute.name,
-            Column(column.attribute, column.read(self.heading, batch)),
-        )
+        name = column.attribute.name
+        typed = Column(column.attribute, column.read(self.heading, batch))
         return as_weights(typed, f"Column {name!r}", batch.raw(self.heading, [name]).place)
 
 
@@ -346,10 +344,8 @@ def _usable_rows(examples: StreamedExamples) -> StreamedExamples:
     columns = examples.columns | {
         j: listed[j].among(own) for j, own in zip(listed, rows, strict=True)
     }
-    examples, target = (
-        replace(examples, columns=columns, n_rows=n_rows, census=census),
-        reader.target,
-    )
+    examples = replace(examples, columns=columns, n_rows=n_rows, census=census)
+    target = reader.target
     if not target.attribute.is_nominal:
         return examples
     present = (census.class_copies > 0) | target.attribute.declared

@@ -9,9 +9,8 @@ import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.count.counts import ClassCounts, ColumnCounts, PresenceCounts
-from gaintree.count.kernels.tallies import pack
 from gaintree.count.ordered import OrderedRows
-from gaintree.count.ranks import list_tallies, sort_keys
+from gaintree.count.ranks import list_tallies, row_tallies, sort_keys
 from gaintree.notices import progress
 from gaintree.schema import Attribute
 from gaintree.table.examples import Examples
@@ -107,9 +106,7 @@ class Counter:
 
     @cached_property
     def _rows(self) -> Ints:
-        return pack(
-            np.zeros(1, np.int64), self._labels.astype(np.int64), np.arange(len(self._labels))
-        )
+        return row_tallies(self._labels)
 
     @cached_property
     def _by_row(self) -> Floats:

@@ -11,6 +11,7 @@ from gaintree.count.kernels.ranks import (
     row_of_marked,
     settle,
 )
+from gaintree.count.kernels.tallies import pack
 from gaintree.schema import BLANK_INT
 from gaintree.table.kernels import order_doubles
 
@@ -52,3 +53,8 @@ def list_tallies(keys: Ints, rows: Ints, n_classes: int, tallies: Ints) -> int:
             np.argsort(keys[row_of_marked(tallies, low_bits, class_bits)], kind="stable")
         ]
     return rank_marked(keys, low_bits, class_bits, tallies)
+
+
+def row_tallies(labels: Ints) -> Ints:
+    """Each row as a tally without a rank."""
+    return pack(np.zeros(1, np.int64), labels.astype(np.int64), np.arange(len(labels)))

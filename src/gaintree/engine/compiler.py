@@ -57,10 +57,8 @@ def linked_module(entry: Entry[Any, Any]) -> Any:
     dispatcher = numba.njit(**_OPTIONS)(entry.plain)
     for signature in entry.signatures:
         dispatcher.compile(tuple(map(numba_type, signature.fields.values())))
-    lowered, door = (
-        list(dispatcher.overloads.values()),
-        objects.symbol(entry.name, entry.fingerprint),
-    )
+    lowered = list(dispatcher.overloads.values())
+    door = objects.symbol(entry.name, entry.fingerprint)
 
     module = binding.parse_assembly(str(door_module(door, entry, lowered)))
     for result in lowered:

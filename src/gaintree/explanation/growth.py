@@ -234,10 +234,8 @@ class _Replay:
         return explained if explained.stop else self._with_choice(explained, sample)
 
     def _with_choice(self, explained: Node, sample: Sample) -> Node:
-        rules, children = (
-            self.scorer.rules.at_depth(explained.depth),
-            self.grown.children(explained.node),
-        )
+        rules = self.scorer.rules.at_depth(explained.depth)
+        children = self.grown.children(explained.node)
         columns = range(len(self.scorer.columns)) if rules.root < 0 else [rules.root]
         benches = [sample.bench(j) for j in columns]
         decision = sample.decision(self.scorer, benches, explained.depth)

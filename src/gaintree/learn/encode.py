@@ -9,7 +9,7 @@ import numpy as np
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.count.kernels.ranks import bin_rows, rank_rows
 from gaintree.count.kernels.tallies import CLASS_SHIFT, DIVIDED, MAX_RANK, pack, rank_of, row_of
-from gaintree.count.ranks import few_ranks, list_tallies, sort_keys
+from gaintree.count.ranks import few_ranks, list_tallies, row_tallies, sort_keys
 from gaintree.errors import DataError
 from gaintree.learn.kernels.records import COLUMN, N_BINS, Encoded
 from gaintree.limits import MAX_TREE_COUNTS
@@ -75,16 +75,11 @@ def distinct_values(table: Table, column: int) -> Array:
     return distinct
 
 
-def row_tallies(examples: Examples) -> Ints:
-    """Each row as a tally without a rank."""
-    return pack(np.zeros(1, np.int64), examples.labels.astype(np.int64), np.arange(examples.n_rows))
-
-
 def encode(
     examples: Examples, weight: float, n_threads: int, n_drawn: int = 0, bins: bool = False
 ) -> Encoding:
     """`n_drawn` is as in Rules. With `bins`, a large node need not try every cut."""
-    rows = row_tallies(examples)
+    rows = row_tallies(examples.labels)
     if isinstance(examples.features.columns, SparseColumns):
         encoding = _encode_sparse(examples, rows, weight)
     else:

@@ -161,10 +161,8 @@ class Pass:
         if scorer.rules.of_quantity:
             histograms, unit = _divided(histograms, total)
             total = histograms[0].sum(axis=0)
-        step, attributes = (
-            scorer.rules.n_drawn or len(columns),
-            self.plan.layout.schema.attributes,
-        )
+        step = scorer.rules.n_drawn or len(columns)
+        attributes = self.plan.layout.schema.attributes
         for start in range(0, len(columns), step):
             stop = min(start + step, len(columns))
             if scorer.rules.n_drawn:

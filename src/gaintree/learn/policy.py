@@ -149,10 +149,8 @@ def policy_of(algorithm: str, of_quantity: bool | None = False) -> Policy:
 
 def rules_for(options: Options, n_columns: int, total_weight: float) -> Rules:
     """`options` are settled."""
-    policy, min_leaf = (
-        policy_of(options.algorithm, options.of_quantity),
-        float(options.min_samples_leaf or 1),
-    )
+    policy = policy_of(options.algorithm, options.of_quantity)
+    min_leaf = float(options.min_samples_leaf or 1)
     if min_leaf < 1:  # as in scikit-learn, a share of the rows
         min_leaf = float(math.ceil(min_leaf * total_weight))
     elif min_leaf == 1 and policy.light_leaves:
@@ -189,7 +187,7 @@ def rooted(rules: Rules, options: Options, schema: Schema) -> Rules:
     """With the column that `root` names."""
     if options.root is None:
         return rules
-    names = [attribute.name for attribute in schema.attributes]
+    names = schema.names
     if options.root == schema.target.name:
         raise DataError(f"{options.root!r} is the target. Give --root another column.")
     if options.root not in names:
@@ -219,10 +217,8 @@ def checked(options: Options) -> Options:
 
 def settled(options: Options, of_quantity: bool = False) -> Options:
     """Checked, and with the algorithm's defaults filled in."""
-    policy, options = (
-        policy_of(options.algorithm, of_quantity),
-        replace(options, of_quantity=of_quantity),
-    )
+    policy = policy_of(options.algorithm, of_quantity)
+    options = replace(options, of_quantity=of_quantity)
     given = {name: value for name, value in vars(options).items() if value is not None}
     for name, value in given.items():
         if name not in (*policy.defaults, *policy.for_estimators, *COMMON):

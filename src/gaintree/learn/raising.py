@@ -6,8 +6,8 @@ from typing import get_args
 
 import numpy as np
 
+from gaintree.count.ranks import row_tallies
 from gaintree.learn.draft import Draft
-from gaintree.learn.encode import row_tallies
 from gaintree.learn.kernels.prune import estimated_errors
 from gaintree.learn.kernels.raising import (
     SLACK,
@@ -51,7 +51,7 @@ def prune_with_raising(pruning: Pruning) -> None:
             *_limit(confidence),
             draft.fixed_root,
         )
-        pruner.rows[:n_rows] = row_tallies(examples)
+        pruner.rows[:n_rows] = row_tallies(examples.labels)
         pruner.weights[:n_rows] = 1 if examples.weights is None else examples.weights
         n_verdicts = prune_and_raise(data, n_rows, pruner)
         if n_verdicts < 0:

@@ -59,7 +59,7 @@ def clause_of(attribute: Attribute, condition: Condition, most: int | None = Non
         clause = Clause(
             name, relation, tuple(attribute.format(c) for c in (low, high) if c is not None)
         )
-    return replace(clause, or_missing=condition.blank)
+    return replace(clause, or_missing=True) if condition.blank else clause
 
 
 def among(attribute: Attribute, codes: Iterable[int], inside: bool, most: int | None) -> Clause:
@@ -79,12 +79,10 @@ def among(attribute: Attribute, codes: Iterable[int], inside: bool, most: int | 
 def branch_clause(tree: Tree, child: int, most: int | None = None) -> Clause:
     """On the branch that leads to `child`. It speaks of blanks only if training sent some there."""
     node, condition = int(tree.parent[child]), condition_of(tree, child)
-    attribute, n_listed = (
-        tree.attribute(node),
-        tree.subset_start[node + 1] - tree.subset_start[node],
-    )
+    attribute = tree.attribute(node)
+    n_listed = tree.subset_start[node + 1] - tree.subset_start[node]
     if tree.test[node] == SUBSET and n_listed == len(attribute.values):
         condition = condition.plainer(n_listed)
-    if not (tree.saw_blanks[node] or condition.no_values):
+    if condition.blank and not (tree.saw_blanks[node] or condition.no_values):
         condition = replace(condition, blank=False)
     return clause_of(attribute, condition, most)

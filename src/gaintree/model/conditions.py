@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 from gaintree.model.tree import MISSING, MULTIWAY, SHARED, STOPS, SUBSET, THRESHOLD, Tree
@@ -68,22 +69,20 @@ def extended(premise: Premise, condition: Condition) -> Premise:
 def condition_of(tree: Tree, child: int) -> Condition:
     """On the branch that leads to `child`, which is not the root."""
     node = int(tree.parent[child])
-    branch, test = child - int(tree.first_child[node]), tree.test[node]
-    blank = bool(tree.blank_branch[node] == branch)
-    share = float(tree.share[child]) if tree.blank_branch[node] == SHARED else 0.0
-    anything = Condition(int(tree.column[node]), blank=blank, share=share)
+    branch, test = child - int(tree.first_child[node]), int(tree.test[node])
+    blank_branch = int(tree.blank_branch[node])
+    blank = blank_branch == branch
+    share = float(tree.share[child]) if blank_branch == SHARED else 0.0
+    only = partial(Condition, int(tree.column[node]), blank=blank, share=share)
     if test == THRESHOLD and branch < 2:
-        cut = tree.cut(node)
-        return replace(anything, above=cut) if branch else replace(anything, up_to=cut)
+        return only(above=tree.cut(node)) if branch else only(up_to=tree.cut(node))
     if test == SUBSET and blank:  # it also takes the values that neither branch lists
-        return replace(anything, codes=frozenset(tree.subset(node, 1 - branch)))
+        return only(codes=frozenset(tree.subset(node, 1 - branch)))
     if test == SUBSET:
-        return replace(anything, codes=frozenset(tree.subset(node, branch)), listed=True)
+        return only(codes=frozenset(tree.subset(node, branch)), listed=True)
     if blank:
-        return replace(anything, listed=True)
-    return (
-        anything if test == MISSING else replace(anything, codes=frozenset([branch]), listed=True)
-    )
+        return only(listed=True)
+    return only() if test == MISSING else only(codes=frozenset([branch]), listed=True)
 
 
 def exits(tree: Tree, node: int) -> list[Exit]:

@@ -172,10 +172,8 @@ def _parts(
     place = n_cells = n_tallies = 0
     for column in chain(columns, [None]):
         if isinstance(column, PresenceCounts):
-            places, place = (
-                place + np.arange(len(column.attributes)),
-                place + len(column.attributes),
-            )
+            places = place + np.arange(len(column.attributes))
+            place = place + len(column.attributes)
             yield places, *_score_presence(column, classes, options)
         elif isinstance(column, ColumnCounts) and column.attribute.is_nominal:
             nominal[place], place = column, place + 1

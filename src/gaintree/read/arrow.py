@@ -91,11 +91,14 @@ def arrow_rows(rows: Ints) -> Any:
     return pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(positions)])
 
 
+def arrow_bytes(cells: Sequence[bytes]) -> Any:
+    offsets = np.cumsum([0, *map(len, cells)], dtype=np.int64)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(cells))]
+    return pa.Array.from_buffers(pa.large_binary(), len(cells), buffers)
+
+
 def arrow_texts(cells: Sequence[Any]) -> Any:
-    encoded = [str(cell).encode() for cell in cells]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
-    return pa.Array.from_buffers(pa.string(), len(cells), buffers)
+    return arrow_bytes([str(cell).encode() for cell in cells]).cast(pa.string())
 
 
 def counted(numbers: Any) -> Ints:

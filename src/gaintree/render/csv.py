@@ -7,11 +7,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from gaintree.notices import Count, notice
+from gaintree.read.arrow import arrow_bytes
 from gaintree.read.numbers import is_number
 
 # Spreadsheets skip leading space, and East Asian ones take full-width signs too.
@@ -26,10 +26,8 @@ def csv_text(names: Sequence[str], columns: Sequence[Any], delimiter: str = ",")
     A column is a sequence, or an Arrow array of text.
     """
     heading, n_guarded = _fields(_binary(names), delimiter, len(names))
-    lines, size = (
-        [delimiter.encode().join(heading.to_pylist())],
-        max(_CHUNK_CELLS // len(names), _LEAST_ROWS),
-    )
+    lines = [delimiter.encode().join(heading.to_pylist())]
+    size = max(_CHUNK_CELLS // len(names), _LEAST_ROWS)
     [between] = _binary([delimiter])
     for start in range(0, len(columns[0]), size):
         parts = [_binary(cells[start : start + size]) for cells in columns]
@@ -72,10 +70,7 @@ def _fields(cells: Any, delimiter: str, n_columns: int) -> tuple[Any, int]:
 
 
 def _binary(cells: Any) -> Any:
-    """`pa.array` would first import pandas."""
     if isinstance(cells, pa.ChunkedArray):
         return cells.cast(pa.large_binary()).combine_chunks()
-    encoded = [b"" if c is None else str(c).encode(errors="surrogatepass") for c in cells]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
-    return pa.Array.from_buffers(pa.large_binary(), len(cells), buffers)
+    texts = ("" if cell is None else str(cell) for cell in cells)
+    return arrow_bytes([text.encode(errors="surrogatepass") for text in texts])

@@ -24,7 +24,7 @@ _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d{1,6}0*)?)?")
 
 @dataclass(frozen=True)
 class Sheet:
-    """Named columns of plain Python values. A blank is None."""
+    """Named columns, each of plain Python values or of Arrow's text. A blank is None."""
 
     names: list[str]
     columns: list[Sequence[Any]]

@@ -124,7 +124,7 @@ def answer_of(tree: Tree, node: int) -> str:
     """A node's class, or its number."""
     if tree.moments is None:
         return tree.schema.target.format(tree.prediction[node])
-    return figure(tree.value[node, 0], tree.moments[0, 1])
+    return figure(tree.value.item(node, 0), tree.moments.item(0, 1))
 
 
 def support(tree: Tree, node: int) -> str:
@@ -132,7 +132,7 @@ def support(tree: Tree, node: int) -> str:
     weight, errors = _weight_and_errors(tree, node)
     rows = plural(weight, "row") if weight else "no rows"
     if tree.moments is not None:
-        mean, spread = (figure(moment, tree.moments[0, 1]) for moment in tree.moments[node])
+        mean, spread = (figure(x, tree.moments.item(0, 1)) for x in tree.moments[node].tolist())
         is_answer = tree.test[node] == LEAF and mean == answer_of(tree, node)
         return f"{rows}, sd {spread}" if is_answer else f"{rows}, mean {mean}, sd {spread}"
     if (

@@ -201,10 +201,8 @@ def _values(column: Column, n_rows: int | None = None) -> list[Any]:
 
 def _without_unused(examples: Examples) -> Examples:
     """As if the rows that were left out had never been there."""
-    table, (target, labels) = (
-        examples.features,
-        without_unused(Column(examples.target, examples.labels)),
-    )
+    table = examples.features
+    target, labels = without_unused(Column(examples.target, examples.labels))
     if not isinstance(table.columns, SparseColumns):
         columns = map(without_unused, map(Column, table.attributes, table.columns))
         table = _table(list(columns), table.n_rows)

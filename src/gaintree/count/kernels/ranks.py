@@ -77,10 +77,8 @@ def rank_marked(keys: Int64s, low_bits: int, class_bits: int, marked: Writable[I
     rank = int(keys[row_of_marked(previous, low_bits, class_bits)] != BLANK_INT)
     for i in range(len(marked)):
         own = marked[i]
-        row, before = (
-            row_of_marked(own, low_bits, class_bits),
-            row_of_marked(previous, low_bits, class_bits),
-        )
+        row = row_of_marked(own, low_bits, class_bits)
+        before = row_of_marked(previous, low_bits, class_bits)
         if (own ^ previous) >> low_bits or keys[row] != keys[before]:
             rank += 1
         marked[i], previous = pack(rank, own & ((1 << class_bits) - 1), row), own

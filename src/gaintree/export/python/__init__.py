@@ -43,21 +43,17 @@ def python(model: Tree | Forest) -> str:
     names = [f"tree_{i}" for i in range(1, len(trees) + 1)] if trees[1:] else ["tree"]
     write = _sharing_tree if model.shares_blanks else _plain_tree
     readers = sorted({name for attribute in columns for name in _readers(attribute)})
-    answering, gives = (
-        ["predict", "predict_proba"],
-        "a class, and predict_proba(row) the probability of each",
-    )
+    answering = ["predict", "predict_proba"]
+    gives = "a class, and predict_proba(row) the probability of each"
     settings = [
         _listing("CLASSES = [", map(repr, schema.target.values), "]"),
         _listing("COSTS = [", map(repr, schema.costs or [1.0] * len(schema.target.values)), "]"),
         f"TIE = {model.tie!r}  # the first class this close to the best one wins",
     ]
     if schema.is_quantity:
-        answering, gives, settings = (
-            ["predict_quantity"],
-            "a number",
-            ["predict = predict_quantity"],
-        )
+        answering = ["predict_quantity"]
+        gives = "a number"
+        settings = ["predict = predict_quantity"]
     functions = [*answering, "read_row", "is_null", *readers]
     settings += [
         _listing("TREES = [", names, "]"),

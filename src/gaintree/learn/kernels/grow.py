@@ -223,11 +223,9 @@ def _keep_counts(
     router: Router,
 ) -> None:
     """For the two children of the node that was just split, which stood at `place`."""
-    larger, first_child, spent = (
-        router.order[0],
-        subtree.used[NODES] - 2,
-        subtree.stack[place]["spent"],
-    )
+    larger = router.order[0]
+    first_child = subtree.used[NODES] - 2
+    spent = subtree.stack[place]["spent"]
     n_larger, live = router.n_rows[larger], find_columns(listed, len(rows), spent, data, counter)
     smaller, n_classes = rows[n_larger:], subtree.counts.shape[1]
     if keep_histograms(n_larger, smaller, counter.live[:live], place, n_classes, data, counter):

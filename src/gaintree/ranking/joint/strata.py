@@ -64,10 +64,8 @@ class Strata:
                 f"The given columns make {n_mixed:,} groups of rows with two classes or more, and "
                 f"the most is {MAX_STRATA:,}. Give fewer columns, or use select."
             )
-        counts, kept = (
-            np.zeros((n_mixed, len(self._moments), self._n_classes)),
-            is_mixed[whole.stratum],
-        )
+        counts = np.zeros((n_mixed, len(self._moments), self._n_classes))
+        kept = is_mixed[whole.stratum]
         counts[(np.cumsum(is_mixed) - 1)[whole.stratum[kept]], :, whole.label[kept]] = (
             whole.weights[kept]
         )
@@ -89,10 +87,8 @@ class Strata:
             checkpoint()
             owner, figures = _within(counts, tallies)
             sums += [np.bincount(owner, figure, len(columns)) for figure in figures]
-        (gain, gini_gain, error_reduction, expected), (variance, least) = (
-            sums[:4] / self._total,
-            sums[4:],
-        )
+        gain, gini_gain, error_reduction, expected = sums[:4] / self._total
+        variance, least = sums[4:]
         to_g = 2 * math.log(2) / self._effect
         excess = adjusted(gain, expected) * self._total * to_g
         tail = chi_square_tail(*as_chi_square(excess, sums[3] * to_g, variance * to_g**2))
