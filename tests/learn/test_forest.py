@@ -1,4 +1,5 @@
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +11,6 @@ from gaintree.learn.forest import Bootstrap, tree_random
 from gaintree.learn.options import Options
 from gaintree.model.file import decode, encode
 from gaintree.model.predict import Predictor
-from gaintree.model.tree import node_values
 from tests.learn.tables import assert_same_tree, examples_of, random_examples
 from tests.support import CORPUS, needs_corpus
 
@@ -70,7 +70,7 @@ def test_importance_is_what_a_real_shuffle_costs_a_tree():
     columns[0] = np.random.default_rng(0).permutation(columns[0])
     shuffled = examples_of(columns, fresh.labels)
     for tree in forest.trees:
-        value = node_values(tree, np.full(tree.n_nodes, 20.0))
+        value = replace(tree, shrinkage=np.full(tree.n_nodes, 20.0)).value
         before, after = (
             value[Predictor(tree).ends(t.features), t.labels] for t in (fresh, shuffled)
         )

@@ -4,9 +4,18 @@ import threading
 
 import numpy as np
 
-from gaintree.arrays import Floats, Ints
-from gaintree.learn.kernels.bags import WALK, Shuffled, WalkRoom, add_votes, shuffle_columns
+from gaintree.arrays import Floats, Ints, packed
+from gaintree.learn.kernels.bags import (
+    WALK,
+    Answers,
+    Shuffled,
+    WalkRoom,
+    add_votes,
+    shrink_held,
+    shuffle_columns,
+)
 from gaintree.measures.ties import TIE
+from gaintree.model.kernels.counts import Held
 from gaintree.model.kernels.walk import ROWS_IN_STEP, find_ends
 from gaintree.model.predict import Predictor
 from gaintree.model.tree import Tree, most_probable, node_values
@@ -14,13 +23,13 @@ from gaintree.model.walker import Walker
 from gaintree.table.examples import Examples
 
 # Votes are summed as whole numbers, so the order in which trees finish cannot change them.
-_VOTE = 2**36
+_VOTE, _LIGHTEST = 2.0**36, 1e-280
 # Importances take up to this many rows over all trees: their sampling error is about 0.001.
 _MOST_SHUFFLED = 200_000
 # A leaf of a few rows is sure of its class, and would blame any column that moves a row out of it.
 # So for importances each node is shrunk towards its parent, by so many rows.
 _SHRINKAGE = 20.0
-_LEAST_PART = 256
+_LEAST_PART, _PIECE = 256, 4_096  # rows
 _MOST_CELLS = 1 << 18
 # Every tree tests most columns of a narrow table, so its cells are made once, if they are not many.
 _KEPT_COLUMNS, _KEPT_CELLS = 128, 1 << 24
@@ -50,16 +59,19 @@ class OutOfBag:
         if len(rows) == 0:
             return
         walker, ends = self._walk(tree, rows)
-        value = node_values(tree)
-        if tree.moments is not None:
-            value = (value - self.least) / self.span
+        held = Held(*map(packed, tree.held))
+        if tree.moments is None:
+            answers, scales = _shrunk(tree), _VOTE / np.maximum(tree.weight, _LIGHTEST)
+        else:
+            held = held._replace(amount=(node_values(tree)[:, 0] - self.least) / self.span)
+            answers = Answers(held, np.empty(0, np.int64), np.empty(0))  # it needs no parent
+            scales = np.full(tree.n_nodes, _VOTE)
         with self.lock:
-            add_votes(value, _VOTE, rows, ends, self.votes, self.n_votes)
+            add_votes(held, scales, rows, ends, self.votes, self.n_votes)
         size = min(len(rows), max(_MOST_SHUFFLED // len(self.losses), _LEAST_PART))
         drawn = random.choice(len(rows), size, replace=False)
-        if tree.moments is None:
-            value = node_values(tree, np.full(tree.n_nodes, _SHRINKAGE))
-        self.losses[index] = walker.used, self._loss_added(walker, value, rows[drawn], ends[drawn])
+        lost = self._loss_added(walker, answers, rows[drawn], ends[drawn])
+        self.losses[index] = walker.used, lost
 
     def _walk(self, tree: Tree, rows: Ints) -> tuple[Walker, Ints]:
         """And the rows' ends."""
@@ -70,7 +82,10 @@ class OutOfBag:
         walker = Walker([tree], every_column=True)
         with self.lock:
             if not len(self._cells_by_row):
-                self._cells_by_row = walker.cells(table, slice(None)).T.copy()
+                self._cells_by_row = np.empty((table.n_rows, len(walker.used)), np.int64)
+                for start in range(0, table.n_rows, _PIECE):
+                    piece = slice(start, start + _PIECE)
+                    self._cells_by_row[piece] = walker.cells(table, piece).T
         ends, room = np.empty(table.n_rows, np.uint32), np.empty((2, ROWS_IN_STEP), np.int64)
         find_ends(walker.routes, self._cells_by_row, rows, ends, room)
         return walker, ends.take(rows).astype(np.int64)
@@ -80,7 +95,7 @@ class OutOfBag:
             return self._cells_by_row.take(rows, axis=0).T.copy()
         return walker.cells(self.examples.features, rows)
 
-    def _loss_added(self, walker: Walker, value: Floats, rows: Ints, ends: Ints) -> Floats:
+    def _loss_added(self, walker: Walker, answers: Answers, rows: Ints, ends: Ints) -> Floats:
         """The rows are in random order."""
         lost = np.zeros(len(walker.used))
         size = max(_MOST_CELLS // max(len(lost), 1), _LEAST_PART)
@@ -95,28 +110,30 @@ class OutOfBag:
             )
             walks = np.empty(n, WALK), np.empty(2 * n, WALK), np.empty(2 * n, np.uint32)
             room = WalkRoom(*walks, np.zeros((len(lost), n), bool))
-            shuffle_columns(walker.routes, value, shuffled, room, lost)
+            shuffle_columns(walker.routes, answers, shuffled, room, lost)
         return lost / float(self.weights[rows].sum())
 
     def answers(self) -> Floats:
         """(rows, classes) the mean answer of the trees that did not see each row; else NaN."""
-        answers: Floats = self._votes_by_row() * self.span + self.least
+        answers: Floats = self._mean_votes(slice(None)) * self.span + self.least
         return answers
 
-    def _votes_by_row(self) -> Floats:
-        means: Floats = self.votes / np.where(self.n_votes, self.n_votes, np.nan)[:, None] / _VOTE
+    def _mean_votes(self, rows: slice | Ints) -> Floats:
+        n_votes = self.n_votes[rows]
+        means: Floats = self.votes[rows] / np.where(n_votes, n_votes, np.nan)[:, None] / _VOTE
         return means
 
     def accuracy(self) -> float | None:
         """Or for a quantity, R²."""
-        voted = self.n_votes > 0
-        if not voted.any():
+        voted = np.flatnonzero(self.n_votes)
+        if not len(voted):
             return None
-        answers = self._votes_by_row()[voted]
         if len(self.quantities):
-            squares = (answers[:, 0] - self.quantities[voted]) ** 2
+            squares = (self._mean_votes(voted)[:, 0] - self.quantities[voted]) ** 2
             return 1 - float(np.average(squares, weights=self.weights[voted])) / self._variance()
-        predicted = most_probable(answers * (self.examples.costs or 1), TIE)
+        parts = np.array_split(voted, len(voted) * self.votes.shape[1] // _MOST_CELLS + 1)
+        costs = self.examples.costs or 1
+        predicted = np.concatenate([most_probable(self._mean_votes(p) * costs, TIE) for p in parts])
         right = predicted == self.examples.labels[voted]
         return float(np.average(right, weights=self.weights[voted]))
 
@@ -132,3 +149,12 @@ class OutOfBag:
     def _variance(self) -> float:
         mean = np.average(self.quantities, weights=self.weights)
         return float(np.average((self.quantities - mean) ** 2, weights=self.weights)) or 1.0
+
+
+def _shrunk(tree: Tree) -> Answers:
+    start, label, counts = tree.held
+    shares = Held(start.copy(), label.copy(), np.empty(len(counts)))
+    answers = Answers(shares, np.empty(tree.n_nodes, np.int64), np.empty(tree.n_nodes))
+    n_children, room = tree.n_children.astype(np.int32), np.zeros(tree.n_answers)
+    shrink_held(n_children, packed(tree.weight), packed(counts), _SHRINKAGE, room, answers)
+    return answers

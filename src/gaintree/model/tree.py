@@ -260,9 +260,9 @@ def places_of(held: Held, n_classes: int) -> Ints:
     return places + held.label
 
 
-def node_values(tree: Tree, shrinkage: Floats | None = None) -> Floats:
+def node_values(tree: Tree) -> Floats:
     """Each node's class shares or mean, shrunk towards its parent's, which an empty leaf has."""
-    shrinkage = tree.shrinkage if shrinkage is None else shrinkage
+    shrinkage = tree.shrinkage
     if tree.moments is not None:
         means = tree.moments[:, :1].copy()
         if shrinkage.any():

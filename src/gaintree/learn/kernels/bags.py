@@ -8,7 +8,8 @@ import numpy as np
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.count.kernels.tallies import row_of
 from gaintree.engine import entry, kernel
-from gaintree.engine.types import Flags, Float64s, Int64s, Matrix, UInt32s, Writable
+from gaintree.engine.types import Flags, Float64s, Int32s, Int64s, Matrix, UInt32s, Writable
+from gaintree.model.kernels.counts import Held
 from gaintree.model.kernels.routes import Routes, step
 from gaintree.model.tree import LEAF
 
@@ -21,6 +22,54 @@ def keep_drawn(tallies: Int64s, drawn: Flags, kept: Writable[Int64s]) -> None:
     for tally in tallies:
         kept[n_kept] = tally
         n_kept += int(drawn[row_of(tally)])
+
+
+class Answers(NamedTuple):
+    """A tree's, for the classes that each node has. Any other gets a part of the parent's."""
+
+    held: Held
+    parent: Int64s
+    inherited: Float64s  # (nodes,) that part
+
+
+@entry
+def shrink_held(
+    n_children: Int32s,
+    weight: Float64s,
+    counts: Float64s,
+    rows: float,
+    above: Writable[Float64s],
+    answers: Writable[Answers],
+) -> None:
+    """As `shrink_shares`, by so many `rows` at each node. `counts` lie as the answers do.
+
+    `above` is room for each class. A child has none that its parent lacks.
+    """
+    (start, label, shares), first = answers.held, 1
+    answers.parent[0], answers.inherited[0] = -1, 0.0
+    for at in range(start[1]):
+        shares[at] = counts[at] / weight[0]
+    for parent in range(len(weight)):
+        if n_children[parent] == 0:
+            continue
+        for at in range(start[parent], start[parent + 1]):
+            above[label[at]] = shares[at]
+        for node in range(first, first + n_children[parent]):
+            answers.parent[node], answers.inherited[node] = parent, rows / (weight[node] + rows)
+            for at in range(start[node], start[node + 1]):
+                shares[at] = (counts[at] / rows + above[label[at]]) * answers.inherited[node]
+        first += n_children[parent]
+
+
+@kernel
+def _answer(answers: Answers, node: int, label: int) -> float:
+    held, part = answers.held, 1.0
+    while node >= 0:
+        for at in range(held.start[node], held.start[node + 1]):
+            if held.label[at] == label:
+                return float(part * held.amount[at])
+        node, part = answers.parent[node], part * answers.inherited[node]
+    return 0.0
 
 
 class Shuffled(NamedTuple):
@@ -47,7 +96,7 @@ class WalkRoom(NamedTuple):
 @entry
 def shuffle_columns(
     routes: Routes,
-    value: Matrix[Float64s],
+    answers: Answers,
     rows: Shuffled,
     room: Writable[WalkRoom],
     lost: Writable[Float64s],
@@ -75,7 +124,7 @@ def shuffle_columns(
         n_moving = n_left
         if n_borrowed >= len(own) or n_moving == 0:
             _finish(routes, rows.cells, room.borrowed[:n_borrowed], room.moving)
-            _add_losses(value, rows, room.borrowed[:n_borrowed], lost)
+            _add_losses(answers, rows, room.borrowed[:n_borrowed], lost)
             n_borrowed = 0
 
 
@@ -97,10 +146,11 @@ def _finish(routes: Routes, cells: Ints, walks: Array, moving: Array) -> None:
 
 
 @kernel
-def _add_losses(value: Floats, rows: Shuffled, walks: Array, lost: Floats) -> None:
+def _add_losses(answers: Answers, rows: Shuffled, walks: Array, lost: Floats) -> None:
     for walk in walks:
         row, label = walk["row"], rows.labels[walk["row"]]
-        before, after = value[rows.ends[row], label], value[walk["at"], label]
+        before = _answer(answers, rows.ends[row], label)
+        after = _answer(answers, int(walk["at"]), label)
         if len(rows.quantities):
             rise = (after - rows.quantities[row]) ** 2 - (before - rows.quantities[row]) ** 2
         else:
@@ -110,15 +160,16 @@ def _add_losses(value: Floats, rows: Shuffled, walks: Array, lost: Floats) -> No
 
 @entry
 def add_votes(
-    value: Matrix[Float64s],
-    scale: float,
+    held: Held,
+    scales: Float64s,
     rows: Int64s,
     ends: Int64s,
     votes: Writable[Matrix[Int64s]],
     n_votes: Writable[Int64s],
 ) -> None:
-    """Each row's answer from its end, times `scale`, as whole numbers."""
+    """What each row's end holds, times that node's scale, as whole numbers."""
     for i, row in enumerate(rows):
+        end = np.uint64(ends[i])
         n_votes[row] += 1
-        for c in range(votes.shape[1]):
-            votes[row, c] += int(value[ends[i], c] * scale + 0.5)
+        for at in range(np.uint64(held.start[end]), np.uint64(held.start[ends[i] + 1])):
+            votes[row, np.uint16(held.label[at])] += int(held.amount[at] * scales[end] + 0.5)
