@@ -107,13 +107,24 @@ def impurity_of_two(first: float, second: float, criterion: int) -> float:
 
 
 @kernel
-def impurity_of_rest(counts: Floats, total: Floats, criterion: int) -> float:
-    """The impurity of what `counts` leaves of `total`."""
-    weight = terms = 0.0
-    for c in range(len(counts)):
-        weight += total[c] - counts[c]
-        terms = _with_term(terms, total[c] - counts[c], criterion)
-    return _from_terms(weight, terms, criterion)
+def _of_sides(left: Floats, not_right: Floats, total: Floats, criterion: int) -> float:
+    """The impurity of `left`, and that of what `not_right` leaves of `total`."""
+    # Compiled apart, since a loop that may call a logarithm cannot keep its sums in registers.
+    if criterion == TABLED:
+        return _sum_sides(left, not_right, total, TABLED)
+    if criterion == GINI:
+        return _sum_sides(left, not_right, total, GINI)
+    return _sum_sides(left, not_right, total, criterion)
+
+
+@kernel
+def _sum_sides(left: Floats, not_right: Floats, total: Floats, criterion: int) -> float:
+    on_left = on_right = low = high = 0.0
+    for c in range(len(left)):
+        right = total[c] - not_right[c]
+        on_left, low = on_left + left[c], _with_term(low, left[c], criterion)
+        on_right, high = on_right + right, _with_term(high, right, criterion)
+    return _from_terms(on_left, low, criterion) + _from_terms(on_right, high, criterion)
 
 
 @kernel
@@ -127,7 +138,7 @@ def remainder(left: Floats, total: Floats, criterion: int) -> float:
     """Of the split of `total` into `left` and the rest."""
     if len(left) == 2:
         return remainder_of_two(left[0], left[1], total, criterion)
-    return impurity(left, criterion) + impurity_of_rest(left, total, criterion)
+    return _of_sides(left, left, total, criterion)
 
 
 @kernel
@@ -173,4 +184,4 @@ def least_remainder(before: Floats, after: Floats, total: Floats, criterion: int
         corner = remainder_of_two(before[0], after[1], total, criterion)
         return min(corner, remainder_of_two(after[0], before[1], total, criterion))
     # Impurity never falls when a row is added.
-    return impurity(before, criterion) + impurity_of_rest(after, total, criterion)
+    return _of_sides(before, after, total, criterion)

@@ -28,6 +28,7 @@ from gaintree.engine.types import Float64s, Int64s, Writable
 from gaintree.learn.kernels.criterion import (
     ENTROPY,
     ERROR,
+    GINI,
     TABLED,
     change_of_terms,
     gains_less,
@@ -237,7 +238,25 @@ def scan_cuts(
 ) -> Cut:
     """Likewise, for any classes. `left` is room."""
     copy(before, left)
-    weight, whole, criterion = total_of(left), total_of(total), goal.criterion
+    if goal.criterion == TABLED:  # compiled apart, as in `remainder`
+        return _scan_many(tallies, weights, span, left, total, cut, goal, TABLED)
+    if goal.criterion == GINI:
+        return _scan_many(tallies, weights, span, left, total, cut, goal, GINI)
+    return _scan_many(tallies, weights, span, left, total, cut, goal, goal.criterion)
+
+
+@kernel
+def _scan_many(
+    tallies: Ints,
+    weights: Floats,
+    span: Span,
+    left: Floats,
+    total: Floats,
+    cut: Cut,
+    goal: Goal,
+    criterion: int,
+) -> Cut:
+    weight, whole = total_of(left), total_of(total)
     is_many = len(total) > _FEW_CLASSES and criterion != ERROR
     low, high = terms_of_sides(left, total, criterion) if is_many else (0.0, 0.0)
     for i in range(np.uint32(span[0]), np.uint32(span[1])):
