@@ -5,7 +5,7 @@ import math
 from gaintree.arrays import Floats, Ints
 from gaintree.count.kernels.tallies import clear, total_of
 from gaintree.engine import kernel
-from gaintree.learn.kernels.criterion import add_value, remainder
+from gaintree.learn.kernels.criterion import GINI, add_value, remainder
 from gaintree.learn.kernels.records import Search
 from gaintree.learn.kernels.values import add_counts, count_of, held_by
 
@@ -32,7 +32,9 @@ def best_subset(
     for label in range(len(total)):
         if total[label] > last_weight or (total[label] == last_weight and label <= last_label):
             _order_by_share(n_values, label, search)
-            if thin:
+            if thin and criterion == GINI:  # compiled apart, as in `remainder`
+                _score_thin_heads(n_values, GINI, search)
+            elif thin:
                 _score_thin_heads(n_values, criterion, search)
             else:
                 _score_heads(n_values, total, criterion, search)
