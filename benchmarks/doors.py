@@ -5,6 +5,7 @@
 Each job runs from a frame by its function, and from a CSV file by its command, at 10,000 rows and
 at 100,000 (the real table at 3,000 and 30,000). A line is printed for each job with its worst
 shape. Times are CPU times, after a warm-up, and a short job's is the best of three.
+A job that applies a model takes the larger table's at both sizes, so that only the rows differ.
 """
 
 import contextlib
@@ -80,9 +81,10 @@ SCORERS = (gt.gain_classif, gt.gain_ratio_classif, gt.adjusted_gain_classif)
 EXPORTS = ("text", "svg", "rules", "sql", "python", "onnx")
 
 
-def jobs(frame, folder):
+def jobs(frame, largest, folder):
     """Each job's doors: a call of its function and, if it has a command, a run of that."""
-    path, saved, page = (Path(folder, name) for name in ("rows.csv", "m.json", "page.html"))
+    names = "rows.csv", "m.json", "own.json", "page.html"
+    path, saved, own, page = (Path(folder, name) for name in names)
     frame.to_csv(path, index=False)
     weights, first = "w" if "w" in frame else None, frame.columns[0]
 
@@ -97,7 +99,8 @@ def jobs(frame, folder):
         return lambda: str(function()), partial(run, name, path, "--target", "y", *options)
 
     found = {job: of_table(job, keywords) for job, keywords in COMMANDS.items()}
-    (model := gt.train(frame, "y", weights=weights)).save(saved)
+    (model := gt.train(largest, "y", weights=weights)).save(saved)
+    gt.train(frame, "y", weights=weights).save(own)
     x, y, predict = frame.drop(columns="y"), frame["y"], partial(run, "predict", saved, path)
     found |= {
         "columns": (partial(gt.read_table, frame), partial(run, "columns", path)),
@@ -111,8 +114,8 @@ def jobs(frame, folder):
             partial(run, "evaluate", path, "--model", saved),
         ),
         "export": (
-            lambda: [gt.load(saved).export(format) for format in EXPORTS],
-            lambda: [run("export", saved, "-f", format, "-o", page) for format in EXPORTS],
+            lambda: [gt.load(own).export(format) for format in EXPORTS],
+            lambda: [run("export", own, "-f", format, "-o", page) for format in EXPORTS],
         ),
         "contributions": (partial(model.contributions, frame[: len(frame) // 10]),),
         "measures": (lambda: [measure(x.iloc[:, -2], y) for measure in MEASURES],),
@@ -136,9 +139,10 @@ def costs(shape):
     """{job: (sizes, doors, seconds and megabytes)}"""
     logging.disable(logging.WARNING)
     found, usual = defaultdict(list), REAL_ROWS if shape == "real" else ROWS
+    largest = table(shape, 10 * usual)
     for rows in (WARM_UP_ROWS, usual, 10 * usual):
         with tempfile.TemporaryDirectory() as folder:
-            for job, doors in jobs(table(shape, rows), folder).items():
+            for job, doors in jobs(table(shape, rows), largest, folder).items():
                 found[job].append([cost(door) for door in doors])
     return {job: np.array(sizes[1:]) for job, sizes in found.items()}
 

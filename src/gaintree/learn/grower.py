@@ -24,9 +24,9 @@ from gaintree.learn.kernels.grow import (
     SUBSETS,
     Subtree,
     grow_nodes,
-    mark_copies,
     new_leaf,
 )
+from gaintree.learn.kernels.histogram import mark_copies
 from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
 from gaintree.learn.kernels.partition import new_router
 from gaintree.learn.kernels.quantities import N_MOMENTS, UNIT, Quantities, divide_root

@@ -8,22 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.arrays import Floats, Ints, Record
+from gaintree.arrays import Array, Floats, Ints, Record
 from gaintree.count.kernels.tallies import rank_of, row_of, total_of
 from gaintree.engine import kernel
+from gaintree.engine.intrinsics import prefetch
 from gaintree.learn.kernels.count import (
     CountRoom,
-    codes_of,
-    needs_histogram,
     put_sorted,
     put_tally,
 )
 from gaintree.learn.kernels.criterion import quickest
 from gaintree.learn.kernels.cuts import Cut, Goal, scan_cuts
+from gaintree.learn.kernels.histogram import codes_of, needs_histogram
 from gaintree.learn.kernels.offers import heavier_branch
 from gaintree.learn.kernels.records import Encoded, Rules, Search, ranks_of
 from gaintree.learn.kernels.sorting import sort_rows
 
+SOON_SORTED = 160  # rows
 _LARGEST_SHARE = 1 / 8  # of a node's weight, in a bin of several values
 
 
@@ -97,11 +98,11 @@ def _sort_bins(
     rows: Ints, column: Any, first: int, stop: int, data: Encoded, counter: CountRoom
 ) -> int:
     """Fill `counter.in_order` with the rows of these bins, and return their number."""
-    codes, n_near, near = codes_of(column, len(rows), data)[0], np.uint64(0), counter.tallies
+    [codes], n_near, near = codes_of(column, len(rows), data), np.uint64(0), counter.tallies
     for i in range(len(rows)):
         near[n_near], code = rows[i], codes[row_of(rows[i])]
         n_near += np.uint64((first <= code) & (code < stop))
-    ranks = ranks_of(column, data)[0]
+    [ranks] = ranks_of(column, data)
     sort_rows(near[:n_near], ranks, column["n_values"], counter.sorter, counter.in_order)
     return int(n_near)
 
@@ -116,3 +117,13 @@ def _put_as_one(
             weight += counts[at]
         n_tallies = put_tally(int(rank), label, weight, n_tallies, counter)
     return n_tallies
+
+
+@kernel
+def fetch_small(children: Array, rows: Ints, weights: Floats, data: Encoded) -> None:
+    """Large nodes read only bins, so ask early for what a small child will sort by and add up."""
+    for child in children:
+        if child["stop"] - child["start"] <= SOON_SORTED:
+            for tally in rows[child["start"] : child["stop"]]:
+                prefetch(data.ranks[row_of(tally)])
+                prefetch(weights[row_of(tally) :][:1])

@@ -10,12 +10,11 @@ from gaintree.learn.kernels.count import (
     CountRoom,
     hold_classes,
     most_gained,
-    needs_histogram,
     renumber_classes,
-    tallies_of_histogram,
     tallies_with_zeros,
 )
 from gaintree.learn.kernels.criterion import greatest_surprise, impurity, quickest
+from gaintree.learn.kernels.histogram import needs_histogram, tallies_of_histogram
 from gaintree.learn.kernels.offers import make_offer
 from gaintree.learn.kernels.records import Encoded, Rules, Search, for_classes, ranks_of
 from gaintree.learn.kernels.sorting import sort_few, sort_rows
@@ -40,7 +39,7 @@ def tallies_of(
         sort_few(rows, data.codes[:, column["code_slot"]], counter.sorter.keys, counter.tallies)
         return counter.tallies[: len(rows)], weights
     if len(data.ranks):
-        ranks = ranks_of(column, data)[0]
+        [ranks] = ranks_of(column, data)
         sort_rows(rows, ranks, column["n_values"], counter.sorter, counter.tallies)
         return counter.tallies[: len(rows)], weights
     if len(data.n_stored):

@@ -9,7 +9,6 @@ from typing import Annotated, Any, NamedTuple
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.count.kernels.tallies import (
-    MAX_RANK,
     add_copies,
     add_up,
     clear,
@@ -17,7 +16,6 @@ from gaintree.count.kernels.tallies import (
     rank_of,
     row_of,
     whole_weight,
-    with_rank,
 )
 from gaintree.engine import entry, kernel
 from gaintree.engine.types import (
@@ -27,17 +25,16 @@ from gaintree.engine.types import (
     Matrix,
     Writable,
 )
-from gaintree.learn.kernels.bins import is_cut_on_bins, make_exact
+from gaintree.learn.kernels.bins import SOON_SORTED, fetch_small, is_cut_on_bins, make_exact
 from gaintree.learn.kernels.choice import choose
 from gaintree.learn.kernels.columns import make_offers, tallies_of
 from gaintree.learn.kernels.count import (
     CountRoom,
     add_zero_columns,
-    fill_histogram,
     find_columns,
-    keep_histograms,
 )
 from gaintree.learn.kernels.draws import draw, mix
+from gaintree.learn.kernels.histogram import fill_histogram, keep_histograms
 from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
 from gaintree.learn.kernels.partition import (
     Chosen,
@@ -84,17 +81,6 @@ class Subtree(NamedTuple):
 
 
 @entry
-def mark_copies(rows: Writable[Int64s], weights: Float64s) -> bool:
-    """Whether the rows' weights are whole and fit in their tallies, which then have them."""
-    for i in range(len(rows)):
-        weight = weights[row_of(rows[i])]
-        if not (1 <= weight <= MAX_RANK and weight == int(weight)):
-            return False
-        rows[i] = with_rank(int(weight) - 1, rows[i])
-    return True
-
-
-@entry
 def grow_nodes(
     data: Encoded,
     target: Quantities,
@@ -113,13 +99,12 @@ def grow_nodes(
     ONLY_OFFER it stays open, and `search` has its offers and their winner.
     `weights` are by row. They change by the node where blanks are shared, and for a quantity.
     """
-    used = subtree.used
+    used, n_columns = subtree.used, len(data.columns)
     while used[STACK] and budget > 0:
         top = subtree.stack[used[STACK] - 1]
         rows, listed = _slices(subtree)
         n_read = 4 + (2 * rules.n_drawn if len(data.ranks) else data.codes.shape[1])
-        budget -= len(rows) * n_read + len(listed) + 64 * (rules.n_drawn or len(data.columns))
-        budget -= len(data.columns)
+        budget -= len(rows) * n_read + len(listed) + n_columns + 64 * (rules.n_drawn or n_columns)
         shared = subtree.shared_weights[top["start"] : top["stop"]]
         for i in range(len(shared)):
             weights[row_of(rows[i])] = shared[i]
@@ -148,6 +133,8 @@ def grow_nodes(
         chosen = Chosen(subset, tallies, low_bin)
         if not _split(test, chosen, data, target, weights, rules, subtree, router):
             return False
+        if len(data.first_ranks) and len(rows) > SOON_SORTED:
+            fetch_small(subtree.stack[place : used[STACK]], subtree.rows, weights, data)
         has_two = is_two_way(test) and router.n_rows[0] > 0 and router.n_rows[1] > 0
         if is_counted and has_two and used[STACK] > place:
             _keep_counts(rows, listed, place, data, subtree, counter, router)

@@ -14,7 +14,7 @@ from gaintree.engine.types import (
     Int64s,
     UInt8s,
 )
-from gaintree.learn.kernels.count import codes_of
+from gaintree.learn.kernels.histogram import codes_of
 from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
 from gaintree.learn.kernels.records import Encoded, Rules, ranks_of
 from gaintree.learn.kernels.routing import branch_of, list_branches
@@ -81,7 +81,7 @@ def route(rows: Ints, test: Any, chosen: Chosen, data: Encoded, lookup: Ints, br
     if column["counted"] or chosen.low_bin:
         total = _route_codes(rows, test, chosen.low_bin or low, data, lookup, branch)
     elif len(data.ranks):
-        ranks = ranks_of(column, data)[0]
+        [ranks] = ranks_of(column, data)
         for tally in rows:
             b = branch_of(int(ranks[row_of(tally)]), kind, low, blank, lookup)
             branch[row_of(tally)], total = b, total + b
@@ -104,7 +104,7 @@ def _route_codes(
     column, total = data.columns[test["column"]], 0
     for code in range(column["n_bins"]):
         lookup[code] = branch_of(code, test["test"], low, test["blank_branch"], lookup)
-    codes = codes_of(column, len(rows), data)[0]
+    [codes] = codes_of(column, len(rows), data)
     for i in range(len(rows)):
         row = row_of(rows[i])
         branch[row] = b = lookup[codes[row]]

@@ -42,7 +42,7 @@ class Rules(NamedTuple):
     min_split: int = 0  # a node with fewer rows is a leaf, whatever their weight
     futile_errors: float = 0.0  # so is one with fewer errors, since pruning would undo any split
     draws_zeros: bool = False  # a sparse column with no cell stored at the node may be drawn
-    whole: bool = False  # every count is a whole number
+    whole: bool = False  # every count is a whole number, and in the grower see `copies_of`
     root: int = -1  # the only column that may be tested; see `at_depth`
 
     def at_depth(self, depth: int) -> "Rules":
