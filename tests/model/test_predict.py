@@ -108,11 +108,25 @@ def test_deciding_among_many_classes_needs_no_number_for_each_row_and_class():
     assert peak < 80e6
 
 
-def test_a_model_whose_arrays_are_not_aligned_predicts():
-    model, buffers = gt.train("example:penguins", "species"), []
+def unaligned(model):
+    buffers = []
     pickled = pickle.dumps(model, 5, buffer_callback=buffers.append)
     shifted = [memoryview(b"\0" + bytes(buffer.raw()))[1:] for buffer in buffers]
-    loaded = pickle.loads(pickled, buffers=shifted)
+    return pickle.loads(pickled, buffers=shifted)
+
+
+def test_a_forest_whose_arrays_are_not_aligned_grows_more_trees():
+    x = np.random.default_rng(0).normal(size=(200, 3))
+    y, new = x[:, 0] > x[:, 1] ** 2, gt.GainForestClassifier
+    forest = unaligned(new(n_estimators=3, random_state=0, warm_start=True).fit(x, y))
+    forest.set_params(n_estimators=6).fit(x, y)
+    at_once = new(n_estimators=6, random_state=0).fit(x, y)
+    np.testing.assert_array_equal(forest.predict_proba(x), at_once.predict_proba(x))
+
+
+def test_a_model_whose_arrays_are_not_aligned_predicts():
+    model = gt.train("example:penguins", "species")
+    loaded = unaligned(model)
     assert not loaded.fitted.held.amount.flags.aligned
     rows = "example:penguins"
     np.testing.assert_array_equal(loaded.predict_proba(rows), model.predict_proba(rows))

@@ -23,7 +23,7 @@ from gaintree.model.walker import Walker
 from gaintree.table.examples import Examples
 
 # Votes are summed as whole numbers, so the order in which trees finish cannot change them.
-_VOTE, _LIGHTEST = 2.0**36, 1e-280
+_VOTE = 2.0**36
 # Importances take up to this many rows over all trees: their sampling error is about 0.001.
 _MOST_SHUFFLED = 200_000
 # A leaf of a few rows is sure of its class, and would blame any column that moves a row out of it.
@@ -51,7 +51,7 @@ class OutOfBag:
         self.n_votes = np.zeros(examples.n_rows, np.int64)
         n_columns = len(examples.features.attributes)
         self._keeps_cells = (
-            n_columns <= _KEPT_COLUMNS and n_columns * examples.n_rows <= _KEPT_CELLS
+            0 < n_columns <= _KEPT_COLUMNS and n_columns * examples.n_rows <= _KEPT_CELLS
         )
         self._cells_by_row = np.empty((0, 0), np.int64)
 
@@ -59,13 +59,14 @@ class OutOfBag:
         if len(rows) == 0:
             return
         walker, ends = self._walk(tree, rows)
-        held = Held(*map(packed, tree.held))
         if tree.moments is None:
-            answers, scales = _shrunk(tree), _VOTE / np.maximum(tree.weight, _LIGHTEST)
-        else:
-            held = held._replace(amount=(node_values(tree)[:, 0] - self.least) / self.span)
-            answers = Answers(held, np.empty(0, np.int64), np.empty(0))  # it needs no parent
-            scales = np.full(tree.n_nodes, _VOTE)
+            held, answers = Held(*map(packed, tree.held)), _shrunk(tree)
+            scales = _VOTE / np.maximum(tree.weight, 1e-280)  # finite, however light
+        else:  # every node holds its mean, so none looks to its parent
+            means = (node_values(tree)[:, 0] - self.least) / self.span
+            held = Held(np.arange(len(means) + 1), np.zeros(len(means), np.int16), means)
+            answers = Answers(held, np.empty(0, np.int64), np.empty(0))
+            scales = np.full(len(means), _VOTE)
         with self.lock:
             add_votes(held, scales, rows, ends, self.votes, self.n_votes)
         size = min(len(rows), max(_MOST_SHUFFLED // len(self.losses), _LEAST_PART))

@@ -73,12 +73,14 @@ def prune_with_raising(pruning: Pruning) -> None:
 
 
 def futile_errors(options: Options, rules: Rules) -> float:
-    """A node with fewer errors is sure to be pruned, however it is split. Shared blanks make many.
+    """A node with fewer errors is sure to be pruned, however it is split.
 
     A leaf's estimate is at least that of a flawless one, which is concave in its weight. So a split
-    adds at least what two flawless leaves of the least weight add to one of both. Up to one error,
-    the node's own estimate rises in a straight line, which is steepest for a heavy node.
+    adds at least what two flawless leaves of the least weight add to one of both. Below one error,
+    the node's own estimate rises in a straight line, which is steepest for a heavy node. Its
+    children have no more errors, so they are pruned first, and leave nothing to raise.
     """
+    # A fixed root is never pruned, and dropping weak splits changes what collapses.
     confidence = options.confidence or 0.0
     if confidence < _LEAST_SURE or options.root is not None or options.min_impurity_decrease:
         return 0.0
@@ -92,6 +94,7 @@ def collapse_is_sure(pruning: Pruning) -> bool:
     """A futile split would have saved errors, and so might have kept an ancestor from collapsing.
 
     That changes nothing if every node that collapses would be pruned as well, as nearly all are.
+    One that does not collapse now would not with the futile splits either.
     """
     draft = pruning.draft
     collapsed, pruned = (Draft(draft.nodes.copy(), draft.counts, draft.subsets) for _ in range(2))

@@ -137,7 +137,7 @@ class Tree(_Fitted):
 
     @cached_property
     def counts(self) -> Floats:
-        """(nodes, classes) with the zeros. Fitting and predicting do without this and `value`."""
+        """(nodes, classes) with the zeros. A forest fits and predicts without this."""
         counts = np.zeros((self.n_nodes, self.n_answers))
         counts.ravel()[places_of(self.held, self.n_answers)] = self.held.amount
         return counts

@@ -47,32 +47,6 @@ def weight_of(tally: int, weights: Floats) -> float:
 
 
 @kernel
-def copies_of(row: int, _: Floats) -> int:
-    """Likewise, where weights are whole: a row's own tally has its further copies for a rank."""
-    return rank_of(row) + 1
-
-
-@kernel
-def with_rank(rank: int, row: int) -> int:
-    return rank << RANK_SHIFT | row & ((1 << RANK_SHIFT) - 1)
-
-
-@kernel
-def add_copies(rows: Ints, counts: Floats) -> None:
-    """As `add_up`, for those."""
-    if len(counts) == 2:
-        both = second = 0
-        for i in range(len(rows)):
-            both += copies_of(rows[i], counts)
-            second += copies_of(rows[i], counts) & -class_of(rows[i])
-        counts[0] += both - second
-        counts[1] += second
-    else:
-        for row in rows:
-            counts[class_of(row)] += copies_of(row, counts)
-
-
-@kernel
 def whole_weight(tally: int, weights: Floats) -> float:
     """Likewise, of a tally that may be DIVIDED."""
     if class_of(tally) == DIVIDED:
@@ -118,6 +92,32 @@ def add_up(tallies: Ints, weights: Floats, counts: Floats) -> None:
     else:
         for tally in tallies:
             counts[class_of(tally)] += weight_of(tally, weights)
+
+
+@kernel
+def copies_of(row: int, _: Floats) -> int:
+    """As `weight_of`, for a row whose tally has its further copies in the place of a rank."""
+    return rank_of(row) + 1
+
+
+@kernel
+def with_rank(rank: int, row: int) -> int:
+    return rank << RANK_SHIFT | row & ((1 << RANK_SHIFT) - 1)
+
+
+@kernel
+def add_copies(rows: Ints, counts: Floats) -> None:
+    """As `add_up`, for such rows."""
+    if len(counts) == 2:
+        both = second = 0
+        for i in range(len(rows)):
+            both += copies_of(rows[i], counts)
+            second += copies_of(rows[i], counts) & -class_of(rows[i])
+        counts[0] += both - second
+        counts[1] += second
+    else:
+        for row in rows:
+            counts[class_of(row)] += copies_of(row, counts)
 
 
 @kernel

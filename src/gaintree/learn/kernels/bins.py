@@ -21,7 +21,7 @@ from gaintree.learn.kernels.criterion import quickest
 from gaintree.learn.kernels.cuts import Cut, Goal, scan_cuts
 from gaintree.learn.kernels.histogram import codes_of, needs_histogram
 from gaintree.learn.kernels.offers import heavier_branch
-from gaintree.learn.kernels.records import Encoded, Rules, Search, ranks_of
+from gaintree.learn.kernels.records import Encoded, Rules, Search, ranks_by_row
 from gaintree.learn.kernels.sorting import sort_rows
 
 SOON_SORTED = 160  # rows
@@ -102,7 +102,7 @@ def _sort_bins(
     for i in range(len(rows)):
         near[n_near], code = rows[i], codes[row_of(rows[i])]
         n_near += np.uint64((first <= code) & (code < stop))
-    [ranks] = ranks_of(column, data)
+    [ranks] = ranks_by_row(column, data)
     sort_rows(near[:n_near], ranks, column["n_values"], counter.sorter, counter.in_order)
     return int(n_near)
 

@@ -16,7 +16,7 @@ from gaintree.learn.kernels.count import (
 from gaintree.learn.kernels.criterion import greatest_surprise, impurity, quickest
 from gaintree.learn.kernels.histogram import needs_histogram, tallies_of_histogram
 from gaintree.learn.kernels.offers import make_offer
-from gaintree.learn.kernels.records import Encoded, Rules, Search, for_classes, ranks_of
+from gaintree.learn.kernels.records import Encoded, Rules, Search, for_classes, ranks_by_row
 from gaintree.learn.kernels.sorting import sort_few, sort_rows
 
 
@@ -39,7 +39,7 @@ def tallies_of(
         sort_few(rows, data.codes[:, column["code_slot"]], counter.sorter.keys, counter.tallies)
         return counter.tallies[: len(rows)], weights
     if len(data.ranks):
-        [ranks] = ranks_of(column, data)
+        [ranks] = ranks_by_row(column, data)
         sort_rows(rows, ranks, column["n_values"], counter.sorter, counter.tallies)
         return counter.tallies[: len(rows)], weights
     if len(data.n_stored):

@@ -39,7 +39,7 @@ Weigh = Callable[[int, Floats], float]
 
 @entry
 def mark_copies(rows: Writable[Int64s], weights: Float64s) -> bool:
-    """Whether the rows' weights are whole and fit in their tallies, which then have them."""
+    """Whether the weights are whole and fit in the rows' tallies. If not, no mark is ever read."""
     for i in range(len(rows)):
         weight = weights[row_of(rows[i])]
         if not (1 <= weight <= MAX_RANK and weight == int(weight)):

@@ -30,7 +30,7 @@ from gaintree.model.tree import LEAF, MISSING, MULTIWAY, SHARED, STOPS, SUBSET, 
 SIDE_SHARE = 0.1
 SIDE_CAP = 25.0
 
-# Why a node is a leaf.
+# Why a node is a leaf. One with only futile errors passes as PURE.
 SPLITS, PURE, TOO_LIGHT, TOO_DEEP = range(4)
 
 

@@ -16,7 +16,7 @@ from gaintree.engine.types import (
 )
 from gaintree.learn.kernels.histogram import codes_of
 from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
-from gaintree.learn.kernels.records import Encoded, Rules, ranks_of
+from gaintree.learn.kernels.records import Encoded, Rules, ranks_by_row
 from gaintree.learn.kernels.routing import branch_of, list_branches
 from gaintree.model.tree import SHARED
 
@@ -81,7 +81,7 @@ def route(rows: Ints, test: Any, chosen: Chosen, data: Encoded, lookup: Ints, br
     if column["counted"] or chosen.low_bin:
         total = _route_codes(rows, test, chosen.low_bin or low, data, lookup, branch)
     elif len(data.ranks):
-        [ranks] = ranks_of(column, data)
+        [ranks] = ranks_by_row(column, data)
         for tally in rows:
             b = branch_of(int(ranks[row_of(tally)]), kind, low, blank, lookup)
             branch[row_of(tally)], total = b, total + b

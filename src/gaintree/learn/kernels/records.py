@@ -42,7 +42,7 @@ class Rules(NamedTuple):
     min_split: int = 0  # a node with fewer rows is a leaf, whatever their weight
     futile_errors: float = 0.0  # so is one with fewer errors, since pruning would undo any split
     draws_zeros: bool = False  # a sparse column with no cell stored at the node may be drawn
-    whole: bool = False  # every count is a whole number, and in the grower see `copies_of`
+    whole: bool = False  # every count is whole; the grower's rows then carry their copies
     root: int = -1  # the only column that may be tested; see `at_depth`
 
     def at_depth(self, depth: int) -> "Rules":
@@ -211,7 +211,7 @@ class Encoded(NamedTuple):
     columns: ColumnRecords
     codes: Matrix[UInt8s]  # (rows, columns with codes) ranks, or bins
     codes_by_column: Matrix[UInt8s]  # the same, transposed, for loops that read one column
-    ranks: Matrix[Int32s]  # see `ranks_of`; empty if the other columns are listed
+    ranks: Matrix[Int32s]  # see `ranks_by_row`; empty if the other columns are listed
     first_ranks: Matrix[Int32s]  # (those columns, N_BINS + 1) of each bin, if they have bins
     # A sparse table lists its stored cells only, in one run of ranks through all columns.
     column_of_rank: Int32s  # empty for a dense table
@@ -219,8 +219,6 @@ class Encoded(NamedTuple):
 
 
 @kernel
-def ranks_of(column: Any, data: Encoded) -> tuple[Ints]:
-    """By row. Where there are bins, only a few rows are sorted at a time, so each row's ranks lie
-    together. Otherwise each column's do.
-    """
+def ranks_by_row(column: Any, data: Encoded) -> tuple[Ints]:
+    """With bins, few rows are sorted at a time, so each row's ranks lie together in memory."""
     return (data.ranks[:, column["slot"]] if len(data.first_ranks) else data.ranks[column["slot"]],)

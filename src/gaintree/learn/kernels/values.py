@@ -59,7 +59,7 @@ def _is_rare(of_value: Ints, weights: Floats, lightest: float) -> bool:
 
 @kernel
 def _add(tallies: Ints, weights: Floats, n_held: int, search: Search) -> int:
-    """To the open value, whose counts are in `search.left`. Returns the new length of the table."""
+    """To the open value, whose counts are in `search.left`. Returns the labels listed so far."""
     counts = search.left
     if len(counts) == 2:
         add_up(tallies, weights, counts)
