@@ -25,6 +25,7 @@ _NODES_A_ROW = 16  # a tree with more is read only where rows go
 _AHEAD = 8  # rows
 ROWS_IN_STEP = 256
 _STRIDE = 4  # plain steps between two looks at which rows have arrived
+_STILL_MOVING = 2 / 3  # of the rows, at the first look
 
 
 class Walks(NamedTuple):
@@ -50,45 +51,55 @@ def _walk(
     rows: range | Ints,
     ends: Array,
     room: Array,
-) -> None:
-    """Rows step in turn, so that none waits for memory. Unsigned indices need no sign test."""
+    lead: int,
+) -> int:
+    """Rows step in turn, so that none waits for memory. Unsigned indices need no sign test.
+
+    Few arrive early, so the first look comes after `lead` steps. Returns the next rows' lead.
+    """
     moving, stops, n_moving, at_root = room[0], room[1], len(rows), stop_at(routes, root)
     for i, row in enumerate(rows):
         moving[i], stops[i], ends[np.uint64(row)] = row, at_root, root
+    n_steps, next_lead = lead, 0
     while n_moving and not at_root & AT_LEAF:
-        for _ in range(_STRIDE if routes.has_plain else 0):
+        for _ in range(n_steps if routes.has_plain else 0):
             for i in range(n_moving):
                 cell = _cell(cells, stops[i] & COLUMN_MASK, np.uint64(moving[i]), are_doubles)
                 stops[i] = plain_step(routes.nodes[np.uint64(stops[i] >> NODE_SHIFT)], cell)
-        n_left = np.uint64(0)
+        n_left, n_held_up = np.uint64(0), 0
         for i in range(n_moving):
             own, stop = np.uint64(moving[i]), stops[i]
             if stop & AT_OTHER:
-                at = int(stop >> NODE_SHIFT)
+                at, n_held_up = int(stop >> NODE_SHIFT), n_held_up + 1
                 onward = step(routes, at, _cell(cells, stop & COLUMN_MASK, own, are_doubles))
                 stop = stop_at(routes, onward) | AT_LEAF * int(onward == at)
             moving[n_left], stops[n_left], ends[own] = own, stop, stop >> NODE_SHIFT
             n_left += np.uint64(not stop & AT_LEAF)
-        n_moving = int(n_left)
+        n_moving, n_steps = int(n_left), _STRIDE
+        if not next_lead:
+            is_early = n_moving - n_held_up > _STILL_MOVING * len(rows)
+            next_lead = lead + 1 if is_early else max(lead - 1, _STRIDE)
+    return next_lead or lead
 
 
 @kernel
 def _sum_answers(
-    walks: Walks, cells: Array, are_doubles: bool, ends: Array, room: Array, sums: Floats
-) -> None:
+    walks: Walks, cells: Array, are_doubles: bool, ends: Array, room: Array, sums: Floats, lead: int
+) -> int:
     for tree in range(len(walks.roots) - 1):
         root, end = walks.roots[tree], walks.roots[tree + 1]
         if len(ends) * _NODES_A_ROW > end - root:
             room[0, 0] = _read_through(walks, root, end)
         for first in range(0, len(ends), room.shape[1]):
             rows = range(first, min(first + room.shape[1], len(ends)))
-            _walk(walks.routes, root, cells, are_doubles, rows, ends, room)
+            lead = _walk(walks.routes, root, cells, are_doubles, rows, ends, room, lead)
         if sums.shape[1] == 2:  # compiled apart, with no inner loop
             _add(narrowed(walks.answers, 2), ends, narrowed(sums, 2))
         elif sums.shape[1] and len(walks.answers):
             _add(walks.answers, ends, sums)
         elif sums.shape[1]:
             _add_held(walks.shares, ends, sums)
+    return lead
 
 
 @kernel
@@ -133,10 +144,11 @@ def find_ends(
     room: Writable[Matrix[Int64s]],
 ) -> None:
     """Fill `ends`, which are by row, for some rows in one tree."""
+    lead = _STRIDE
     for first in range(0, len(rows), room.shape[1]):
         some = rows[first:][: room.shape[1]]
         room[0, -1] = _read_rows(cells_by_row, some)
-        _walk(routes, 0, cells_by_row.T, False, some, ends, room)
+        lead = _walk(routes, 0, cells_by_row.T, False, some, ends, room, lead)
 
 
 @kernel
@@ -159,7 +171,7 @@ def sum_answers(
     sums: Writable[Matrix[Float64s]],
 ) -> None:
     """Add each tree's answer to `sums`, if it has any columns. `ends` are the last tree's."""
-    _sum_answers(walks, cells, False, ends, room, sums)
+    _sum_answers(walks, cells, False, ends, room, sums, _STRIDE)
 
 
 @entry
@@ -180,6 +192,7 @@ def sum_sparse_answers(
     A few rows at a time are spread over `cells`, which are zeros before and after. They hold
     the bits of doubles, which are their keys if all the values `are_positive`.
     """
+    lead = _STRIDE
     for first in range(0, len(ends), cells.shape[1]):
         last = min(first + cells.shape[1], len(ends))
         for row in range(first, last):
@@ -189,7 +202,8 @@ def sum_sparse_answers(
                 place = _place(places, own[i])
                 number = np.int64(cells[place, lane]).view(np.float64) + numbers[i]
                 cells[place, lane] = np.float64(number).view(np.int64)
-        _sum_answers(walks, cells, not are_positive, ends[first:last], room, sums[first:last])
+        some_ends, some_sums = ends[first:last], sums[first:last]
+        lead = _sum_answers(walks, cells, not are_positive, some_ends, room, some_sums, lead)
         for row in range(first, last):
             own, lane = columns[starts[row] : starts[row + 1]], np.uint32(row - first)
             for i in range(len(own)):
