@@ -8,7 +8,7 @@ import numpy as np
 from gaintree.arrays import Array, Floats, Ints, packed
 from gaintree.model.kernels.counts import Held
 from gaintree.model.kernels.walk import ROWS_IN_STEP, Walks, blend, sum_answers, sum_sparse_answers
-from gaintree.model.tree import Forest, Tree, node_values
+from gaintree.model.tree import LEAF, Forest, Tree, node_values
 from gaintree.model.walker import N_SPARE, Walker, cells_of_numbers, joined_starts
 from gaintree.table.table import SparseColumns, Table
 from gaintree.threads import thread_count, thread_map
@@ -32,7 +32,7 @@ class Predictor:
         self.walker = Walker(self._trees)
         self._shares_blanks = model.shares_blanks
         self.used = self.walker.used
-        self._walks = Walks(self.walker.routes, self.walker.roots, *_answers(model))
+        self._walks = Walks(self.walker.routes, self.walker.roots, *_answers(model, self.walker))
 
     def probabilities(self, rows: Rows) -> Floats:
         return self._in_parts(rows, lambda means: means)
@@ -126,7 +126,7 @@ class Predictor:
             blend(routes, n_children, tree.share, answers, cells, ends, stack, shares, sums)
 
 
-def _answers(model: Tree | Forest) -> tuple[Floats, Held]:
+def _answers(model: Tree | Forest, walker: Walker) -> tuple[Floats, Held]:
     """Of every node: in full or, where most of them are 0, only the shares that are not."""
     trees, none = model.members, Held(np.empty(0, np.int64), np.empty(0, np.int16), np.empty(0))
     is_thin = model.n_answers > _FEW_CLASSES and not model.shares_blanks
@@ -138,7 +138,14 @@ def _answers(model: Tree | Forest) -> tuple[Floats, Held]:
         return np.empty((0, model.n_answers)), Held(start, labels, np.concatenate(shares))
     if isinstance(model, Tree):
         return model.value, none
-    return np.concatenate([node_values(tree) for tree in trees]), none
+    if model.n_answers > 2:
+        return np.concatenate([node_values(tree) for tree in trees]), none
+    # A leaf has no use for its route's factor and bound, and a walk has just read them.
+    routes = walker.routes.nodes.view(np.float64).reshape(walker.roots[-1], -1)
+    for root, tree in zip(walker.roots.tolist(), trees, strict=False):
+        own = routes[root : root + tree.n_nodes, : model.n_answers]
+        np.copyto(own, node_values(tree), where=tree.test[:, None] == LEAF)
+    return routes, none
 
 
 def _stored(matrix: Any, part: slice) -> tuple[Ints, Ints, Array, bool]:

@@ -33,7 +33,7 @@ class Walks(NamedTuple):
 
     routes: Routes
     roots: Int64s  # (trees + 1,) which end with the number of nodes
-    answers: Matrix[Float64s]  # (nodes, classes), or no rows if they are `shares`
+    answers: Matrix[Float64s]  # (nodes, classes or more), or no rows if they are `shares`
     shares: Held
 
 
@@ -94,7 +94,7 @@ def _sum_answers(
             rows = range(first, min(first + room.shape[1], len(ends)))
             lead = _walk(walks.routes, root, cells, are_doubles, rows, ends, room, lead)
         if sums.shape[1] == 2:  # compiled apart, with no inner loop
-            _add(narrowed(walks.answers, 2), ends, narrowed(sums, 2))
+            _add(walks.answers, ends, narrowed(sums, 2))
         elif sums.shape[1] and len(walks.answers):
             _add(walks.answers, ends, sums)
         elif sums.shape[1]:
