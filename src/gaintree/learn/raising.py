@@ -21,7 +21,8 @@ from gaintree.learn.kernels.records import Rules
 from gaintree.learn.options import Options
 from gaintree.learn.prune import Outcome, Pruning, Verdict, collapse
 
-_HEAVY, _UNDER_ONE = 1e9, 0.99
+_HEAVY = 1e9
+_UNDER_ONE = 0.99  # from one error on, the estimate is no longer a straight line
 _LEAST_SURE = 0.01  # at a far lower confidence, an error can lower a leaf's estimate
 
 
