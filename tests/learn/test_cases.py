@@ -5,7 +5,7 @@ import pytest
 
 import gaintree as gt
 from gaintree.learn.fit import fit
-from gaintree.learn.kernels.criterion import GINI, impurity, remainder
+from gaintree.learn.kernels.criterion import GINI, least_remainder
 from gaintree.learn.options import Options
 from tests.learn.tables import examples_of
 from tests.support import TEXTBOOK
@@ -134,7 +134,8 @@ def test_very_light_rows_are_still_split_where_they_gain_most(options):
 
 def test_dust_that_cancels_beside_a_light_class_is_no_gain_in_gini():
     left, total = np.array([0.1 + 0.2, 0.3, 0]), np.array([0.3, 0.1 + 0.2, 1e-40])
-    assert remainder(left, total, GINI) == impurity(left, GINI)
+    # With no rows before it, this is the impurity of what `left` leaves.
+    assert least_remainder(np.zeros(3), left, total, GINI) == 0
 
 
 @ALGORITHMS
