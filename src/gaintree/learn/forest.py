@@ -86,8 +86,7 @@ class Bootstrap:
     """Draws with replacement, by default as many rows as the table stands for."""
 
     def __init__(self, examples: Examples, options: Options) -> None:
-        self.n_rows, self.weights = examples.n_rows, examples.row_weights
-        self.is_even = examples.weights is None
+        self.n_rows, self.weights = examples.n_rows, examples.weights
         self.takes_all = options.bootstrap is not None and not options.bootstrap
         weight, size = float(examples.class_counts().sum()), options.max_samples
         if size is None:
@@ -99,12 +98,12 @@ class Bootstrap:
     def draw(self, random: np.random.Generator) -> tuple[Floats, int]:
         """Each row's weight in a tree's sample, and the key to the tree's draws of columns."""
         drawn: Array
-        if self.takes_all:
-            drawn = self.weights
-        elif self.is_even and self.n_draws <= self.n_rows:
+        if self.weights is None and self.n_draws <= self.n_rows and not self.takes_all:
             drawn = np.bincount(random.integers(self.n_rows, size=self.n_draws), None, self.n_rows)
         else:
-            drawn = random.multinomial(self.n_draws, self.weights / self.weights.sum())
+            drawn = np.ones(self.n_rows) if self.weights is None else self.weights
+            if not self.takes_all:
+                drawn = random.multinomial(self.n_draws, drawn / drawn.sum())
         return drawn.astype(np.float64), int(random.integers(1 << 32))
 
 
