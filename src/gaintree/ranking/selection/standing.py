@@ -39,7 +39,8 @@ def stood_for(
     telling = (search.alone.deviate > search.bars).any(axis=0)
     telling[[*chosen, *search.fit.columns]] = False
     if found and len(others := np.flatnonzero(telling)):
-        left = np.stack([_share_left(table, search, j, others) for j in found])
+        residuals = search.model.residuals(search.model.empty)
+        left = np.stack([_share_left(table, search, residuals, j, others) for j in found])
         for other, shares in zip(others.tolist(), left.T, strict=True):
             if shares.min() <= 1 - _EXPLAINED:
                 owners[other] = found[int(shares.argmin())]
@@ -52,10 +53,11 @@ def stood_for(
     return left_out
 
 
-def _share_left(table: BinnedTable, search: Stepwise, column: int, others: Ints) -> Floats:
+def _share_left(
+    table: BinnedTable, search: Stepwise, residuals: Floats, column: int, others: Ints
+) -> Floats:
     """(others,) how much of its evidence each keeps within the bins of this column."""
-    residuals, weights = search.model.residuals(search.model.empty), search.model.weights
-    codes = table.codes[column]
+    codes, weights = table.codes[column], search.model.weights
     sums = np.zeros((len(table.columns[column].sizes), residuals.shape[1]))
     kernels.sum_by_bin(codes[None], np.zeros(1, np.int64), residuals, sums)
     means = sums / np.bincount(codes, weights)[:, None]
