@@ -7,13 +7,14 @@ from typing import Any
 
 import numba
 from llvmlite import binding, ir
+from numba.core import cgutils
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.extending import lower_builtin, register_jitable, type_callable
 
 from gaintree.engine import intrinsics, objects
 from gaintree.engine.door import door_module, numba_type
-from gaintree.engine.entries import Entry
+from gaintree.engine.entries import Entry, inner_loops
 
 # LLVM ends the program if it cannot find a function, so only these may be left for it to find.
 _C_LIBRARY = {
@@ -66,6 +67,11 @@ def linked_module(entry: Entry[Any, Any]) -> Any:
     for value in (*module.functions, *module.global_variables):
         if not value.is_declaration and value.name != door:
             value.linkage = "internal"
+    # In a symbol, a function's name stands between its length and a B.
+    called = [f"{len(k.__name__)}{k.__name__}B" for k in entry.kernels if k in inner_loops]
+    for function in module.functions:
+        if any(name in function.name for name in called):
+            function.add_function_attribute("noinline")
     return module
 
 
@@ -73,6 +79,7 @@ def machine_code(linked: Any, processor: str) -> bytes:
     module, machine = linked.clone(), objects.target_machine(processor)
     tuning = binding.create_pipeline_tuning_options(speed_level=3)
     tuning.loop_vectorization = True
+    tuning.loop_interleaving = False  # most loops are short, and would only get longer lead-ins
     for _ in range(2):  # loops vectorise only once their kernels' arrays are in registers
         passes = binding.create_pass_builder(machine, tuning)
         passes.getModulePassManager().run(module, passes)
@@ -87,10 +94,11 @@ def machine_code(linked: Any, processor: str) -> bytes:
 
 @cache
 def _register(kernel: Callable[..., Any]) -> None:
-    register_jitable(**_OPTIONS)(kernel)
+    register_jitable(**_OPTIONS | {"forceinline": kernel not in inner_loops})(kernel)
 
 
 type_callable(intrinsics.prefetch)(lambda context: lambda row: numba.types.none)
+type_callable(intrinsics.read_through)(lambda context: lambda array: numba.types.none)
 type_callable(intrinsics.popcount)(lambda context: lambda word: numba.types.int64)
 type_callable(intrinsics.wrapped_product)(lambda context: lambda a, b: numba.types.int64)
 type_callable(intrinsics.count_below)(lambda context: lambda keys, key: numba.types.int64)
@@ -106,6 +114,16 @@ def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
     last = builder.gep(row.data, [builder.sub(row.nitems, row.nitems.type(1))])
     for end in (row.data, last):  # to read, to keep close, and as data
         builder.call(hint, [builder.bitcast(end, pointer), number(0), number(3), number(1)])
+    return context.get_dummy_value()
+
+
+@lower_builtin(intrinsics.read_through, numba.types.Array)  # type: ignore[untyped-decorator]
+def _read_through(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    start, size = builder.bitcast(array.data, ir.IntType(8).as_pointer()), array.nitems.type
+    bounds = size(0), builder.mul(array.nitems, array.itemsize), size(intrinsics.CACHE_LINE)
+    with cgutils.for_range_slice(builder, *bounds) as (offset, _):
+        builder.load_atomic(builder.gep(start, [offset]), "monotonic", 1)  # is kept, though unused
     return context.get_dummy_value()
 
 

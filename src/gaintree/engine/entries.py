@@ -16,12 +16,23 @@ R = TypeVar("R")
 _ENGINE_SOURCE = ("compiler.py", "door.py", "intrinsics.py", "types.py")
 
 _kernels: set[object] = set()
+inner_loops: set[object] = set()
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Mark a function that entries call. From Python it is the plain function."""
     _kernels.add(function)
     return function
+
+
+def inner_loop(function: Callable[P, R]) -> Callable[P, R]:
+    """Mark a kernel that is not inlined, so that its loop and its caller's share no registers.
+
+    It pays for a loop over many rows, or one that seldom runs. The kernel cannot see which of its
+    arguments are constant.
+    """
+    inner_loops.add(function)
+    return kernel(function)
 
 
 def entry(function: Callable[P, R]) -> "Entry[P, R]":

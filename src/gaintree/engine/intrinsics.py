@@ -3,10 +3,18 @@
 from gaintree.arrays import Array, Ints
 
 LANES = 32
+CACHE_LINE = 64  # bytes
 
 
 def prefetch(row: Array) -> None:
     """A hint that both ends of a short array will soon be read."""
+
+
+def read_through(array: Array) -> None:
+    """Bring a contiguous array into the cache in order, which is many times as quick as by chance.
+
+    A processor would drop most of so many prefetches.
+    """
 
 
 def popcount(word: int) -> int:

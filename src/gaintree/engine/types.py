@@ -29,6 +29,7 @@ Writable = Annotated[T, _Mark.WRITABLE]  # of a NamedTuple, every array in it
 Flags = Annotated[Bools, np.dtype(np.bool_)]
 Float32s = Annotated[Array, np.dtype(np.float32)]
 Float64s = Annotated[Floats, np.dtype(np.float64)]
+Int8s = Annotated[Ints, np.dtype(np.int8)]
 Int16s = Annotated[Ints, np.dtype(np.int16)]
 Int32s = Annotated[Ints, np.dtype(np.int32)]
 Int64s = Annotated[Ints, np.dtype(np.int64)]

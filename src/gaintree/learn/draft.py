@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import structs
 
 from gaintree.arrays import Array, Floats, Ints
-from gaintree.learn.kernels.prune import breadth_first, measure_nodes
+from gaintree.learn.kernels.draft import Tests, breadth_first, list_tests
+from gaintree.learn.kernels.prune import measure_nodes
 from gaintree.learn.kernels.quantities import MEAN, SPREAD, WEIGHT
 from gaintree.learn.kernels.records import Rules
 from gaintree.model.family import Family
@@ -82,7 +83,7 @@ class Draft:
     def lower_thresholds(self, values: Values) -> None:
         """C4.5 moves each cut down to the nearest value that the whole table holds."""
         low, high = self.nodes["low"], self.nodes["high"]
-        for column, at in _thresholds_by_column(self.nodes):
+        for column, at in _thresholds_by_column(self.nodes["test"], self.nodes["column"]):
             distinct = values(column)
             below, above = distinct[low[at] - 1], distinct[high[at] - 1]
             if distinct.dtype.kind == "f":
@@ -98,12 +99,9 @@ class Draft:
     def tree(self, schema: Schema, family: Family, values: Values, plain: bool = False) -> Tree:
         """If `plain`, thresholds are round numbers, and a column of 0 and 1 is marked as one."""
         order = self.reachable()
-        nodes = self.nodes.take(order)
-        threshold, whole_threshold, schema = _thresholds(nodes, values, schema, plain)
-        subset_start = np.zeros(len(nodes) + 1, np.int64)
-        np.cumsum(nodes["n_listed"], out=subset_start[1:])
-        shift = np.repeat(nodes["first_listed"] - subset_start[:-1], nodes["n_listed"])
-        subsets = self.subsets[shift + np.arange(len(shift))]
+        tests = self._tests(order)
+        threshold, whole_threshold, schema = _thresholds(tests, values, schema, plain)
+        subsets = tests.subsets[: tests.subset_start[-1]]
         shrinkage = (
             _zeros(len(order), np.float64) if self.shrinkage is None else self.shrinkage[order]
         )
@@ -111,14 +109,14 @@ class Draft:
         return Tree(
             schema,
             family,
-            test=nodes["test"].astype(np.int8),
-            column=nodes["column"].copy(),
-            n_children=nodes["n_children"].copy(),
-            blank_branch=nodes["blank_branch"].copy(),
-            saw_blanks=nodes["saw_blanks"] > 0,
+            test=tests.test,
+            column=tests.column,
+            n_children=tests.n_children,
+            blank_branch=tests.blank_branch,
+            saw_blanks=tests.saw_blanks,
             threshold=threshold,
             whole_threshold=whole_threshold,
-            subset_start=subset_start,
+            subset_start=tests.subset_start,
             subset_code=subsets >> 1,
             subset_branch=(subsets & 1).astype(np.int8),
             weight=weight,
@@ -127,6 +125,13 @@ class Draft:
             moments=self.counts[order, MEAN:] if schema.is_quantity else None,
             notes=self.notes,
         )
+
+    def _tests(self, order: Ints) -> Tests:
+        kinds = np.int8, np.int32, np.int32, np.int32, bool, np.int32, np.int32
+        fields: list[Any] = [np.empty(len(order), kind) for kind in kinds]
+        tests = Tests(*fields, np.empty(len(order) + 1, np.int64), np.empty_like(self.subsets))
+        list_tests(self.nodes, self.subsets, order, tests)
+        return tests
 
 
 def as_classes(counts: Floats, rules: Rules) -> Floats:
@@ -142,9 +147,9 @@ def _zeros(n_nodes: int, dtype: type) -> Array:
     return np.broadcast_to(np.zeros(1, dtype), n_nodes)
 
 
-def _thresholds_by_column(nodes: Array) -> list[tuple[int, Ints]]:
-    at = np.flatnonzero(nodes["test"] == THRESHOLD)
-    columns = nodes["column"][at]
+def _thresholds_by_column(test: Ints, column: Ints) -> list[tuple[int, Ints]]:
+    at = np.flatnonzero(test == THRESHOLD)
+    columns = column[at]
     sizes = np.bincount(columns)
     # NumPy sorts narrow integers by radix.
     at = at[np.argsort(columns.astype(np.min_scalar_type(len(sizes))), kind="stable")]
@@ -153,11 +158,12 @@ def _thresholds_by_column(nodes: Array) -> list[tuple[int, Ints]]:
 
 
 def _thresholds(
-    nodes: Array, values: Values, schema: Schema, plain: bool
+    tests: Tests, values: Values, schema: Schema, plain: bool
 ) -> tuple[Floats, Ints, Schema]:
-    below, above, whole = np.zeros(len(nodes)), np.zeros(len(nodes)), np.zeros(len(nodes), np.int64)
-    low, high, zero_one = nodes["low"] - 1, nodes["high"] - 1, set()
-    for column, at in _thresholds_by_column(nodes):
+    n_nodes = len(tests.test)
+    below, above, whole = np.zeros(n_nodes), np.zeros(n_nodes), np.zeros(n_nodes, np.int64)
+    low, high, zero_one = tests.low - 1, tests.high - 1, set()
+    for column, at in _thresholds_by_column(tests.test, tests.column):
         distinct, attribute = values(column), schema.attributes[column]
         ends = distinct[low[at]], distinct[high[at]]
         if distinct.dtype.kind != "f":

@@ -13,7 +13,7 @@ from gaintree.arrays import Array, Bools, Floats, Ints
 from gaintree.learn.draft import Draft, Values
 from gaintree.learn.encode import Encoding, distinct_values, encode
 from gaintree.learn.grower import grow
-from gaintree.learn.kernels.bags import keep_drawn
+from gaintree.learn.kernels.bags import count_classes, keep_drawn
 from gaintree.learn.kernels.records import Rules
 from gaintree.learn.options import Options
 from gaintree.learn.out_of_bag import OutOfBag
@@ -121,11 +121,13 @@ class BagsInMemory:
         encoding = encode(examples, self.weight, n_threads, self.rules.n_drawn, bins=True)
 
         def grown(weights: Floats, key: int) -> Draft:
-            counts = np.bincount(examples.labels, weights, examples.n_classes).astype(np.float64)
+            bag, counts = _in_bag(encoding, weights > 0), np.zeros(examples.n_classes)
+            if examples.quantities is None:
+                count_classes(bag.rows, weights, counts)
             if self.options.balanced_bags:
                 factors = class_factors(Census(0, counts, counts), examples.target, "balanced")
                 weights, counts = weights * factors[examples.labels], counts * factors
-            return grow(_in_bag(encoding, weights > 0), weights, counts, self.rules, key=key)
+            return grow(bag, weights, counts, self.rules, key=key)
 
         def grow_tree(index: int) -> None:
             weights, key = self.bootstrap.draw(randoms[index])

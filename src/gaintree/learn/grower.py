@@ -36,7 +36,7 @@ from gaintree.model.family import SPREAD
 from gaintree.threads import checkpoint, in_threads
 
 # Tallies that the kernel handles before it reports back: a few milliseconds' worth.
-_TURN = 1_500_000
+_TURN = 3_000_000
 # A node with fewer tallies is not worth another thread.
 _WORTH_A_THREAD = 50_000
 # No share of this rounds to 0. A blank of no weight would be missed by the count, and then have

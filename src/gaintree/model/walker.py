@@ -37,7 +37,8 @@ class Walker:
         self.roots = np.cumsum([0, *sizes])  # and then the number of nodes
         column = joined("column", np.intp)
         is_used = np.full(len(self.attributes) + 1, every_column)
-        is_used[column] = True
+        if not every_column:
+            is_used[column] = True
         self.used: Ints = np.flatnonzero(is_used[:-1])
         # (columns + 1,) among the cells. Those that are not used share a few places after them.
         self.places = np.arange(len(is_used), dtype=np.uint32) % N_SPARE + len(self.used)

@@ -6,8 +6,9 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
-from gaintree.count.kernels.tallies import row_of
+from gaintree.count.kernels.tallies import add_up, row_of
 from gaintree.engine import entry, kernel
+from gaintree.engine.intrinsics import read_through
 from gaintree.engine.types import Flags, Float64s, Int32s, Int64s, Matrix, UInt32s, Writable
 from gaintree.model.kernels.counts import Held
 from gaintree.model.kernels.routes import Routes, step
@@ -22,6 +23,11 @@ def keep_drawn(tallies: Int64s, drawn: Flags, kept: Writable[Int64s]) -> None:
     for tally in tallies:
         kept[n_kept] = tally
         n_kept += int(drawn[row_of(tally)])
+
+
+@entry
+def count_classes(rows: Int64s, weights: Float64s, counts: Writable[Float64s]) -> None:
+    add_up(rows, weights, counts)
 
 
 class Answers(NamedTuple):
@@ -168,6 +174,9 @@ def add_votes(
     n_votes: Writable[Int64s],
 ) -> None:
     """What each row's end holds, times that node's scale, as whole numbers."""
+    read_through(held.start)
+    read_through(held.label)
+    read_through(held.amount)
     for i, row in enumerate(rows):
         end = np.uint64(ends[i])
         n_votes[row] += 1

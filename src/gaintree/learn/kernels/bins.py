@@ -10,7 +10,7 @@ import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints, Record
 from gaintree.count.kernels.tallies import rank_of, row_of, total_of
-from gaintree.engine import kernel
+from gaintree.engine import inner_loop, kernel
 from gaintree.engine.intrinsics import prefetch
 from gaintree.learn.kernels.count import (
     CountRoom,
@@ -51,7 +51,7 @@ def _is_mixed(first_ranks: Ints, code: int) -> bool:
     return bool(first_ranks[code + 1] - first_ranks[code] > 1)
 
 
-@kernel
+@inner_loop
 def make_exact(
     offer: Record,
     rows: Ints,
@@ -119,7 +119,7 @@ def _put_as_one(
     return n_tallies
 
 
-@kernel
+@inner_loop
 def fetch_small(children: Array, rows: Ints, weights: Floats, data: Encoded) -> None:
     """Large nodes read only bins, so ask early for what a small child will sort by and add up."""
     for child in children:

@@ -9,6 +9,7 @@ from gaintree.learn.kernels.choice import price
 from gaintree.learn.kernels.count import (
     CountRoom,
     hold_classes,
+    list_of,
     most_gained,
     renumber_classes,
     tallies_with_zeros,
@@ -31,7 +32,7 @@ def tallies_of(
     counter: CountRoom,
 ) -> tuple[Ints, Floats]:
     """A column's tallies at the node that was last counted, and the weights that they point to."""
-    column, tallies = data.columns[j], listed[counter.list_start[j] : counter.list_stop[j]]
+    column = data.columns[j]
     is_counted = column["counted"] and needs_histogram(column, len(rows), len(total))
     if is_counted or is_cut_on_bins(column, len(rows), total, data, counter):
         return tallies_of_histogram(column, len(total), counter)
@@ -42,6 +43,7 @@ def tallies_of(
         [ranks] = ranks_by_row(column, data)
         sort_rows(rows, ranks, column["n_values"], counter.sorter, counter.tallies)
         return counter.tallies[: len(rows)], weights
+    [tallies] = list_of(j, listed, len(rows), data, counter)
     if len(data.n_stored):
         has_zeros = len(tallies) < len(rows)
         n_tallies = tallies_with_zeros(tallies, has_zeros, weights, column, total, counter)
@@ -72,7 +74,7 @@ def make_offers(
         column, offer = data.columns[j], search.offers[i]
         offer["column"], offer["valid"] = j, False
         if is_bounded:
-            stored = listed[counter.list_start[j] : counter.list_stop[j]]
+            [stored] = list_of(j, listed, len(rows), data, counter)
             if most_gained(stored, weights, surprise) < (rival - rules.tie) * weight:
                 continue
         if len(total) == 2:  # compiled apart, with no loops over classes

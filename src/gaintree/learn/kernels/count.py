@@ -18,7 +18,7 @@ from gaintree.count.kernels.tallies import (
     row_of,
     weight_of,
 )
-from gaintree.engine import kernel
+from gaintree.engine import inner_loop, kernel
 from gaintree.engine.types import (
     Float64s,
     Int64s,
@@ -35,7 +35,7 @@ class CountRoom(NamedTuple):
     """Room to count one node."""
 
     live: Int64s  # (columns,) those that the node can test
-    list_start: Int64s  # (columns,) each listed column's part of the node's list
+    list_start: Int64s  # (columns,) each sparse column's part of the node's list
     list_stop: Int64s
     slots: UInt32s  # (counted columns,) those being counted, and their places in the histogram
     bins: UInt32s
@@ -82,15 +82,13 @@ def new_counter(data: Encoded, n_classes: int) -> CountRoom:
 
 
 @kernel
-def find_columns(listed: Ints, n_rows: int, spent: int, data: Encoded, counter: CountRoom) -> int:
-    """Fill `counter.live` and each column's part of the list. Returns how many are live."""
+def find_columns(listed: Ints, spent: int, data: Encoded, counter: CountRoom) -> int:
+    """Fill `counter.live`, and each sparse column's part of the list. Returns how many are live."""
     n_live = start = 0
     if len(data.column_of_rank) == 0:
         for j in range(len(data.columns)):
             counter.live[n_live] = j
-            n_live += int(j >= SPENT_BITS or not spent >> j & 1)
-            counter.list_start[j] = data.columns[j]["slot"] * n_rows
-            counter.list_stop[j] = counter.list_start[j] + n_rows * (not data.columns[j]["counted"])
+            n_live += int(spent == 0 or j >= SPENT_BITS or not spent >> j & 1)
         return n_live
     while start < len(listed):
         j = data.column_of_rank[rank_of(listed[start])]
@@ -99,6 +97,15 @@ def find_columns(listed: Ints, n_rows: int, spent: int, data: Encoded, counter: 
         counter.live[n_live], counter.list_start[j], counter.list_stop[j] = j, start, stop
         n_live, start = n_live + 1, stop
     return n_live
+
+
+@kernel
+def list_of(j: int, listed: Ints, n_rows: int, data: Encoded, counter: CountRoom) -> tuple[Ints]:
+    """A column's part of the node's list, if it has one."""
+    if len(data.column_of_rank):
+        return (listed[counter.list_start[j] : counter.list_stop[j]],)
+    start = data.columns[j]["slot"] * n_rows
+    return (listed[start : start + n_rows * (not data.columns[j]["counted"])],)
 
 
 @kernel
@@ -151,7 +158,7 @@ def most_gained(stored: Ints, weights: Floats, surprise: float) -> float:
     return moved * (surprise + math.log2(math.e))
 
 
-@kernel
+@inner_loop
 def tallies_with_zeros(
     stored: Ints, has_zeros: bool, weights: Floats, column: Any, total: Floats, counter: CountRoom
 ) -> int:

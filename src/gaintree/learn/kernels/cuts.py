@@ -23,7 +23,7 @@ from gaintree.count.kernels.tallies import (
     weight_of,
     whole_weight,
 )
-from gaintree.engine import entry, kernel
+from gaintree.engine import entry, inner_loop, kernel
 from gaintree.engine.types import Float64s, Int64s, Writable
 from gaintree.learn.kernels.criterion import (
     ENTROPY,
@@ -56,7 +56,7 @@ _FEW_CLASSES = 12
 Span = tuple[int, int]
 
 
-@kernel
+@inner_loop
 def count_cuts(tallies: Ints, weights: Floats, min_side: float) -> int:
     """The places between two values that leave at least `min_side` on each side."""
     first, weight = 1, whole_weight(tallies[0], weights)
@@ -158,7 +158,7 @@ def best_cut(
     return cut if cut.at else Cut(0, to_beat, 0.0)
 
 
-@kernel
+@inner_loop
 def _bound_blocks(
     n_blocks: int, total: Floats, ceiling: float, goal: Goal, search: Search
 ) -> float:
@@ -188,7 +188,7 @@ def _better(cut: Cut, other: Cut, tallies: Ints, whole: float, goal: Goal) -> Cu
     return other if is_a_gap and goal.min_side <= other.left <= whole - goal.min_side else cut
 
 
-@kernel
+@inner_loop
 def _scan_tabled(
     tallies: Ints, weights: Floats, span: Span, before: Floats, total: Floats, cut: Cut, goal: Goal
 ) -> Cut:
@@ -208,7 +208,7 @@ def _scan_tabled(
     return cut
 
 
-@kernel
+@inner_loop
 def _scan_two(
     tallies: Ints,
     weights: Floats,
@@ -234,7 +234,7 @@ def _scan_two(
     return cut
 
 
-@kernel
+@inner_loop
 def scan_cuts(
     tallies: Ints,
     weights: Floats,

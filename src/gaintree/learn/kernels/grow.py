@@ -17,7 +17,7 @@ from gaintree.count.kernels.tallies import (
     row_of,
     whole_weight,
 )
-from gaintree.engine import entry, kernel
+from gaintree.engine import entry, inner_loop, kernel
 from gaintree.engine.types import (
     Float64s,
     Int32s,
@@ -32,6 +32,7 @@ from gaintree.learn.kernels.count import (
     CountRoom,
     add_zero_columns,
     find_columns,
+    list_of,
 )
 from gaintree.learn.kernels.draws import draw, mix
 from gaintree.learn.kernels.histogram import fill_histogram, keep_histograms
@@ -112,7 +113,7 @@ def grow_nodes(
         is_counted = given < 0 and rules.whole and not (rules.n_drawn or len(data.n_stored))
         if given >= 0:
             winner, given = given, CHOOSE
-            find_columns(listed, len(rows), top["spent"], data, counter)
+            find_columns(listed, top["spent"], data, counter)
         else:
             winner = search.winner[0] = _find_split(weights, data, rules, subtree, counter, search)
         if given == ONLY_OFFER:
@@ -124,7 +125,7 @@ def grow_nodes(
         test, place, total = search.offers[winner], used[STACK] - 1, subtree.counts[top["node"]]
         j = test["column"]
         subset = search.subsets[data.columns[j]["subset_start"] :][: test["n_listed"]]
-        tallies, low_bin = listed[counter.list_start[j] : counter.list_stop[j]], 0
+        [tallies], low_bin = list_of(j, listed, len(rows), data, counter), 0
         is_cut = test["test"] == THRESHOLD
         if is_cut and is_cut_on_bins(data.columns[j], len(rows), total, data, counter):
             low_bin = test["low"]
@@ -199,7 +200,7 @@ def list_values(
     return n_values
 
 
-@kernel
+@inner_loop
 def _keep_counts(
     rows: Ints,
     listed: Ints,
@@ -213,7 +214,7 @@ def _keep_counts(
     larger = router.order[0]
     first_child = subtree.used[NODES] - 2
     spent = subtree.stack[place]["spent"]
-    n_larger, live = router.n_rows[larger], find_columns(listed, len(rows), spent, data, counter)
+    n_larger, live = router.n_rows[larger], find_columns(listed, spent, data, counter)
     smaller, n_classes = rows[n_larger:], subtree.counts.shape[1]
     if keep_histograms(n_larger, smaller, counter.live[:live], place, n_classes, data, counter):
         counter.kept_for[place] = first_child + larger
@@ -243,7 +244,7 @@ def _find_split(
     search.unit[0] = subtree.moments[top["node"], UNIT] if rules.of_quantity else 1.0
     if len(rows) < rules.min_split:
         return -1
-    n_live = find_columns(listed, len(rows), top["spent"], data, counter)
+    n_live = find_columns(listed, top["spent"], data, counter)
     if rules.draws_zeros and len(data.n_stored):
         n_live = add_zero_columns(n_live, counter, len(data.columns))
     live = counter.live[:n_live]
@@ -332,13 +333,16 @@ def _open_children(
     """Divide the top node's rows, and put those children that may split in its place."""
     start, stop, lo, hi = top["start"], top["stop"], top["lo"], top["hi"]
     first_child, depth, key = subtree.nodes[top["node"]]["first_child"], top["depth"], top["key"]
-    parent, end, spent, larger = top["node"], stop, top["spent"], router.order[0]
+    spent, larger = top["spent"], router.order[0]
     if test["test"] == MULTIWAY and test["column"] < SPENT_BITS:
         spent |= 1 << int(test["column"])
     if is_two_way(test):
         split_in_two(subtree.rows[start:stop], router.side, larger, router.spill)
     else:
         split_in_many(subtree.rows[start:], stop - start, router.n_rows, n_filled, router)
+
+    if rules.whole:
+        _count_children(top, n_filled, subtree, router)
 
     height = n_open = subtree.used[STACK] - 1
     child_lo = lo
@@ -347,13 +351,7 @@ def _open_children(
         rows = subtree.rows[start:stop]
         if rules.of_quantity:
             divide(rows, target, weights, counts, subtree.moments[first_child + b])
-        elif rules.whole and b == larger:  # the other rows are fewer
-            add_copies(subtree.rows[stop:end], counts)
-            for c in range(len(counts)):
-                counts[c] = subtree.counts[parent, c] - counts[c]
-        elif rules.whole:
-            add_copies(rows, counts)
-        elif not shares_blanks(test):
+        elif not (rules.whole or shares_blanks(test)):
             add_up(rows, weights, counts)
         if reason_to_stop(counts, depth + 1, rules) == SPLITS:
             child = subtree.stack[n_open]
@@ -369,6 +367,19 @@ def _open_children(
         split_in_two(subtree.listed[lo:hi], router.side, larger, router.spill)
     elif n_open > height:
         split_in_many(subtree.listed[lo:], hi - lo, router.n_listed, n_filled, router)
+
+
+@kernel
+def _count_children(top: Any, n_filled: int, subtree: Subtree, router: Router) -> None:
+    """Where counts are whole, the largest child's are what the others leave of their parent's."""
+    children = subtree.counts[subtree.nodes[top["node"]]["first_child"] :]
+    largest, start = children[router.order[0]], top["start"] + router.n_rows[router.order[0]]
+    copy(subtree.counts[top["node"]], largest)
+    for b in router.order[1:n_filled]:
+        add_copies(subtree.rows[start : start + router.n_rows[b]], children[b])
+        for c in range(len(largest)):
+            largest[c] -= children[b, c]
+        start += router.n_rows[b]
 
 
 @kernel

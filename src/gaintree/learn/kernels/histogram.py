@@ -19,8 +19,8 @@ from gaintree.count.kernels.tallies import (
     weight_of,
     with_rank,
 )
-from gaintree.engine import entry, kernel
-from gaintree.engine.intrinsics import prefetch
+from gaintree.engine import entry, inner_loop, kernel
+from gaintree.engine.intrinsics import CACHE_LINE, prefetch
 from gaintree.engine.types import (
     Float64s,
     Int64s,
@@ -31,7 +31,7 @@ from gaintree.learn.kernels.records import Encoded
 from gaintree.learn.kernels.sorting import FEW_ROWS
 
 _BINS_A_ROW = 2  # with more, sorting the rows is quicker than a histogram
-_CACHE_LINE, _SCATTERED = 64, 16
+_SCATTERED = 16
 _FEW_COLUMNS = 4  # are counted in one pass over their own codes
 
 Weigh = Callable[[int, Floats], float]
@@ -59,7 +59,7 @@ def needs_histogram(column: Any, n_rows: int, n_classes: int) -> bool:
 @kernel
 def is_scattered(n_rows: int, data: Encoded) -> bool:
     """Whether a node's codes take fewer lines of the cache by row than by column."""
-    return bool(data.codes.shape[1] <= _CACHE_LINE and n_rows * _SCATTERED < len(data.codes))
+    return bool(data.codes.shape[1] <= CACHE_LINE and n_rows * _SCATTERED < len(data.codes))
 
 
 @kernel
@@ -111,7 +111,7 @@ def fill_histogram(
         _count(rows, weights, weight_of, (slots, bins), stride, data, histogram)
 
 
-@kernel
+@inner_loop
 def _count(
     rows: Ints,
     weights: Floats,
@@ -139,7 +139,7 @@ def _count(
             _count_few(rows, weights, weigh, some, stride, data.codes_by_column.T, False, histogram)
 
 
-@kernel
+@inner_loop
 def _count_few(
     rows: Ints,
     weights: Floats,

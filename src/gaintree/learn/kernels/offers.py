@@ -277,10 +277,11 @@ def _offer_subset(
             bits *= before / impurity(total, ENTROPY)
         _charge(offer, rules.subset_charge * bits, weight)
     # Two groups can do no better than a branch for each value.
-    if apart > _ceiling(before, offer, rival * weight, unit, rules) + 2 * tolerance:
+    ceiling = _ceiling(before, offer, rival * weight, unit, rules) + 2 * tolerance
+    if apart > ceiling:
         return
     best = best_subset(n_values, total, min_side, tolerance, criterion, search)
-    if best == math.inf:
+    if best >= ceiling:
         return
     # The first known value takes the first branch.
     first, sides, right = int(offer["saw_blanks"] or offer["n_rare"] > 0), search.value_side, 0.0

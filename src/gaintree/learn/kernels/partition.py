@@ -6,7 +6,7 @@ import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.count.kernels.tallies import AHEAD, class_of, clear, rank_of, row_of, total_of
-from gaintree.engine import kernel
+from gaintree.engine import inner_loop, kernel
 from gaintree.engine.intrinsics import prefetch
 from gaintree.engine.types import (
     Float64s,
@@ -101,10 +101,16 @@ def route(rows: Ints, test: Any, chosen: Chosen, data: Encoded, lookup: Ints, br
 def _route_codes(
     rows: Ints, test: Any, low: int, data: Encoded, lookup: Ints, branch: Array
 ) -> int:
-    column, total = data.columns[test["column"]], 0
+    column = data.columns[test["column"]]
     for code in range(column["n_bins"]):
         lookup[code] = branch_of(code, test["test"], low, test["blank_branch"], lookup)
     [codes] = codes_of(column, len(rows), data)
+    return _look_up(rows, codes, lookup, branch)
+
+
+@inner_loop
+def _look_up(rows: Ints, codes: Ints, lookup: Ints, branch: Array) -> int:
+    total = 0
     for i in range(len(rows)):
         row = row_of(rows[i])
         branch[row] = b = lookup[codes[row]]
@@ -123,7 +129,7 @@ def measure_two(rows: Ints, n_second: int, data: Encoded, router: Router) -> Non
             router.n_listed[router.side[row_of(tally)]] += data.n_stored[row_of(tally)]
 
 
-@kernel
+@inner_loop
 def measure_many(rows: Ints, n_children: int, data: Encoded, router: Router) -> None:
     """Likewise."""
     for b in range(SHARED, n_children):
@@ -135,7 +141,7 @@ def measure_many(rows: Ints, n_children: int, data: Encoded, router: Router) -> 
             router.n_listed[router.branch[row_of(tally)]] += data.n_stored[row_of(tally)]
 
 
-@kernel
+@inner_loop
 def share_blanks(
     rows: Ints,
     weights: Floats,
@@ -187,7 +193,7 @@ def order_children(n_children: int, data: Encoded, router: Router) -> int:
     return n_filled
 
 
-@kernel
+@inner_loop
 def split_in_two(tallies: Ints, side: Array, first: int, spill: Ints) -> None:
     """Put the tallies of side `first` before the others, with no jump to mispredict."""
     n_moved = np.uint64(0)
@@ -203,7 +209,7 @@ def split_in_two(tallies: Ints, side: Array, first: int, spill: Ints) -> None:
         behind[i] = spill[i]
 
 
-@kernel
+@inner_loop
 def split_in_many(store: Ints, n_tallies: int, sizes: Ints, n_filled: int, router: Router) -> None:
     """Group store[:n_tallies] by branch. Shared blanks make the groups reach further than that."""
     cursor, spill, sharers = router.cursor, router.spill, router.sharers

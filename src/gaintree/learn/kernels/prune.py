@@ -115,19 +115,3 @@ def add_to_ancestors(nodes: NodeRecords, amounts: Writable[Float64s]) -> None:
     for i in range(len(nodes) - 1, -1, -1):
         for branch in range(nodes[i]["n_children"]):
             amounts[i] += amounts[nodes[i]["first_child"] + branch]
-
-
-@entry
-def breadth_first(nodes: NodeRecords, order: Writable[Int64s]) -> int:
-    """List the nodes that can be reached from the root, and return their number.
-
-    `order` has two places to spare, so that a leaf needs no jump of its own.
-    """
-    order[0], at, n_reached = 0, 0, 1
-    while at < n_reached:
-        node = nodes[order[at]]
-        order[n_reached], order[n_reached + 1] = node["first_child"], node["first_child"] + 1
-        for branch in range(2, node["n_children"]):
-            order[n_reached + branch] = node["first_child"] + branch
-        at, n_reached = at + 1, n_reached + node["n_children"]
-    return n_reached

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from gaintree.arrays import Floats, Ints
 from gaintree.count.kernels.tallies import row_of, weight_of
-from gaintree.engine import entry, kernel
+from gaintree.engine import entry, inner_loop, kernel
 from gaintree.engine.types import Float64s, Int64s, Writable
 
 # A node's moments. SPREAD is the standard deviation, and UNIT turns Gini impurity into bits.
@@ -32,7 +32,7 @@ def unit_of(weight: float, squares: float) -> float:
     return weight / (4 * math.log(2) * squares) if squares > 0 else 1.0
 
 
-@kernel
+@inner_loop
 def divide(
     rows: Ints, target: Quantities, divided: Floats, counts: Floats, moments: Floats
 ) -> None:

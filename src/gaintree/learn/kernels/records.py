@@ -54,6 +54,7 @@ class Rules(NamedTuple):
 
 
 N_BINS = 64  # at most, with the blanks' own
+KEYS_AT_ONCE = 8  # are compared, so Search.value_key has that many places to spare
 
 COLUMN = np.dtype(
     [
@@ -163,7 +164,7 @@ def new_search(columns: Array, n_classes: int, most_tallies: int) -> Search:
         held_count=np.empty(n_held),
         value_weight=np.empty(values),
         value_rank=np.empty(values, np.int64),
-        value_key=np.empty(values, np.int64),
+        value_key=np.empty(values + KEYS_AT_ONCE, np.int64),
         value_order=np.empty(values, np.int64),
         value_side=np.empty(values, np.int64),
         head_weight=np.empty(values),

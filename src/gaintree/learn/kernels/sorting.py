@@ -6,7 +6,7 @@ import numpy as np
 
 from gaintree.arrays import Array, Ints
 from gaintree.count.kernels.tallies import RANK_SHIFT, row_of, with_rank
-from gaintree.engine import kernel
+from gaintree.engine import inner_loop, kernel
 from gaintree.engine.intrinsics import LANES, count_below
 from gaintree.engine.types import Int32s, Int64s, UInt32s
 
@@ -35,7 +35,7 @@ def sort_rows(rows: Ints, ranks: Array, highest: int, room: SortRoom, tallies: I
         _sort_many(rows, ranks, highest, room, tallies)
 
 
-@kernel
+@inner_loop
 def sort_few(rows: Ints, ranks: Array, keys: Ints, tallies: Ints) -> None:
     """Up to FEW_ROWS. Each row's place is the number of keys below its own, found with no jumps."""
     for i in range(len(rows)):
@@ -49,7 +49,7 @@ def sort_few(rows: Ints, ranks: Array, keys: Ints, tallies: Ints) -> None:
         tallies[place] = with_rank((int(keys[i]) + 2**31) >> _FEW_BITS, rows[i])
 
 
-@kernel
+@inner_loop
 def _sort_many(rows: Ints, ranks: Array, highest: int, room: SortRoom, tallies: Ints) -> None:
     """A radix sort, whose digits are as long as the rows can pay for."""
     n_bits, longest = 1, _LEAST_DIGIT

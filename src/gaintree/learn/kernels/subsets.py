@@ -2,16 +2,19 @@
 
 import math
 
+import numpy as np
+
 from gaintree.arrays import Floats, Ints
 from gaintree.count.kernels.tallies import clear, total_of
-from gaintree.engine import kernel
+from gaintree.engine import inner_loop, kernel
 from gaintree.learn.kernels.criterion import GINI, add_value, remainder
-from gaintree.learn.kernels.records import Search
+from gaintree.learn.kernels.records import KEYS_AT_ONCE, Search
 from gaintree.learn.kernels.values import add_counts, count_of, held_by
 
 MOST_TRIED_WHOLE = 10  # up to this many values, every subset is tried
 _MOST_ORDERS = 32  # the values are ordered by each of so many classes, the heaviest
 _FEW_VALUES, _VALUE_BITS = 24, 26
+_LEAST_WEIGHT = math.ulp(0)
 _THIN = 4  # a table is thin if under one in this many of its counts is above 0
 
 
@@ -48,7 +51,7 @@ def best_subset(
     return best
 
 
-@kernel
+@inner_loop
 def _last_to_order(total: Floats) -> tuple[float, int]:
     """The weight and the code of the lightest such class. Ties go to the first."""
     last_weight, last_label = math.inf, -1
@@ -62,7 +65,7 @@ def _last_to_order(total: Floats) -> tuple[float, int]:
     return last_weight, last_label
 
 
-@kernel
+@inner_loop
 def _try_all(
     n_values: int, total: Floats, min_side: float, tolerance: float, criterion: int, search: Search
 ) -> float:
@@ -123,8 +126,10 @@ def _try_order(
     for i in range(n_values - 1):
         here = search.head_remainder[i]
         unbounded = min(unbounded, here)
-        if here < best - tolerance and min_side <= search.head_weight[i] <= max_side:
-            best, n_left = here, i + 1
+        weight = search.head_weight[i]
+        is_better = (here < best - tolerance) & (min_side <= weight) & (weight <= max_side)
+        n_left = max(n_left, (i + 1) * is_better)  # with no jump to mispredict
+        best = search.head_remainder[n_left - 1] if n_left else best
     if n_left:
         for i in range(n_values):
             search.value_side[search.value_order[i]] = i >= n_left
@@ -137,14 +142,17 @@ def _order_by_share(n_values: int, label: int, search: Search) -> None:
     keys, order = search.value_key[:n_values], search.value_order[:n_values]
     for value in range(n_values):
         # Rounded, so that the order in which weights were summed cannot part equal shares.
-        count = count_of(value, label, search)
-        share = int(count / search.value_weight[value] * 2.0**36 + 0.5) if count else 0
-        keys[value] = share << _VALUE_BITS | value
+        share = count_of(value, label, search) / max(search.value_weight[value], _LEAST_WEIGHT)
+        keys[value] = int(share * 2.0**36 + 0.5) << _VALUE_BITS | value
     if n_values <= _FEW_VALUES:  # with no jumps to mispredict
+        padded = search.value_key
+        for i in range(KEYS_AT_ONCE):
+            padded[n_values + i] = 2**63 - 1
         for value in range(n_values):
             place = 0
-            for other in range(n_values):
-                place += keys[other] < keys[value]
+            for first in range(0, n_values, KEYS_AT_ONCE):
+                for i in range(KEYS_AT_ONCE):
+                    place += padded[np.uint64(first + i)] < keys[value]
             order[place] = value
         return
     n_without, first_with = 0, n_values
@@ -160,7 +168,7 @@ def _order_by_share(n_values: int, label: int, search: Search) -> None:
         order[i] &= (1 << _VALUE_BITS) - 1
 
 
-@kernel
+@inner_loop
 def _shell_sort(keys: Ints) -> None:
     gap = len(keys)
     while gap > 1:

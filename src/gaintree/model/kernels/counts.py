@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.engine import entry
+from gaintree.engine.intrinsics import read_through
 from gaintree.engine.types import Float64s, Int16s, Int32s, Int64s, Matrix, Writable
 
 
@@ -22,6 +23,8 @@ def hold_counts(
 ) -> None:
     """Fill `held` and `weight` for these `nodes`. The room is for all their counts."""
     n_held = held.start[0] = np.uint64(0)
+    if len(nodes) * 2 > len(counts):
+        read_through(counts)
     for i in range(len(nodes)):
         own, total = counts[np.uint64(nodes[i])], 0.0
         for label in range(len(own)):

@@ -6,7 +6,7 @@ import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.engine import entry, kernel
-from gaintree.engine.intrinsics import narrowed, prefetch
+from gaintree.engine.intrinsics import narrowed, prefetch, read_through
 from gaintree.engine.types import Float32s, Float64s, Int32s, Int64s, Matrix, UInt32s, Writable
 from gaintree.model.kernels.counts import Held
 from gaintree.model.kernels.routes import (
@@ -22,6 +22,7 @@ from gaintree.model.kernels.routes import (
 from gaintree.table.kernels import key_of
 
 _NODES_A_ROW = 16  # a tree with more is read only where rows go
+_ROWS_READ = 8  # for each that is walked, at most
 _AHEAD = 8  # rows
 ROWS_IN_STEP = 256
 _STRIDE = 4  # plain steps between two looks at which rows have arrived
@@ -89,7 +90,8 @@ def _sum_answers(
     for tree in range(len(walks.roots) - 1):
         root, end = walks.roots[tree], walks.roots[tree + 1]
         if len(ends) * _NODES_A_ROW > end - root:
-            room[0, 0] = _read_through(walks, root, end)
+            read_through(walks.routes.nodes[root:end])
+            read_through(walks.answers[root:end])
         for first in range(0, len(ends), room.shape[1]):
             rows = range(first, min(first + room.shape[1], len(ends)))
             lead = _walk(walks.routes, root, cells, are_doubles, rows, ends, room, lead)
@@ -100,20 +102,6 @@ def _sum_answers(
         elif sums.shape[1]:
             _add_held(walks.shares, ends, sums)
     return lead
-
-
-@kernel
-def _read_through(walks: Walks, root: int, end: int) -> bool:
-    """Bring a tree into the cache in order, which is many times as quick as by chance.
-
-    A processor drops most of so many prefetches. The result keeps the reads in the code.
-    """
-    nodes, answers, seen = walks.routes.nodes[root:end], walks.answers[root:end], 0
-    for i in range(0, len(nodes), 2):
-        seen |= nodes[i]["bound"]
-    for i in range(0, len(answers), 4):
-        seen |= int(answers[i, 0] > 0)
-    return bool(seen & 1)
 
 
 @kernel
@@ -143,23 +131,13 @@ def find_ends(
     ends: Writable[UInt32s],
     room: Writable[Matrix[Int64s]],
 ) -> None:
-    """Fill `ends`, which are by row, for some rows in one tree."""
+    """Fill `ends`, which are by row, for some ascending rows in one tree."""
     lead = _STRIDE
     for first in range(0, len(rows), room.shape[1]):
         some = rows[first:][: room.shape[1]]
-        room[0, -1] = _read_rows(cells_by_row, some)
+        if some[-1] - some[0] < _ROWS_READ * len(some):
+            read_through(cells_by_row[some[0] : some[-1] + 1])
         lead = _walk(routes, 0, cells_by_row.T, False, some, ends, room, lead)
-
-
-@kernel
-def _read_rows(cells_by_row: Ints, rows: Ints) -> bool:
-    """As `_read_through` does a tree."""
-    seen = 0
-    for row in rows:
-        own = cells_by_row[np.uint64(row)]
-        for column in range(0, len(own) + 7, 8):
-            seen |= own[min(column, len(own) - 1)]
-    return bool(seen & 1)
 
 
 @entry
