@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.arrays import Bools, Floats
+from gaintree.arrays import Bools, Floats, dot
 from gaintree.measures.impurity import ratio
 
 # Past this many different probabilities, near ones are joined, so that a stream takes fixed memory.
@@ -43,11 +43,11 @@ class Curve(NamedTuple):
     def auc(self) -> float:
         """The chance that a row of the class is ranked above another row. A tie counts half."""
         above = np.cumsum(self.hits) - self.hits / 2
-        return float(above @ self.others / self.hits.sum() / self.others.sum())
+        return float(dot(above, self.others) / self.hits.sum() / self.others.sum())
 
     def average_precision(self) -> float:
         found = np.cumsum(self.hits)
-        return float(self.hits @ (found / (found + np.cumsum(self.others))) / found[-1])
+        return float(dot(self.hits, found / (found + np.cumsum(self.others))) / found[-1])
 
     def tenths(self) -> tuple[Tenth, ...]:
         weights = self.hits + self.others

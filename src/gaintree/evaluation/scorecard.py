@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaintree.arrays import Floats
+from gaintree.arrays import Floats, dot
 from gaintree.errors import DataError
 from gaintree.evaluation.curves import Curve
 from gaintree.evaluation.scores import LEAST_PROBABILITY, HeldOutScores, LeafScore
@@ -30,7 +30,7 @@ class Scorecard:
         sums.add(model, predictor.probabilities(rows.features), rows)
         weights = rows.row_weights
         self._weight += float(weights.sum())
-        self._squared_weight += float(weights @ (weights / rows.row_copies))
+        self._squared_weight += dot(weights, weights / rows.row_copies)
         self._copies += float(rows.row_copies.sum())
         if self._by_leaf and isinstance(model, Tree):
             ends = predictor.ends(rows.features)
@@ -85,9 +85,9 @@ class _ClassSums:
         np.add.at(self._confusion, (labels, model.decide(probabilities)), weights)
         known, given = np.flatnonzero(labels < probabilities.shape[1]), np.zeros(rows.n_rows)
         given[known] = probabilities[known, labels[known]]
-        self._loss -= float(weights @ np.log(given.clip(LEAST_PROBABILITY, 1)))
+        self._loss -= dot(weights, np.log(given.clip(LEAST_PROBABILITY, 1)))
         squares = np.einsum("rc,rc->r", probabilities, probabilities)
-        self._squared_error += float(weights @ (squares - 2 * given + 1))
+        self._squared_error += dot(weights, squares - 2 * given + 1)
         for label in range(probabilities.shape[1]) if model.positive is None else [model.positive]:
             curve = Curve.of(probabilities[:, label], labels == label, weights)
             self._curves[label] = (
@@ -128,7 +128,7 @@ class _QuantitySums:
         self._centre = rows.quantities[0] if np.isnan(self._centre) else self._centre
         for sums, answer in zip(self._sums, (answers[:, 0], mean, self._centre), strict=True):
             errors = rows.quantities - answer
-            sums += np.array([errors, np.abs(errors), errors**2]) @ rows.row_weights
+            sums += [dot(each, rows.row_weights) for each in (errors, np.abs(errors), errors**2)]
 
     def result(self, scores: HeldOutScores, weight: float) -> HeldOutScores:
         (_, mae, mse), (_, plain_mae, plain_mse), (shift, _, moment) = (

@@ -92,7 +92,10 @@ def _fit_tree(examples: Examples, options: Options, log: prune.Log) -> Growth:
     may_pair = policy_of(options.algorithm).tries_pairs and pruning.rules.max_depth > 1
     if may_pair and options.root is None and not root_pays(pruning):
         partners = best_partners(examples, thread_count(options.n_jobs))
-        pruning = _grown(examples, options, partners) if partners else pruning
+        draft = pruning.draft
+        has_found_them = 0 in draft.detours and draft.nodes["column"][0] in partners
+        if partners and not has_found_them:
+            pruning = _grown(examples, options, partners)
     pruning.log = log
     trees = finish(pruning, lru_cache(8)(partial(distinct_values, examples.features)))
     progress(_GROWING, 1.0)

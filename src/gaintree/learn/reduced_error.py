@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gaintree.arrays import Floats, Ints
+from gaintree.arrays import Floats, Ints, dot
 from gaintree.learn.prune import Outcome, Pruning, Verdict
 from gaintree.measures.ties import TIE
 from gaintree.model.predict import Predictor
@@ -90,4 +90,5 @@ def _errors(tree: Tree, validation: Examples, rows: Ints, answers: Floats) -> fl
         losses = (tree.decide(answers) != labels).astype(np.float64)
         if tree.schema.costs:  # a class that training never saw comes last, and costs 1
             losses *= np.append(tree.schema.costs, 1)[labels]
-    return float(losses.sum() if validation.weights is None else losses @ validation.weights[rows])
+    weights = validation.weights
+    return float(losses.sum()) if weights is None else dot(losses, weights[rows])

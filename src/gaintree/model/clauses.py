@@ -78,11 +78,11 @@ def among(attribute: Attribute, codes: Iterable[int], inside: bool, most: int | 
 
 def branch_clause(tree: Tree, child: int, most: int | None = None) -> Clause:
     """On the branch that leads to `child`. It speaks of blanks only if training sent some there."""
-    node, condition = int(tree.parent[child]), condition_of(tree, child)
-    attribute = tree.attribute(node)
-    n_listed = tree.subset_start[node + 1] - tree.subset_start[node]
-    if tree.test[node] == SUBSET and n_listed == len(attribute.values):
-        condition = condition.plainer(n_listed)
+    node, condition = tree.parent.item(child), condition_of(tree, child)
+    attribute = tree.schema.attributes[condition.column]
+    if tree.test.item(node) == SUBSET:
+        n_listed = tree.subset_start[node + 1] - tree.subset_start[node]
+        condition = condition.plainer(n_listed) if n_listed == len(attribute.values) else condition
     if condition.blank and not (tree.saw_blanks[node] or condition.no_values):
         condition = replace(condition, blank=False)
     return clause_of(attribute, condition, most)

@@ -68,12 +68,12 @@ def extended(premise: Premise, condition: Condition) -> Premise:
 
 def condition_of(tree: Tree, child: int) -> Condition:
     """On the branch that leads to `child`, which is not the root."""
-    node = int(tree.parent[child])
-    branch, test = child - int(tree.first_child[node]), int(tree.test[node])
-    blank_branch = int(tree.blank_branch[node])
+    node = tree.parent.item(child)
+    branch, test = child - tree.first_child.item(node), tree.test.item(node)
+    blank_branch = tree.blank_branch.item(node)
     blank = blank_branch == branch
-    share = float(tree.share[child]) if blank_branch == SHARED else 0.0
-    only = partial(Condition, int(tree.column[node]), blank=blank, share=share)
+    share = tree.share.item(child) if blank_branch == SHARED else 0.0
+    only = partial(Condition, tree.column.item(node), blank=blank, share=share)
     if test == THRESHOLD and branch < 2:
         return only(above=tree.cut(node)) if branch else only(up_to=tree.cut(node))
     if test == SUBSET and blank:  # it also takes the values that neither branch lists

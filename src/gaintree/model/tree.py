@@ -196,11 +196,11 @@ class Tree(_Fitted):
         return float(self.counts[node, self.positive] / self.weight[node])
 
     def children(self, node: int) -> range:
-        first = int(self.first_child[node])
-        return range(first, first + int(self.n_children[node]))
+        first = self.first_child.item(node)
+        return range(first, first + self.n_children.item(node))
 
     def attribute(self, node: int) -> Attribute:
-        return self.schema.attributes[int(self.column[node])]
+        return self.schema.attributes[self.column.item(node)]
 
     def cut(self, node: int) -> float:
         """A THRESHOLD node's threshold: a float, or an int for an integer or date column."""

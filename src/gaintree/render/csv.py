@@ -20,13 +20,17 @@ _HARMLESS = r"^([0-9A-Za-z]|(-[0-9]+(\.[0-9]+)?)?$)"  # most cells, which need n
 _CHUNK_CELLS, _LEAST_ROWS = 1 << 20, 500
 
 
-def csv_text(names: Sequence[str], columns: Sequence[Any], delimiter: str = ",") -> str:
+def csv_text(
+    names: Sequence[str], columns: Sequence[Any], delimiter: str = ",", *, headed: bool = True
+) -> str:
     """Columns under their names, with None as an empty cell. Says so if it guards any cell.
 
     A column is a sequence, or an Arrow array of text.
     """
-    heading, n_guarded = _fields(_binary(names), delimiter, len(names))
-    lines = [delimiter.encode().join(heading.to_pylist())]
+    lines, n_guarded = [], 0
+    if headed:
+        heading, n_guarded = _fields(_binary(names), delimiter, len(names))
+        lines.append(delimiter.encode().join(heading.to_pylist()))
     size = max(_CHUNK_CELLS // len(names), _LEAST_ROWS)
     [between] = _binary([delimiter])
     for start in range(0, len(columns[0]), size):

@@ -1,9 +1,11 @@
 """Trees and forests as indented text: our own layout, and the one that Weka's J48 prints."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from decimal import ROUND_HALF_UP, Context, Decimal
+from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -21,6 +23,7 @@ IMPORTANCE = {
 _INDENT = "|   "
 # Deeper lines give their depth as a number, or a chain's text would grow with its square.
 _DEEPEST_INDENT = 40
+_FEW_CLASSES = 16
 _SUMMARY_LINES = 250
 _SUMMARY_COLUMNS = 20
 
@@ -45,15 +48,18 @@ def heading(model: Tree | Forest) -> str:
 
 
 def summary(model: Tree | Forest, *, whole: bool = False) -> str:
-    """What `train` prints. A large tree is cut by depth, unless it is wanted `whole`."""
+    """What `train` prints. A large tree is cut short, unless it is wanted `whole`."""
     parts = [heading(model)]
     if isinstance(model, Forest):
         parts += _forest_summary(model)
     else:
         fitting = sum(level.stop <= _SUMMARY_LINES + 1 for level in model.levels) - 1
         depth = model.depth if whole else max(fitting, 1)
-        parts.append(text(model, depth=depth))
-        if depth < model.depth:
+        parts.append("\n".join(islice(_lines(model, depth), None if whole else _SUMMARY_LINES)))
+        if not whole and (n_more := model.n_children[0] - _SUMMARY_LINES) > 0:
+            more = plural(n_more, "more branch", "more branches")
+            parts.append(f"And {more}. The text export has the whole tree.")
+        elif depth < model.depth:
             parts.append(f"Shown to depth {depth}. The text export has the whole tree.")
     if said := remarks(model):
         parts.append("\n".join(map(printable, said)))
@@ -101,19 +107,33 @@ def _lines(tree: Tree, deepest: int | None) -> Iterator[str]:
     if tree.n_nodes == 1 or deepest == 0:
         yield printable(f"Every row: {_answer(tree, 0)}")
         return
-    stack = [(child, 1) for child in reversed(tree.children(0))]
+    stack, answer = [(child, 1) for child in reversed(tree.children(0))], _leaf_answers(tree)
+    is_leaf = tree.test == LEAF
     while stack:
         node, depth = stack.pop()
         indent = _INDENT * min(depth - 1, _DEEPEST_INDENT)
         line = f"{indent}[{depth}] " if depth - 1 > _DEEPEST_INDENT else indent
         line += str(branch_clause(tree, node))
-        if tree.test[node] == LEAF:
-            line += f": {_answer(tree, node)}"
+        if is_leaf[node]:
+            line += f": {answer(node)}"
         elif depth == deepest:
             line += f": ... ({support(tree, node)})"
         else:
-            stack.extend((child, depth + 1) for child in reversed(tree.children(node)))
+            stack += [(child, depth + 1) for child in reversed(tree.children(node))]
         yield printable(line)
+
+
+def _leaf_answers(tree: Tree) -> Callable[[int], str]:
+    """A large tree's leaves are small, and many are alike. Those are put in words once."""
+    if tree.moments is not None or tree.n_answers > _FEW_CLASSES:
+        return partial(_answer, tree)
+    said: dict[bytes, str] = {}
+
+    def answer(node: int) -> str:
+        key = tree.counts[node].tobytes() + tree.value[node].tobytes()
+        return said.get(key) or said.setdefault(key, _answer(tree, node))
+
+    return answer
 
 
 def _answer(tree: Tree, node: int) -> str:

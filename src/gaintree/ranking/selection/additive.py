@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gaintree.arrays import Array, Floats
+from gaintree.arrays import Floats, dot
 from gaintree.count.binned.pairs import weight_effect
 from gaintree.count.binned.table import BinnedTable
 from gaintree.measures.impurity import ratio
@@ -141,7 +141,7 @@ class AdditiveModel:
                 residuals = log_odds  # in the same memory
                 kernels.normalise(odds, self._labels[rows], self.weights[rows], own, residuals)
                 design.add(block, residuals, sums)
-                loss -= _dot(self.weights[rows], np.log(own, out=own))
+                loss -= dot(self.weights[rows], np.log(own, out=own))
                 probabilities.append(odds)
         return loss, probabilities, design.by_coefficient(sums)
 
@@ -209,7 +209,7 @@ def _minimum(
         if n_steps % _STEPS_PER_CURVATURE == 0:
             curvature = curvature_at(point)
         step = -_direction(point.slope, curvature, memory[-_STEPS_REMEMBERED:])
-        fall = -_dot(step, point.slope)
+        fall = -dot(step, point.slope)
         gap = 0.0 if rival is None else abs(point.fit.penalised - rival)
         if fall / 2 < max(settled, _SETTLED_SHARE * gap):
             break
@@ -221,7 +221,7 @@ def _minimum(
                 return point
             onward = at(point.place + length * step)
         moved, turned = onward.place - point.place, onward.slope - point.slope
-        if (product := _dot(moved, turned)) > 0:
+        if (product := dot(moved, turned)) > 0:
             memory.append((moved, turned, product))
         point = onward
     return point
@@ -233,14 +233,14 @@ def _direction(
     """Nocedal's two loops."""
     shares = []
     for moved, turned, product in reversed(memory):
-        shares.append(_dot(moved, slope) / product)
+        shares.append(dot(moved, slope) / product)
         slope = slope - shares[-1] * turned
     direction = slope / curvature
     if memory:
         _, turned, product = memory[-1]
-        direction *= product / _dot(turned, turned / curvature)
+        direction *= product / dot(turned, turned / curvature)
     for (moved, turned, product), share in zip(memory, reversed(shares), strict=True):
-        direction += (share - _dot(turned, direction) / product) * moved
+        direction += (share - dot(turned, direction) / product) * moved
     return direction
 
 
@@ -250,8 +250,3 @@ def _freedom(curvature: Floats) -> float:
     if curvature.shape[1] > 1:  # adding the same to every class changes nothing
         free = 1 - ratio(curvature, curvature.sum(axis=1, keepdims=True))
     return float((free * curvature / (curvature + _STIFFNESS * free + 1e-300)).sum())
-
-
-def _dot(left: Array, right: Array) -> float:
-    """Not by BLAS, whose threads would change the last digits."""
-    return float(np.einsum("i,i->", left.ravel(), right.ravel()))

@@ -15,6 +15,7 @@ from gaintree.threads import thread_map
 _PRIOR_ROWS = 5  # added to each bin, so that the smallest count for little
 _PRIOR_VARIANCE = 1.0
 _FLAT = 1e-9
+_BLOCK = 2_048  # rows
 _WORK_AT_ONCE = 1 << 22
 
 
@@ -69,15 +70,12 @@ class ResidualTests:
         )
 
     def whitened(self, residuals: Floats) -> Whitened:
-        copies = self._copies[:, None]
-        each = residuals / copies
-        each -= residuals.sum(axis=0) / self._n
+        each, copies = residuals / self._copies[:, None], self._copies[:, None]
+        each -= np.einsum("ij->j", residuals) / self._n
         if each.shape[1] == 1:
             each /= np.sqrt((each**2 * copies).sum() / self._n) or 1
         else:
-            variances, axes = np.linalg.eigh((each * copies).T @ each / self._n)
-            kept = variances >= _FLAT * variances[-1]
-            each = each @ (axes[:, kept] / np.sqrt(np.maximum(variances[kept], 1e-300)))
+            each = _decorrelated(each, copies, self._n)
         lengths = np.einsum("ij,ij->i", each, each)
         squares = lengths * self._copies
         spread = float((lengths * squares).sum()) / self._n - each.shape[1] ** 2
@@ -146,6 +144,19 @@ class ResidualTests:
         n = self._n
         on = np.add.reduceat(self._sizes * curve**4, self._first_bin[:-1]) / n**2
         return np.maximum([np.full(len(on), n / max(n - 1, 1)), 1 - on, on - 1 / n], 0)
+
+
+def _decorrelated(rows: Floats, copies: Floats, n: float) -> Floats:
+    """By blocks, which stay in the cache and, with few classes, start none of BLAS's threads."""
+    blocks = [slice(start, start + _BLOCK) for start in range(0, len(rows), _BLOCK)]
+    products = sum((rows[block] * copies[block]).T @ rows[block] for block in blocks)
+    variances, axes = np.linalg.eigh(products / n)
+    kept = variances >= _FLAT * variances[-1]
+    axes = axes[:, kept] / np.sqrt(np.maximum(variances[kept], 1e-300))
+    turned = np.empty((len(rows), axes.shape[1]))
+    for block in blocks:
+        np.matmul(rows[block], axes, out=turned[block])
+    return turned
 
 
 def _squares(sums: Array) -> Floats:
