@@ -8,7 +8,7 @@ import numpy as np
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.count.kernels.tallies import add_up, row_of
 from gaintree.engine import entry, kernel
-from gaintree.engine.intrinsics import read_through
+from gaintree.engine.intrinsics import CACHE_LINE, read_through
 from gaintree.engine.types import Flags, Float64s, Int32s, Int64s, Matrix, UInt32s, Writable
 from gaintree.model.kernels.counts import Held
 from gaintree.model.kernels.routes import Routes, step
@@ -177,6 +177,10 @@ def add_votes(
     read_through(held.start)
     read_through(held.label)
     read_through(held.amount)
+    read_through(scales)
+    read_through(n_votes)
+    if votes.strides[0] < CACHE_LINE:
+        read_through(votes)
     for i, row in enumerate(rows):
         end = np.uint64(ends[i])
         n_votes[row] += 1

@@ -48,10 +48,8 @@ class Chosen(NamedTuple):
 
 def new_router(data: Encoded) -> Router:
     columns, n_rows = data.columns, len(data.codes)
-    n_branches = (
-        int(np.maximum(columns["n_values"] * columns["nominal"], columns["n_bins"]).max(initial=0))
-        + 4
-    )
+    n_ranks = np.maximum(columns["n_values"] * columns["nominal"], columns["n_bins"])
+    n_branches = int(n_ranks.max(initial=0)) + 4
     of_rank, sizes, n_listed, order, cursor, sharers = np.empty((6, n_branches), np.int64)
     side, branch = np.empty(n_rows, np.uint8), np.empty(n_rows, np.int32)
     room, share = np.empty(0, np.int64), np.empty(n_branches)
