@@ -10,6 +10,7 @@ from scipy import sparse
 
 import gaintree as gt
 from gaintree.learn.fit import fit, fit_with_working
+from gaintree.learn.lookahead import Lookahead
 from gaintree.learn.options import Options
 from gaintree.model.predict import Predictor
 from tests.learn.tables import assert_same_tree, random_examples
@@ -100,6 +101,14 @@ def test_the_default_learns_a_noisy_exclusive_or_among_100_columns(seed, kind):
     weights = random.uniform(0.5, 2, 1000) if kind == "weights" else None
     model = gt.train(x[:1000], y[:1000], weights=weights)
     assert np.mean((model.predict(x[1000:]) > 0.5) == truth[1000:]) > 0.93
+
+
+def test_a_root_that_found_the_pair_by_looking_ahead_is_not_grown_again(monkeypatch):
+    calls, grow = [], Lookahead.grow
+    monkeypatch.setattr(Lookahead, "grow", lambda *given: calls.append(1) or grow(*given))
+    fresh, truth = decoyed(10)
+    assert np.mean(gt.train(*decoyed(0), lookahead=True).predict(fresh) == truth) > 0.985
+    assert len(calls) == 1
 
 
 def test_pairs_of_noise_still_give_one_leaf():

@@ -79,7 +79,9 @@ def machine_code(linked: Any, processor: str) -> bytes:
     module, machine = linked.clone(), objects.target_machine(processor)
     tuning = binding.create_pipeline_tuning_options(speed_level=3)
     tuning.loop_vectorization = True
-    tuning.loop_interleaving = False  # most loops are short, and would only get longer lead-ins
+    # Most loops take a few turns, and unrolling would only give them longer ways in and out.
+    tuning.loop_interleaving = False
+    binding.set_option("", "--unroll-runtime=false")
     for _ in range(2):  # loops vectorise only once their kernels' arrays are in registers
         passes = binding.create_pass_builder(machine, tuning)
         passes.getModulePassManager().run(module, passes)

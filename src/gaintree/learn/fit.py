@@ -17,8 +17,7 @@ from gaintree.learn.lookahead import Lookahead
 from gaintree.learn.options import Options
 from gaintree.learn.out_of_bag import OutOfBag
 from gaintree.learn.partners import best_partners
-from gaintree.learn.policy import policy_of, rooted, rules_for, settled
-from gaintree.learn.raising import collapse_is_sure, futile_errors
+from gaintree.learn.policy import Shortcut, policy_of, rooted, rules_for, settled
 from gaintree.learn.reduced_error import prune_on_rows
 from gaintree.limits import MAX_CLASSES, MAX_ROWS_IN_MEMORY
 from gaintree.model.tree import Forest, Tree
@@ -86,10 +85,12 @@ def _check_size(examples: Examples) -> None:
 
 def _fit_tree(examples: Examples, options: Options, log: prune.Log) -> Growth:
     """Without a log, only the tree is kept."""
-    pruning = _grown(examples, options, is_hasty=log is None)
-    if pruning.rules.futile_errors and not collapse_is_sure(pruning):
+    policy = policy_of(options.algorithm)
+    shortcut = policy.shortcut if log is None and options.prune else None
+    pruning = _grown(examples, options, shortcut=shortcut)
+    if shortcut and pruning.rules.futile_errors and not shortcut.is_sure(pruning):
         pruning = _grown(examples, options)
-    may_pair = policy_of(options.algorithm).tries_pairs and pruning.rules.max_depth > 1
+    may_pair = policy.tries_pairs and pruning.rules.max_depth > 1
     if may_pair and options.root is None and not root_pays(pruning):
         partners = best_partners(examples, thread_count(options.n_jobs))
         draft = pruning.draft
@@ -103,17 +104,19 @@ def _fit_tree(examples: Examples, options: Options, log: prune.Log) -> Growth:
 
 
 def _grown(
-    examples: Examples, options: Options, partners: Sequence[int] = (), is_hasty: bool = False
+    examples: Examples,
+    options: Options,
+    partners: Sequence[int] = (),
+    shortcut: Shortcut | None = None,
 ) -> prune.Pruning:
-    """If `is_hasty`, it may leave out splits that pruning would undo."""
     schema, counts, weights = examples.schema, examples.class_counts(), examples.weights
     n_threads = thread_count(options.n_jobs)
     rules = rooted(rules_for(options, len(schema.attributes), counts.sum()), options, schema)
     encoding = encode(examples, counts.sum(), n_threads, rules.n_drawn)
     needs_rows = options.prune and not policy_of(options.algorithm).streams
     rows = row_ranks(examples, encoding) if needs_rows else None
-    if is_hasty and needs_rows and (encoding.has_blanks or weights is not None):
-        rules = rules._replace(futile_errors=futile_errors(options, rules))
+    if shortcut and (encoding.has_blanks or weights is not None):  # or errors are whole
+        rules = rules._replace(futile_errors=shortcut.futile_errors(options, rules))
     report, key = partial(progress, _GROWING), int(options.random_state or 0) % 2**32
     if options.lookahead or partners:
         draft = Lookahead(encoding, weights, counts, schema, options, rules).grow(report, partners)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 from gaintree.errors import DataError, UsageError, suggest
 from gaintree.learn import bits, prune
@@ -13,7 +13,7 @@ from gaintree.learn.draft import Draft, Values
 from gaintree.learn.kernels.criterion import ENTROPY, ERROR, GINI
 from gaintree.learn.kernels.records import Rules
 from gaintree.learn.options import COMMON, Options, expectation
-from gaintree.learn.raising import prune_with_raising
+from gaintree.learn.raising import collapse_is_sure, futile_errors, prune_with_raising
 from gaintree.model import family
 from gaintree.schema import Schema
 
@@ -31,6 +31,13 @@ class Choice(Enum):
     GAIN = "the highest gain, even if that is 0"
     ABOVE_AVERAGE = "the highest gain ratio, among tests with at least average gain"
     NEAR_BEST = "the highest gain ratio, among tests with nearly the best gain"
+
+
+class Shortcut(NamedTuple):
+    """Leaving out the splits that pruning would undo."""
+
+    futile_errors: Callable[[Options, Rules], float]  # as in Rules
+    is_sure: Callable[[prune.Pruning], bool]  # that the grown tree prunes as the full one would
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,7 @@ class Policy:
     place_thresholds: Callable[[Draft, Values], None] | None = None  # or else, at midpoints
     plain_tests: bool = False  # round thresholds, and `= 1` on a column of 0 and 1
     pruning: tuple[Callable[[prune.Pruning], None], ...] = ()
+    shortcut: Shortcut | None = None
     for_quantities: Mapping[str, Any] | None = None  # what differs for a numeric target, if it can
     for_estimators: tuple[str, ...] = ()  # more settings, which only its estimators offer
     tries_pairs: bool = False  # of columns, where none tells anything alone
@@ -95,6 +103,7 @@ C45 = Policy(
     light_leaves=False,
     place_thresholds=Draft.lower_thresholds,
     pruning=(prune.drop_weak_splits, prune.collapse, prune_with_raising),
+    shortcut=Shortcut(futile_errors, collapse_is_sure),
     streams=False,
 )
 CART = Policy(
