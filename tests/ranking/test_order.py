@@ -193,6 +193,25 @@ def test_sparse_scores_are_those_of_a_column_of_yes_and_no(blanks, weights):
     np.testing.assert_allclose(*map(numbers, rankings), atol=1e-9)
 
 
+@pytest.mark.parametrize("form", ["csr", "csc"])
+@pytest.mark.parametrize("has_repeats", [False, True])
+@pytest.mark.parametrize("is_in_parts", [False, True])
+def test_a_sparse_matrix_is_scored_by_its_cells_however_it_stores_them(
+    form, has_repeats, is_in_parts, monkeypatch
+):
+    rng = np.random.default_rng(0)
+    y, order = rng.integers(0, 30, 60), rng.permuted(np.tile(np.arange(60), (60, 1)), axis=1)
+    places = rng.integers(60, size=(60, 10)) if has_repeats else order[:, :10]
+    entries = rng.integers(-1, 2, 600), places.ravel(), np.arange(0, 601, 10)  # unsorted, with 0s
+    matrix = getattr(sparse, f"{form}_array")(entries, shape=(60, 60))
+    expected = gt.rank(pd.DataFrame(np.where(matrix.toarray(), "yes", "no")).add_prefix("x"), y)
+    if is_in_parts:
+        for name in ("_COUNTS_A_PASS", "_PIECE", "_IN_CACHE"):
+            monkeypatch.setattr(f"gaintree.count.memory.{name}", 100)
+    np.testing.assert_allclose(numbers(gt.rank(matrix, y)), numbers(expected), atol=1e-9)
+    assert matrix.nnz == 600
+
+
 @each_corpus_set
 def test_weka_s_six_scores_and_their_cuts(name):
     table = gt.read_table(corpus_file(name))

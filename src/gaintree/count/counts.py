@@ -129,6 +129,12 @@ class PresenceCounts:
     blank: Floats  # (columns, classes)
     uneven: tuple[PresenceCounts, ...] = ()  # as in ColumnCounts
 
+    def part(self, columns: slice) -> PresenceCounts:
+        uneven = tuple(counts.part(columns) for counts in self.uneven)
+        return PresenceCounts(
+            self.attributes[columns], self.present[columns], self.blank[columns], uneven
+        )
+
 
 def notice_totals(table: Floats) -> None:
     """Books and cross-tables set the totals beside the branches. `table` is (branches, classes)."""

@@ -4,20 +4,25 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.count.counts import ClassCounts, ColumnCounts, PresenceCounts
+from gaintree.count.kernels.presence import count_stored
 from gaintree.count.ordered import OrderedRows
 from gaintree.count.ranks import list_tallies, row_tallies, sort_keys
 from gaintree.notices import progress
+from gaintree.read.raw import stored_part
 from gaintree.schema import Attribute
 from gaintree.table.examples import Examples
 from gaintree.table.table import SparseColumns, Table
 from gaintree.table.weights import are_whole
+from gaintree.threads import checkpoint
 
 _IN_CACHE = 1 << 16  # rows or cells whose temporary arrays stay in the processor's cache
+_COUNTS_A_PASS, _PIECE = 1 << 22, 1 << 18  # over a sparse matrix, and its entries at a time
 
 
 class Counter:
@@ -45,12 +50,7 @@ class Counter:
             return
         n_columns = len(table.attributes)
         if isinstance(table.columns, SparseColumns):
-            # A block of columns has few entries and few counts.
-            work = table.columns.matrix.indptr / 8 + np.arange(n_columns + 1) * self._n_classes
-            starts = np.flatnonzero(np.diff(work[:-1] // _IN_CACHE, prepend=-1)).tolist()
-            for start, stop in pairwise([*starts, n_columns]):
-                progress("Ranking", work[start] / work[-1])
-                yield self._presence(table, start, stop)
+            yield from self._sparse(table, table.columns)
         else:
             for j, attribute in enumerate(table.attributes):
                 progress("Ranking", j / n_columns)
@@ -112,25 +112,44 @@ class Counter:
     def _by_row(self) -> Floats:
         return np.empty(0) if self._weights is None else np.ascontiguousarray(self._weights, float)
 
+    def _sparse(self, table: Table, columns: SparseColumns) -> Iterator[PresenceCounts]:
+        # A pass may read every entry, so it makes as many counts. They are scored a few at a time.
+        in_a_pass = max(columns.given.nnz, _COUNTS_A_PASS) // self._n_classes
+        step = max(_IN_CACHE // self._n_classes, 1)
+        for start in range(0, len(columns), in_a_pass):
+            counts = self._presence(table, start, min(start + in_a_pass, len(columns)))
+            for first in range(0, len(counts.attributes), step):
+                progress("Ranking", (start + first) / len(columns))
+                yield counts.part(slice(first, first + step))
+
     def _presence(self, table: Table, start: int, stop: int) -> PresenceCounts:
-        from scipy.sparse import csr_array
-
         assert isinstance(table.columns, SparseColumns)
-        matrix = table.columns.matrix
-        ends = matrix.indptr[start : stop + 1]
-        rows, gaps = matrix.indices[ends[0] : ends[-1]], np.isnan(matrix.data[ends[0] : ends[-1]])
-        labels = self._labels.take(rows, mode="clip").astype(rows.dtype)
-        weights = np.ones(len(rows)) if self._weights is None else self._weights[rows]
-        shape = (len(ends) - 1, self._n_classes)
-
-        def by_class(weights: Floats) -> Floats:
-            # Making a matrix dense adds up the entries that it has for one place.
-            counts: Floats = csr_array((weights, labels, ends - ends[0]), shape=shape).toarray()
-            return counts
-
-        if gaps.any():
-            present, blank = by_class(weights * ~gaps), by_class(weights * gaps)
-        else:
-            present, blank = by_class(weights), np.zeros(shape)
+        counts = self._stored(table.columns.given, start, stop)
+        if counts is None:
+            counts = self._stored(table.columns.matrix, start, stop)
+            assert counts is not None
         uneven = tuple(counter._presence(table, start, stop) for counter in self._uneven)
-        return PresenceCounts(table.attributes[start:stop], present, blank, uneven)
+        return PresenceCounts(table.attributes[start:stop], counts[0], counts[1], uneven)
+
+    def _stored(self, matrix: Any, start: int, stop: int) -> Floats | None:
+        """(2, columns, classes) present and blank, or None if some cell has several entries."""
+        is_by_row, counts = matrix.format == "csr", np.zeros((2, stop - start, self._n_classes))
+        last_line = np.full(matrix.shape[is_by_row], -1)
+        lines = range(matrix.shape[0]) if is_by_row else range(start, stop)
+        pieces = np.diff(matrix.indptr[lines.start : lines.stop] // _PIECE, prepend=-1)
+        for first, last in pairwise([*(np.flatnonzero(pieces) + lines.start).tolist(), lines.stop]):
+            checkpoint()
+            stored = stored_part(matrix, slice(first, last))
+            if not count_stored(
+                *stored,
+                first,
+                is_by_row,
+                self._labels,
+                self._by_row,
+                start,
+                last_line,
+                counts[0],
+                counts[1],
+            ):
+                return None
+        return counts

@@ -79,9 +79,10 @@ def machine_code(linked: Any, processor: str) -> bytes:
     module, machine = linked.clone(), objects.target_machine(processor)
     tuning = binding.create_pipeline_tuning_options(speed_level=3)
     tuning.loop_vectorization = True
-    # Most loops take a few turns, and unrolling would only give them longer ways in and out.
-    tuning.loop_interleaving = False
-    binding.set_option("", "--unroll-runtime=false")
+    # Beside those that are marked, an entry's loops take a few turns, and unrolling would only give
+    # them longer ways in and out.
+    tuning.loop_interleaving = unrolls = not any(map(_is_called, module.functions))
+    binding.set_option("", f"--unroll-runtime={int(unrolls)}")
     for _ in range(2):  # loops vectorise only once their kernels' arrays are in registers
         passes = binding.create_pass_builder(machine, tuning)
         passes.getModulePassManager().run(module, passes)
@@ -92,6 +93,10 @@ def machine_code(linked: Any, processor: str) -> bytes:
         raise TypeError(f"A kernel calls {', '.join(unknown)}, which only Numba has.")
     code: bytes = machine.emit_object(module)
     return code
+
+
+def _is_called(function: Any) -> bool:
+    return any(b"noinline" in attribute for attribute in function.attributes)
 
 
 @cache

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
@@ -127,9 +127,18 @@ class Draft:
         )
 
     def _tests(self, order: Ints) -> Tests:
-        kinds = np.int8, np.int32, np.int32, np.int32, bool, np.int32, np.int32
-        fields: list[Any] = [np.empty(len(order), kind) for kind in kinds]
-        tests = Tests(*fields, np.empty(len(order) + 1, np.int64), np.empty_like(self.subsets))
+        n_nodes = len(order)
+        tests = Tests(
+            test=np.empty(n_nodes, np.int8),
+            column=np.empty(n_nodes, np.int32),
+            n_children=np.empty(n_nodes, np.int32),
+            blank_branch=np.empty(n_nodes, np.int32),
+            saw_blanks=np.empty(n_nodes, bool),
+            low=np.empty(n_nodes, np.int32),
+            high=np.empty(n_nodes, np.int32),
+            subset_start=np.empty(n_nodes + 1, np.int64),
+            subsets=np.empty_like(self.subsets),
+        )
         list_tests(self.nodes, self.subsets, order, tests)
         return tests
 

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.arrays import Array, Floats, Ints, packed
+from gaintree.arrays import Array, Floats, Ints
 from gaintree.model.kernels.counts import Held
 from gaintree.model.kernels.walk import ROWS_IN_STEP, Walks, blend, sum_answers, sum_sparse_answers
 from gaintree.model.tree import LEAF, Forest, Tree, node_values
 from gaintree.model.walker import N_SPARE, Walker, cells_of_numbers, joined_starts
+from gaintree.read.raw import stored_part
 from gaintree.table.table import SparseColumns, Table
 from gaintree.threads import thread_count, thread_map
 
@@ -88,9 +89,10 @@ class Predictor:
             else:
                 n_spread = min(max(in_cache, _LEAST_SPREAD), len(ends) or 1)
                 zeros = np.zeros((len(self.used) + N_SPARE, n_spread), np.int64)
-                stored = _stored(matrix, part)
+                stored, places = stored_part(matrix, part), self.walker.places
+                is_positive = bool(stored.values.min(initial=1) > 0)
                 sum_sparse_answers(
-                    self._walks, *stored, self.walker.places, zeros, ends, room, sums
+                    self._walks, *stored, is_positive, places, zeros, ends, room, sums
                 )
             return keep(sums / n_trees if n_trees > 1 else sums) if keep else ends
 
@@ -146,12 +148,3 @@ def _answers(model: Tree | Forest, walker: Walker) -> tuple[Floats, Held]:
         own = routes[root : root + tree.n_nodes, : model.n_answers]
         np.copyto(own, node_values(tree), where=tree.test[:, None] == LEAF)
     return routes, none
-
-
-def _stored(matrix: Any, part: slice) -> tuple[Ints, Ints, Array, bool]:
-    """Some rows' starts, columns and values, and whether those are all above 0."""
-    starts = matrix.indptr[part.start : part.stop + 1].astype(np.int64)
-    stored, kind = slice(starts[0], starts[-1]), np.float32 if matrix.dtype == np.float32 else float
-    values = packed(matrix.data[stored], kind)
-    columns = packed(matrix.indices[stored], np.int32)
-    return starts - starts[0], columns, values, bool(values.min(initial=1) > 0)

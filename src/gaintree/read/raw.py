@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaintree.arrays import Array, Bools, Floats, Ints
+from gaintree.arrays import Array, Bools, Floats, Ints, packed
 from gaintree.errors import DataError, suggest
 from gaintree.notices import listing
 from gaintree.read.options import AS_FOUND, ReadOptions
@@ -102,6 +102,22 @@ class SparseColumns:
         cells = np.zeros(self.matrix.shape[0])
         cells[self.matrix.indices[stored]] = self.matrix.data[stored]
         return cells
+
+
+class Stored(NamedTuple):
+    """Some lines of a compressed matrix, as kernels take them: its rows in CSR, or else columns."""
+
+    starts: Ints  # (lines + 1,) each line's slice of the other two arrays
+    places: Ints  # along the line
+    values: Array
+
+
+def stored_part(matrix: Any, lines: slice) -> Stored:
+    starts = matrix.indptr[lines.start : lines.stop + 1].astype(np.int64)
+    own, kind = slice(starts[0], starts[-1]), np.float32 if matrix.dtype == np.float32 else float
+    return Stored(
+        starts - starts[0], packed(matrix.indices[own], np.int32), packed(matrix.data[own], kind)
+    )
 
 
 # An array holds numbers, booleans or dates. It is masked if it has nulls that its type lacks.
