@@ -84,16 +84,6 @@ def hushed() -> Iterator[list[Notice]]:
         _held.reset(token)
 
 
-@contextmanager
-def merging() -> Iterator[None]:
-    """Keep this thread's notices until the work ends or fails, and then say each kind once."""
-    try:
-        with hushed() as held:
-            yield
-    finally:
-        say_once(held)
-
-
 def say_once(notices: Iterable[Notice]) -> None:
     """One notice of each kind, for work that was done a batch at a time."""
     by_kind: dict[object, list[tuple[Part, ...]]] = {}

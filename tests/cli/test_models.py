@@ -13,7 +13,6 @@ import pytest
 
 import gaintree as gt
 from gaintree.cli.app import COMMANDS
-from gaintree.render import predictions
 from tests.command import gaintree
 from tests.support import AWKWARD_LABELS, TEXTBOOK
 
@@ -77,18 +76,6 @@ def test_a_root_with_very_many_branches_is_cut_too():
     assert shown.count("x = ") == 250
     assert "And 50 more branches." in shown
     assert gaintree(*command).out.count("x = ") == 300
-
-
-@pytest.mark.parametrize("format", ["csv", "json", "jsonl"])
-def test_rows_that_are_written_in_parts_make_one_table_and_one_notice(format, monkeypatch):
-    write_csv("t.csv", [["=x", "y"], *([f"=v{i % 2}", "ab"[i % 2]] for i in range(25))])
-    gaintree("train", "t.csv", "-a", "id3", "-o", "new.json")
-    whole = gaintree("predict", "new.json", "t.csv", "--why", "-f", format)
-    monkeypatch.setattr(predictions, "_PART_CELLS", 1)
-    monkeypatch.setattr(predictions, "_LEAST_ROWS", 4)
-    in_parts = gaintree("predict", "new.json", "t.csv", "--why", "-f", format)
-    assert (in_parts.out, in_parts.err) == (whole.out, whole.err)
-    assert ("before 51 cells" in whole.err) == (format == "csv")
 
 
 def test_a_large_tree_is_cut_only_on_a_terminal_or_when_it_is_saved():

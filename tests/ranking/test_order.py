@@ -212,6 +212,12 @@ def test_a_sparse_matrix_is_scored_by_its_cells_however_it_stores_them(
     assert matrix.nnz == 600
 
 
+@pytest.mark.parametrize("table", [np.empty((4, 0)), sparse.csr_array((4, 0))])
+def test_a_table_with_no_columns_is_refused(table):
+    with pytest.raises(gt.DataError, match="no columns"):
+        gt.rank(table, list("abab"))
+
+
 @each_corpus_set
 def test_weka_s_six_scores_and_their_cuts(name):
     table = gt.read_table(corpus_file(name))

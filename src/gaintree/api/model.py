@@ -140,15 +140,15 @@ class Model:
         if type(rows) is np.ndarray and (rows.dtype, rows.shape[1:]) == self._plain_rows:
             return job(predictor, np.ascontiguousarray(rows))
         if not may_be_streamed(rows):
-            return job(predictor, self._conformed(rows))
+            return job(predictor, self.conformed(rows))
         with opened(rows, expected=self.columns, n_jobs=n_jobs) as table:
             if not isinstance(table, Source):
-                return job(predictor, self._conformed(table))
+                return job(predictor, self.conformed(table))
             parts: list[Array] = []
             each_batch(
                 table,
                 "Predicting",
-                lambda raw, _: parts.append(job(predictor, self._conformed(raw))),
+                lambda raw, _: parts.append(job(predictor, self.conformed(raw))),
             )
             return np.concatenate(parts) if parts else job(predictor, no_rows(self.fitted.schema))
 
@@ -159,7 +159,7 @@ class Model:
         Nodes are numbered level by level, from 0 at the root. A row ends at a leaf, or at a test
         that has no branch for it: a blank or a new category, in ID3 and C4.5.
         """
-        return self._predictor.leaves(self._conformed(in_memory("Finding leaves", rows)))
+        return self._predictor.leaves(self.conformed(in_memory("Finding leaves", rows)))
 
     @documented()
     def contributions(self, rows: Data, *, n_jobs: int | None = None) -> Floats:
@@ -174,7 +174,7 @@ class Model:
         >>> model.contributions("example:penguins").shape
         (344, 8, 3)
         """
-        table = self._conformed(in_memory("Computing contributions", rows))
+        table = self.conformed(in_memory("Computing contributions", rows))
         return self._contributions.of(table, thread_count(n_jobs))
 
     @documented()
@@ -183,7 +183,7 @@ class Model:
         from gaintree.render.why import reasons
 
         rows = in_memory("Giving reasons", rows)
-        return reasons(self._predictor, self._conformed(rows), thread_count(n_jobs))
+        return reasons(self._predictor, self.conformed(rows), thread_count(n_jobs))
 
     @public(
         rows="With the target's column, unless the `labels` are given.",
@@ -208,7 +208,7 @@ class Model:
             test = scores_on(table, self.fitted.schema, roles, reading, by_leaf=True)
             return Evaluation(**vars(test(Predictor(self.fitted, n_jobs), counts)))
 
-    def _conformed(self, rows: Any) -> Table:
+    def conformed(self, rows: Any) -> Table:
         return conform(rows, self.fitted.schema, self._predictor.used, told=self._told)
 
     def _with_answers(self, frame: Any, names: list[str], shares: bool) -> SparkFrame:

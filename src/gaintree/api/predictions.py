@@ -12,7 +12,7 @@ from gaintree.count.source import Batch, Source
 from gaintree.errors import UsageError
 from gaintree.files import expanded, replacing
 from gaintree.model.tree import needs_classes
-from gaintree.notices import merging
+from gaintree.notices import hushed
 from gaintree.read.options import ReadOptions
 from gaintree.read.raw import RawTable
 from gaintree.render import predictions
@@ -50,35 +50,32 @@ class PredictionWriter:
                     self.as_text(table, reading, lambda text: file.write(text.encode()))
 
     def as_text(self, table: Any, reading: ReadOptions, write: Callable[[str], object]) -> None:
-        """A part is held until it is known whether it is the last."""
+        """A batch is held until it is known whether it is the last."""
         held = ""
 
-        def add(sheet: Sheet) -> None:
+        def add(rows: RawTable, _: object = None) -> None:
             nonlocal held
-            for part in sheet.parts():
-                text = self._text(part, is_first=not held)
-                if held and self.format == "json":
-                    held, text = held.removesuffix("\n]\n") + ",\n", text.removeprefix("[\n")
-                if held:
-                    write(held)
-                held = text
+            sheet = own_cells(rows, as_arrow="json" not in self.format).beside(self._answers(rows))
+            text = self._text(sheet)
+            if held and self.format == "json":
+                held, text = held.removesuffix("\n]\n") + ",\n", text.removeprefix("[\n")
+            elif held:
+                with hushed():
+                    text = text.removeprefix(
+                        self._text(Sheet(sheet.names, [[]] * len(sheet.names)))
+                    )
+            if held:
+                write(held)
+            held = text
 
-        schema = self.model.fitted.schema
-        whole = (
-            None if isinstance(table, Source) else self._sheet(open_rows(table, schema, reading))
-        )
-        with merging():
-            if whole is None:
-                each_batch(table, "Predicting", lambda rows, _: add(self._sheet(rows)))
-            else:
-                add(whole)
-            write(held)
+        if isinstance(table, Source):
+            each_batch(table, "Predicting", add)
+        else:
+            add(open_rows(table, self.model.fitted.schema, reading))
+        write(held)
 
-    def _sheet(self, rows: RawTable) -> Sheet:
-        return own_cells(rows, as_arrow="json" not in self.format).beside(self._answers(rows))
-
-    def _answers(self, rows: RawTable) -> Sheet:
-        fitted = self.model.fitted
+    def _answers(self, given: RawTable) -> Sheet:
+        fitted, rows = self.model.fitted, self.model.conformed(given)
         if self.probabilities:
             shares = self.model.answers(rows, n_jobs=-1)
             added = predictions.decisions(fitted, fitted.decide(shares))
@@ -92,14 +89,13 @@ class PredictionWriter:
             added = added.beside(predictions.contributions(self.model.fitted, amounts))
         if self.why:
             added = added.beside(Sheet(["why"], [self.model.why(rows, n_jobs=-1)]))
-        return predictions.renamed(added, rows.names)
+        return predictions.renamed(added, given.names)
 
-    def _text(self, sheet: Sheet, is_first: bool) -> str:
+    def _text(self, sheet: Sheet) -> str:
         if self.format in ("json", "jsonl"):
             write = predictions.json if self.format == "json" else predictions.json_lines
             return write(sheet).decode()
-        delimiter = "," if self.format == "csv" else "\t"
-        return csv_text(sheet.names, sheet.columns, delimiter, headed=is_first)
+        return csv_text(sheet.names, sheet.columns, "," if self.format == "csv" else "\t")
 
     def _workbook(self, table: Any, reading: ReadOptions) -> bytes:
         if isinstance(table, Source):

@@ -5,7 +5,7 @@ from typing import Any
 
 from gaintree.count.source import Batch, Source, heading_of
 from gaintree.model.predict import Predictor
-from gaintree.notices import merging, progress
+from gaintree.notices import hushed, progress, say_once
 from gaintree.read.raw import RawTable, unique_names
 from gaintree.table.conform import conform
 
@@ -16,11 +16,12 @@ def each_batch(source: Source, work: str, job: Callable[[RawTable, Batch], objec
 
     assert isinstance(source, LocalSource)
     heading = source.heading
-    with merging():
+    with hushed() as said:
         for batch in source.scan(range(len(heading.names))):
             progress(work, (batch.first_row or 0) / source.n_rows)
             job(batch.raw(heading, heading.names), batch)
-        progress(work, 1.0)
+    progress(work, 1.0)
+    say_once(said)
 
 
 def with_answers(frame: Any, predictor: Predictor, names: Sequence[str], shares: bool) -> Any:

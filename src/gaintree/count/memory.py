@@ -22,7 +22,8 @@ from gaintree.table.weights import are_whole
 from gaintree.threads import checkpoint
 
 _IN_CACHE = 1 << 16  # rows or cells whose temporary arrays stay in the processor's cache
-_COUNTS_A_PASS, _PIECE = 1 << 22, 1 << 18  # over a sparse matrix, and its entries at a time
+_PIECE = 1 << 18  # entries of a sparse matrix
+_COUNTS_A_PASS = 1 << 20  # over such a matrix, at least
 
 
 class Counter:
@@ -113,8 +114,8 @@ class Counter:
         return np.empty(0) if self._weights is None else np.ascontiguousarray(self._weights, float)
 
     def _sparse(self, table: Table, columns: SparseColumns) -> Iterator[PresenceCounts]:
-        # A pass may read every entry, so it makes as many counts. They are scored a few at a time.
-        in_a_pass = max(columns.given.nnz, _COUNTS_A_PASS) // self._n_classes
+        # Every pass may read every entry, so a larger matrix gets more columns in each.
+        in_a_pass = max(columns.given.nnz // 4, _COUNTS_A_PASS) // self._n_classes
         step = max(_IN_CACHE // self._n_classes, 1)
         for start in range(0, len(columns), in_a_pass):
             counts = self._presence(table, start, min(start + in_a_pass, len(columns)))
@@ -134,7 +135,7 @@ class Counter:
     def _stored(self, matrix: Any, start: int, stop: int) -> Floats | None:
         """(2, columns, classes) present and blank, or None if some cell has several entries."""
         is_by_row, counts = matrix.format == "csr", np.zeros((2, stop - start, self._n_classes))
-        last_line = np.full(matrix.shape[is_by_row], -1)
+        last_line = np.full(matrix.shape[1 if is_by_row else 0], -1)
         lines = range(matrix.shape[0]) if is_by_row else range(start, stop)
         pieces = np.diff(matrix.indptr[lines.start : lines.stop] // _PIECE, prepend=-1)
         for first, last in pairwise([*(np.flatnonzero(pieces) + lines.start).tolist(), lines.stop]):

@@ -79,8 +79,8 @@ def machine_code(linked: Any, processor: str) -> bytes:
     module, machine = linked.clone(), objects.target_machine(processor)
     tuning = binding.create_pipeline_tuning_options(speed_level=3)
     tuning.loop_vectorization = True
-    # Beside those that are marked, an entry's loops take a few turns, and unrolling would only give
-    # them longer ways in and out.
+    # An entry with inner loops works node by node. Most of its loops take a few turns, and
+    # unrolling would only give them longer ways in and out.
     tuning.loop_interleaving = unrolls = not any(map(_is_called, module.functions))
     binding.set_option("", f"--unroll-runtime={int(unrolls)}")
     for _ in range(2):  # loops vectorise only once their kernels' arrays are in registers

@@ -29,7 +29,7 @@ def inner_loop(function: Callable[P, R]) -> Callable[P, R]:
     """Mark a kernel that is not inlined, so that its loop and its caller's share no registers.
 
     It pays for a loop over many rows, or one that seldom runs. The kernel cannot see which of its
-    arguments are constant.
+    arguments are constant. An entry that reaches one has no loop of unknown length unrolled.
     """
     inner_loops.add(function)
     return kernel(function)

@@ -115,7 +115,8 @@ def _grown(
     encoding = encode(examples, counts.sum(), n_threads, rules.n_drawn)
     needs_rows = options.prune and not policy_of(options.algorithm).streams
     rows = row_ranks(examples, encoding) if needs_rows else None
-    if shortcut and (encoding.has_blanks or weights is not None):  # or errors are whole
+    # Futile errors are less than one, so they need fractions of rows.
+    if shortcut and (encoding.has_blanks or weights is not None):
         rules = rules._replace(futile_errors=shortcut.futile_errors(options, rules))
     report, key = partial(progress, _GROWING), int(options.random_state or 0) % 2**32
     if options.lookahead or partners:

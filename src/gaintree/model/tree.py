@@ -172,7 +172,7 @@ class Tree(_Fitted):
     @cached_property
     def prediction(self) -> Ints:
         """(nodes,) the class of a row that ends there."""
-        return self.decide(node_values(self))  # a forest's trees are not to keep their `value`
+        return self.decide(node_values(self))
 
     @cached_property
     def share(self) -> Floats:

@@ -17,20 +17,16 @@ from gaintree.read.numbers import is_number
 # Spreadsheets skip leading space, and East Asian ones take full-width signs too.
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _HARMLESS = r"^([0-9A-Za-z]|(-[0-9]+(\.[0-9]+)?)?$)"  # most cells, which need no closer look
-_CHUNK_CELLS, _LEAST_ROWS = 1 << 20, 500
+_CHUNK_CELLS, _LEAST_ROWS = 1 << 16, 2_000  # a chunk's text is copied several times
 
 
-def csv_text(
-    names: Sequence[str], columns: Sequence[Any], delimiter: str = ",", *, headed: bool = True
-) -> str:
+def csv_text(names: Sequence[str], columns: Sequence[Any], delimiter: str = ",") -> str:
     """Columns under their names, with None as an empty cell. Says so if it guards any cell.
 
     A column is a sequence, or an Arrow array of text.
     """
-    lines, n_guarded = [], 0
-    if headed:
-        heading, n_guarded = _fields(_binary(names), delimiter, len(names))
-        lines.append(delimiter.encode().join(heading.to_pylist()))
+    heading, n_guarded = _fields(_binary(names), delimiter, len(names))
+    lines = [delimiter.encode().join(heading.to_pylist())]
     size = max(_CHUNK_CELLS // len(names), _LEAST_ROWS)
     [between] = _binary([delimiter])
     for start in range(0, len(columns[0]), size):

@@ -20,7 +20,6 @@ from gaintree.read.raw import Column, RawColumn, RawTable, Spelled, verbatim
 # Not 007, +1 or a card's number, which a sheet would change.
 _PLAIN = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+][0-9]{2})?")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d{1,6}0*)?)?")
-_PART_CELLS, _LEAST_ROWS = 1 << 16, 2_000
 
 
 @dataclass(frozen=True)
@@ -32,12 +31,6 @@ class Sheet:
 
     def beside(self, added: "Sheet") -> "Sheet":
         return Sheet(self.names + added.names, self.columns + added.columns)
-
-    def parts(self) -> Iterator["Sheet"]:
-        """At least one. Text is copied several times on its way out, so they are small."""
-        size = max(_PART_CELLS // len(self.names), _LEAST_ROWS)
-        for start in range(0, len(self.columns[0]) or 1, size):
-            yield Sheet(self.names, [cells[start : start + size] for cells in self.columns])
 
 
 def own_cells(rows: RawTable, as_arrow: bool = False) -> Sheet:

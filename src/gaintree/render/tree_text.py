@@ -11,7 +11,7 @@ import numpy as np
 
 from gaintree.measures.ties import C45_TIE
 from gaintree.model.clauses import branch_clause
-from gaintree.model.tree import LEAF, THRESHOLD, Forest, Tree
+from gaintree.model.tree import LEAF, THRESHOLD, Forest, Tree, node_values
 from gaintree.render.terminal import figure, percent, plural, printable, rate_of, table
 
 IMPORTANCE = {
@@ -128,9 +128,10 @@ def _leaf_answers(tree: Tree) -> Callable[[int], str]:
     if tree.moments is not None or tree.n_answers > _FEW_CLASSES:
         return partial(_answer, tree)
     said: dict[bytes, str] = {}
+    value = node_values(tree)  # which each tree of a forest would otherwise keep
 
     def answer(node: int) -> str:
-        key = tree.counts[node].tobytes() + tree.value[node].tobytes()
+        key = tree.counts[node].tobytes() + value[node].tobytes()
         return said.get(key) or said.setdefault(key, _answer(tree, node))
 
     return answer

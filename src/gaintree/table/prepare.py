@@ -58,6 +58,8 @@ def prepare(columns: Columns[Prepared], roles: Roles) -> Prepared:
     cast = cast_of(columns, roles)
     if not cast.features:
         heading, need = columns.heading, "there must be a class and a column to learn it from."
+        if not heading.names:
+            raise DataError(f"The table has no columns: {need}")
         if len(heading.names) > 1:
             raise DataError(f"No column is left: {need}")
         hint = " If its name holds several, pass --delimiter." if heading.hand_typed else ""

@@ -20,9 +20,10 @@ def count_stored(
     present: Writable[Matrix[Float64s]],
     blank: Writable[Matrix[Float64s]],
 ) -> bool:
-    """Add to the counts, (columns, classes) from `first_column` on. False if a cell comes twice.
+    """Add to the counts, (columns, classes) from `first_column` on.
 
-    `last_line` is the last that had each place. SciPy does not check that a place exists.
+    `last_line` is the last that had each place. If a line has one twice, this gives up and returns
+    False. A place outside the matrix, which SciPy allows, is skipped.
     """
     for i in range(len(starts) - 1):
         line, own = first_line + i, slice(starts[i], starts[i + 1])

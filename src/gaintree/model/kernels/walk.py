@@ -22,7 +22,7 @@ from gaintree.model.kernels.routes import (
 from gaintree.table.kernels import key_of
 
 _NODES_A_ROW = 16  # a tree with more is read only where rows go
-_ROWS_READ = 8  # for each that is walked, at most
+_ROWS_READ = 8  # a span of rows is read through if one in so many is walked
 _AHEAD = 8  # rows
 ROWS_IN_STEP = 256
 _STRIDE = 4  # plain steps between two looks at which rows have arrived
