@@ -11,6 +11,7 @@ A job that applies a model takes the larger table's at both sizes, so that only 
 import contextlib
 import io
 import logging
+import os
 import sys
 import tempfile
 import time
@@ -162,6 +163,7 @@ def cost(door):
 
 
 def main(shapes):
+    os.environ["MALLOC_ARENA_MAX"] = "1"  # a thread's own arena keeps memory, which hides a peak
     found = {shape: apart(costs, shape) for shape in shapes or SHAPES}
     print("| Job | Slowest | Time, 10x rows | Memory, 10x rows |\n|---|---|---|---|")
     for job in dict.fromkeys(job for by_job in found.values() for job in by_job):

@@ -9,7 +9,7 @@ suits it best. Memory is the peak beyond the input, and is measured on Linux onl
 
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 
 import numpy as np
@@ -21,6 +21,8 @@ from benchmarks.measuring import apart, best_time, peak_megabytes
 FRESH_ROWS = {"wide": 10_000}
 TREES = ["GainTree", "C4.5", "CART", "scikit-learn", "LightGBM", "XGBoost", "ydf"]
 FORESTS = ["forest", "scikit-learn forest", "oneDAL forest", "ydf forest"]
+# A forest's time drifts with the machine's load, so the two quickest take further turns.
+CLOSE, ROUNDS = ["forest", "oneDAL forest"], 2
 # For each name on the command line: workload, rows (None for its own number) and learners.
 WORK = {
     "numeric": [("numeric", None, TREES)],
@@ -71,15 +73,19 @@ def main(names):
     print("|---|---|--:|--:|--:|--:|--:|")
     for workload, rows, learners in (work for name in names or WORK for work in WORK[name]):
         title = f"`{workload}`" + (f", {rows:,} rows" if rows else "")
-        for name in learners:
-            if find_spec(LEARNERS[name].package):
-                result = apart(measure, name, workload, rows)
-                print(
-                    f"| {title} | {name} | {result.fit:.2f} | {result.predict:.3f} "
-                    f"| {result.megabytes:,.0f} | {result.accuracy:.2%} | {result.leaves:,} |",
-                    flush=True,
-                )
-                title = ""
+        present = [name for name in learners if find_spec(LEARNERS[name].package)]
+        results = {name: apart(measure, name, workload, rows) for name in present}
+        for name in (name for name in CLOSE * ROUNDS if name in results):
+            first, again = results[name], apart(measure, name, workload, rows)
+            fit, predict = min(first.fit, again.fit), min(first.predict, again.predict)
+            results[name] = replace(first, fit=fit, predict=predict)
+        for name, result in results.items():
+            print(
+                f"| {title} | {name} | {result.fit:.2f} | {result.predict:.3f} "
+                f"| {result.megabytes:,.0f} | {result.accuracy:.2%} | {result.leaves:,} |",
+                flush=True,
+            )
+            title = ""
 
 
 if __name__ == "__main__":
