@@ -135,7 +135,7 @@ class Counter:
     def _stored(self, matrix: Any, start: int, stop: int) -> Floats | None:
         """(2, columns, classes) present and blank, or None if some cell has several entries."""
         is_by_row, counts = matrix.format == "csr", np.zeros((2, stop - start, self._n_classes))
-        last_line = np.full(matrix.shape[1 if is_by_row else 0], -1)
+        last_line = np.full(matrix.shape[1 if is_by_row else 0], -1, np.int32)
         lines = range(matrix.shape[0]) if is_by_row else range(start, stop)
         pieces = np.diff(matrix.indptr[lines.start : lines.stop] // _PIECE, prepend=-1)
         for first, last in pairwise([*(np.flatnonzero(pieces) + lines.start).tolist(), lines.stop]):

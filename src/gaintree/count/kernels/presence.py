@@ -16,7 +16,7 @@ def count_stored(
     labels: Int16s,
     weights: Float64s,
     first_column: int,
-    last_line: Writable[Int64s],
+    last_line: Writable[Int32s],
     present: Writable[Matrix[Float64s]],
     blank: Writable[Matrix[Float64s]],
 ) -> bool:
