@@ -8,7 +8,6 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 
 def best_time(job, patience=10.0):
@@ -30,9 +29,7 @@ def peak_megabytes(job):
         job()
         return np.nan
     gc.collect()
-    # Or memory that was freed would hide what the job takes.
-    pa.default_memory_pool().release_unused()
-    ctypes.CDLL(None).malloc_trim(0)
+    ctypes.CDLL(None).malloc_trim(0)  # or memory that was freed would hide what the job takes
     Path("/proc/self/clear_refs").write_text("5")
     before = megabytes("VmRSS")
     job()

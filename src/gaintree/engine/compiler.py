@@ -28,6 +28,15 @@ class _UnoptimisedLibrary(JITCodeLibrary):  # type: ignore[misc]
 
     codegen = SimpleNamespace(set_env=lambda name, env: None)
 
+    def add_ir_module(self, module: Any) -> None:
+        # In a symbol, a function's name stands between its length and a B.
+        called = [f"{len(loop.__name__)}{loop.__name__}B" for loop in inner_loops]
+        for function in module.functions:
+            is_open = not function.is_declaration and "alwaysinline" not in function.attributes
+            if is_open and any(name in function.name for name in called):
+                function.attributes.add("noinline")
+        super().add_ir_module(module)
+
     def _optimize_final_module(self) -> None:
         pass
 
@@ -67,11 +76,6 @@ def linked_module(entry: Entry[Any, Any]) -> Any:
     for value in (*module.functions, *module.global_variables):
         if not value.is_declaration and value.name != door:
             value.linkage = "internal"
-    # In a symbol, a function's name stands between its length and a B.
-    called = [f"{len(k.__name__)}{k.__name__}B" for k in entry.kernels if k in inner_loops]
-    for function in module.functions:
-        if any(name in function.name for name in called):
-            function.add_function_attribute("noinline")
     return module
 
 

@@ -16,7 +16,7 @@ R = TypeVar("R")
 _ENGINE_SOURCE = ("compiler.py", "door.py", "intrinsics.py", "types.py")
 
 _kernels: set[object] = set()
-inner_loops: set[object] = set()
+inner_loops: set[Any] = set()
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
