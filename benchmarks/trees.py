@@ -3,7 +3,7 @@
     python -m benchmarks.trees [numeric] [nominal] [mixed] [wide] [text] [forests]
 
 Each learner runs in a process of its own, after a warm-up on a few rows. Times are by the clock,
-the best of up to three runs. Ours start from the pandas frame; a peer's start from the form that
+the best of up to four runs. Ours start from the pandas frame; a peer's start from the form that
 suits it best. Memory is the peak beyond the input, and is measured on Linux only.
 """
 

@@ -17,7 +17,7 @@ from gaintree.read.numbers import is_number
 # Spreadsheets skip leading space, and East Asian ones take full-width signs too.
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _HARMLESS = r"^([0-9A-Za-z]|(-[0-9]+(\.[0-9]+)?)?$)"  # most cells, which need no closer look
-_CHUNK_CELLS, _LEAST_ROWS = 1 << 16, 2_000  # a chunk's text is copied several times
+_CHUNK_CELLS, _LEAST_ROWS = 1 << 16, 500  # a chunk's text is copied several times
 
 
 def csv_text(names: Sequence[str], columns: Sequence[Any], delimiter: str = ",") -> str:
