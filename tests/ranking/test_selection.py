@@ -9,6 +9,8 @@ from benchmarks.planted import PROBLEMS, planted
 from gaintree.count.binned.table import binned_table
 from gaintree.measures.chi_square import chi_square_deviate
 from gaintree.notices import watching
+from gaintree.ranking.selection.design import Design, Stratifier
+from gaintree.ranking.selection.effects import Effect, Form, lookup_of
 from gaintree.ranking.selection.residuals import ResidualTests
 from tests.preparing import prepare
 from tests.ranking.tables import awkward, drawn, gain_of, letters, numbers
@@ -178,3 +180,25 @@ def test_the_joint_selector_skips_the_copy_that_the_default_keeps():
     assert kept(2) == kept(None) == ["x0", "x3"]
     assert kept("all") == kept(6) == list(frame)
     assert np.flatnonzero(gt.GainSelector(by="joint").fit(frame, y).scores_).tolist() == [0, 3]
+
+
+@pytest.mark.parametrize("width", [1, 3, 5])
+def test_strata_change_no_log_odds_and_no_sums(width):
+    rng = np.random.default_rng(width)
+    frame = numbers(rng, 3000, 8)
+    table = binned_table(prepare(frame, drawn(rng, frame["x0"])))
+    groups = [(), (0, 1), (1, 2), (0, 2, 3), (3,), (6, 7), (4, 5)]
+    effects = [Effect((5,), Form.LINE), *map(Effect, groups), Effect((1,), Form.FINE)]
+    lookups, blocks = [lookup_of(table, e) for e in effects], [slice(0, 1000), slice(1000, 3000)]
+    strata = Stratifier(table.coarse).of(effects)
+    assert strata.effects == [1, 2, 3, 4, 5]  # eight columns would leave a row in each stratum
+
+    def both_ways(design):
+        coefficients = np.random.default_rng(0).normal(size=(design.first_coefficient[-1], width))
+        log_odds, sums = list(design.log_odds(coefficients)), design.no_sums(width)
+        for block, of_row in enumerate(log_odds):
+            design.add(block, of_row, sums)
+        return np.vstack([*log_odds, design.by_coefficient(sums)])
+
+    plain = both_ways(Design(lookups, blocks))
+    np.testing.assert_allclose(both_ways(Design(lookups, blocks, strata)), plain, atol=1e-9)

@@ -4,7 +4,7 @@ The joint bins of many columns run out of rows, and a sum of look-up tables does
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from gaintree.count.binned.pairs import weight_effect
 from gaintree.count.binned.table import BinnedTable
 from gaintree.measures.impurity import ratio
 from gaintree.ranking.selection import kernels
+from gaintree.ranking.selection.design import Design, Stratifier
 from gaintree.ranking.selection.effects import Effect, Lookup, lookup_of
 from gaintree.threads import checkpoint
 
@@ -63,6 +64,7 @@ class AdditiveModel:
         size = max(_BLOCK // len(classes), 1)
         self._blocks = [slice(start, start + size) for start in range(0, len(labels), size)]
         self._lookups: dict[Effect, Lookup] = {}
+        self._strata = Stratifier(table.coarse)
         shares = np.bincount(labels, self.weights)
         self._settled = _SETTLED * math.sqrt(len(classes)) + _SETTLED_PER_ROW * float(shares.sum())
         base = np.log(shares / shares[0])[classes][None]
@@ -94,7 +96,7 @@ class AdditiveModel:
         lookups = [self.lookup(effect) for effect in effects]
         if not lookups:
             return 0.0
-        design = _Design(lookups, self._blocks)
+        design = Design(lookups, self._blocks)
         curvature = self._curvature(design, fit)
         tables = [i for i, lookup in enumerate(lookups) if lookup.curve is None]
         # A table's mean is the base's affair.
@@ -108,7 +110,7 @@ class AdditiveModel:
 
     def _fitted(self, start: Mapping[Effect, Floats | None], rival: float | None) -> Fit:
         lookups, width = [self.lookup(effect) for effect in start], self.truth.shape[1]
-        design = _Design(lookups, self._blocks)
+        design = Design(lookups, self._blocks, self._strata.of(list(start)))
         ends = design.first_coefficient.tolist()
 
         def at(point: Floats) -> _Point:
@@ -132,7 +134,7 @@ class AdditiveModel:
         coefficients = {effect: best.place[ends[i] : ends[i + 1]] for i, effect in enumerate(start)}
         return replace(best.fit, coefficients=coefficients)
 
-    def _loss(self, design: "_Design", point: Floats) -> tuple[float, list[Floats], Floats]:
+    def _loss(self, design: Design, point: Floats) -> tuple[float, list[Floats], Floats]:
         """And the probabilities, and the residuals' sums. NumPy has the quicker `exp` and `log`."""
         loss, probabilities, sums = 0.0, [], design.no_sums(point.shape[1])
         with np.errstate(all="ignore"):  # a step that overflows is not taken
@@ -145,7 +147,7 @@ class AdditiveModel:
                 probabilities.append(odds)
         return loss, probabilities, design.by_coefficient(sums)
 
-    def _curvature(self, design: "_Design", fit: Fit) -> Floats:
+    def _curvature(self, design: Design, fit: Fit) -> Floats:
         sums = design.no_sums(self.truth.shape[1])
         for block, probabilities in enumerate(fit.probabilities):
             variances = 1 - probabilities
@@ -153,39 +155,6 @@ class AdditiveModel:
             variances *= self.weights[self._blocks[block], None]
             design.add(block, variances, sums)
         return design.by_coefficient(sums, power=2)
-
-
-class _Design:
-    """The linear map from coefficients to log odds, and back, a block of rows at a time."""
-
-    def __init__(self, lookups: list[Lookup], blocks: list[slice]) -> None:
-        self._codes = [np.stack([lookup.codes[rows] for lookup in lookups]) for rows in blocks]
-        self._first_bin = np.cumsum([0, *(lookup.n_bins for lookup in lookups)])
-        self.first_coefficient = np.cumsum([0, *(lookup.n_coefficients for lookup in lookups)])
-        is_curve = np.repeat([one.curve is not None for one in lookups], np.diff(self._first_bin))
-        self._scale = np.ones((len(is_curve), 1))
-        self._scale[is_curve, 0] = np.concatenate(
-            [[], *(lookup.curve for lookup in lookups if lookup.curve is not None)]
-        )
-        is_new = ~is_curve
-        is_new[self._first_bin[:-1]] = True
-        self._owner, self._starts = np.cumsum(is_new) - 1, np.flatnonzero(is_new)
-
-    def log_odds(self, coefficients: Floats) -> Iterator[Floats]:
-        tables = coefficients[self._owner] * self._scale
-        for codes in self._codes:
-            log_odds = np.zeros((codes.shape[1], tables.shape[1]))
-            kernels.look_up(codes, self._first_bin, tables, log_odds)
-            yield log_odds
-
-    def no_sums(self, width: int) -> Floats:
-        return np.zeros((len(self._scale), width))
-
-    def add(self, block: int, of_row: Floats, by_bin: Floats) -> None:
-        kernels.sum_by_bin(self._codes[block], self._first_bin, of_row, by_bin)
-
-    def by_coefficient(self, by_bin: Floats, power: int = 1) -> Floats:
-        return np.add.reduceat(by_bin * self._scale**power, self._starts)
 
 
 @dataclass(frozen=True, eq=False)
