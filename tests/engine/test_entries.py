@@ -9,9 +9,11 @@ import numpy as np
 import pytest
 
 import gaintree
+from gaintree.count.kernels.ranks import mark
 from gaintree.engine import objects
 from gaintree.engine.build import all_entries
-from gaintree.learn.kernels.prune import measure_nodes
+from gaintree.learn.kernels.held import hold_rows, new_held
+from gaintree.learn.kernels.records import NODE
 
 KERNELS = """
 from gaintree.engine import entry, kernel
@@ -51,17 +53,16 @@ print(mine.first(numpy.ones(1)), "numba" in sys.modules)
 )
 def test_an_array_of_another_type_or_layout_is_refused(counts):
     with pytest.raises(TypeError, match=r"takes .*contiguous float64 in 2 dimensions"):
-        measure_nodes(counts, 0, np.empty(3), np.empty(2, np.int64), np.empty(2))
+        hold_rows(counts, np.empty(2, NODE), new_held(5))
 
 
 def test_other_wrong_arguments_are_refused():
-    counts, frozen = np.ones((2, 2)), np.empty(2)
+    tallies, frozen = np.zeros(2, np.int64), np.empty(2, np.int64)
     frozen.flags.writeable = False
-    room = np.empty(3), np.empty(2, np.int64)
-    measure_nodes(counts, 0, *room, np.empty(2))
-    for arguments in ((counts, 0, *room, frozen), (counts, "0", *room, np.empty(2)), (counts, 0)):
+    mark(tallies, tallies, 0, 0, np.empty(2, np.int64))
+    for arguments in ((0, 0, frozen), (0, "0", np.empty(2, np.int64)), (0,)):
         with pytest.raises(TypeError):
-            measure_nodes(*arguments)
+            mark(tallies, tallies, *arguments)
 
 
 def test_every_entry_is_where_the_build_looks():

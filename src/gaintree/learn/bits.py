@@ -57,8 +57,8 @@ def prune_by_bits(pruning: Pruning) -> None:
         if pruning.log:
             pruning.log[:] = [replace(verdict, rate=rate, common=common) for verdict in pruning.log]
     if options.max_leaf_nodes:
-        price = error_price(options, draft.counts[0])
-        losses = with_errors(impurities_of(pruning), draft.counts, price)
+        price = error_price(options, draft.counts_of(0))
+        losses = with_errors(impurities_of(pruning), draft, price)
         scale = weights_of(pruning)[0] / (losses[0] or 1) if pruning.rules.of_quantity else 1
         keep_cheapest(draft, options.max_leaf_nodes, losses * scale, pruning.log)
     if not draft.nodes["n_children"][0]:
@@ -73,9 +73,7 @@ def root_pays(pruning: Pruning) -> bool:
     if not draft.nodes["n_children"][0]:
         return False
     first = int(draft.nodes["first_child"][0])
-    stump = Draft(
-        draft.nodes[[0, first, first + 1]], draft.counts[[0, first, first + 1]], draft.subsets
-    )
+    stump = draft.taken(np.array([0, first, first + 1]))
     stump.nodes["first_child"][0] = 1
     stump.make_leaves(np.array([1, 2]))
     bits = bits_of(pruning := replace(pruning, draft=stump))
@@ -92,8 +90,8 @@ def error_price(options: Options, counts: Floats) -> float:
     return ERROR_BITS * min(1 - float(counts.max() / counts.sum()), 0.5)
 
 
-def with_errors(bits: Floats, counts: Floats, price: float) -> Floats:
-    return bits + price * (counts.sum(axis=1) - counts.max(axis=1)) if price else bits
+def with_errors(bits: Floats, draft: Draft, price: float) -> Floats:
+    return bits + price * draft.weights_and_errors()[1] if price else bits
 
 
 def bits_to_name(pruning: Pruning) -> Floats:
@@ -112,7 +110,7 @@ def bits_of(pruning: Pruning) -> Floats:
     draft = pruning.draft
     at, left, right = _splits(draft)
     bits = np.zeros(len(draft.nodes))
-    bits[at] = saved_bits(draft.counts[left], draft.counts[right], draft.counts[0, SPREAD])
+    bits[at] = saved_bits(draft.moments[left], draft.moments[right], draft.moments[0, SPREAD])
     add_to_ancestors(draft.nodes, bits)
     return bits
 
@@ -133,7 +131,7 @@ def saved_bits(left: Floats, right: Floats, spread: float) -> Floats:
 
 def _leaves(draft: Draft, bits: Floats, per_split: Floats) -> Ints:
     """Those that pruning at these costs would leave."""
-    trial = Draft(draft.nodes.copy(), draft.counts, draft.subsets)
+    trial = draft.taken()
     prune_by(trial, bits, TIE, "bits", None, per_split)
     kept = trial.reachable()
     leaves: Ints = kept[trial.nodes["n_children"][kept] == 0]
@@ -146,7 +144,7 @@ def _why_one_leaf(pruning: Pruning, root: Record, as_leaf: float, as_subtree: fl
         TOO_LIGHT: "there are too few rows for two branches.",
         TOO_DEEP: "the limit on its size allows no more.",
     }
-    counts = as_classes(pruning.draft.counts[0], pruning.rules)
+    counts = as_classes(pruning.draft.counts_of(0), pruning.rules)
     if reason := reasons.get(reason_to_stop(counts, 0, pruning.rules)):
         return reason
     if not root["n_children"] or as_subtree is None:
@@ -167,7 +165,7 @@ def shrink(pruning: Pruning) -> None:
     at, left, right = _splits(draft)
     bits, weight = bits_of(pruning), weights_of(pruning)
     saved = np.maximum(bits[at] - bits[left] - bits[right], TIE)
-    freedom = 1 if pruning.rules.of_quantity else _n_classes(pruning)[at] - 1
+    freedom = 1 if pruning.rules.of_quantity else draft.nodes["n_held"][at] - 1
     by_chance = _BY_CHANCE * (draft.nodes["bits"][at] + pruning.rules.column_bits + freedom)
     doubt = np.minimum(by_chance / saved, _MOST_DOUBT)
     rows = _LEAST_ROWS + weight[left] * weight[right] / weight[at] * doubt / (1 - doubt)
@@ -188,10 +186,10 @@ def _class_bits(pruning: Pruning) -> Floats:
     With many classes, chance alone gives a small branch few of them, which would look like gain.
     """
     draft = pruning.draft
-    bits, n_classes = np.zeros(len(draft.nodes)), draft.counts.shape[1]
-    if pruning.rules.of_quantity or n_classes <= 2:
+    bits, n_classes = np.zeros(len(draft.nodes)), draft.n_classes
+    if n_classes <= 2:
         return bits
-    held = _n_classes(pruning)
+    held = draft.nodes["n_held"]
     at = np.flatnonzero((draft.nodes["n_children"] > 0) & (held > 2))
     left, right = (held[draft.nodes["first_child"][at] + side] for side in (0, 1))
     # The classes on both sides, only on the left, and only on the right.
@@ -200,7 +198,3 @@ def _class_bits(pruning: Pruning) -> Floats:
     ways = log_factorial[held[at]] - log_factorial[sizes].sum(axis=0)
     bits[at] = ways + CLASS_BITS * np.maximum(sizes[0] - 2, 0)
     return bits
-
-
-def _n_classes(pruning: Pruning) -> Ints:
-    return pruning.draft.measures(pruning.rules.criterion).n_classes

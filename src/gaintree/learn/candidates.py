@@ -91,7 +91,7 @@ class Candidates:
         """A test that is best further down may be better first."""
         splits = tree.reachable()[1:]
         splits = splits[tree.nodes["n_children"][splits] > 0]
-        weights = tree.counts[splits, 0] if self._rules.of_quantity else tree.counts[splits].sum(1)
+        weights = tree.weights_and_errors()[0][splits]
         for node in tree.nodes[splits[np.argsort(-weights, kind="stable")[:N_BORROWED]]]:
             offer = self._offers[np.searchsorted(self._offers["column"], node["column"])]
             if offer["column"] != node["column"]:

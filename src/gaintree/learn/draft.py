@@ -4,19 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
 
-from gaintree.arrays import Array, Floats, Ints
-from gaintree.learn.kernels.draft import Tests, breadth_first, list_tests
-from gaintree.learn.kernels.prune import measure_nodes
+from gaintree.arrays import Array, Floats, Ints, Record, packed
+from gaintree.errors import DataError
+from gaintree.learn.kernels.draft import Tests, breadth_first, list_held, list_tests
+from gaintree.learn.kernels.held import HeldCounts, hold_rows, new_held
+from gaintree.learn.kernels.prune import weigh_nodes
 from gaintree.learn.kernels.quantities import MEAN, SPREAD, WEIGHT
-from gaintree.learn.kernels.records import Rules
+from gaintree.learn.kernels.records import NODE, Rules
+from gaintree.limits import MAX_TREE_COUNTS, MAX_TREE_NODES
 from gaintree.model.family import Family
-from gaintree.model.tree import LEAF, STOPS, THRESHOLD, Tree, held_of
+from gaintree.model.kernels.counts import Held
+from gaintree.model.tree import LEAF, STOPS, THRESHOLD, Tree
 from gaintree.schema import Schema
 from gaintree.table.thresholds import midpoints, roundest
 
@@ -33,32 +36,52 @@ class Detour(NamedTuple):
     margin: float  # by which the chosen one had to win
 
 
-class Measures(NamedTuple):
-    """(nodes,)"""
-
-    n_classes: Ints  # that it has rows of
-    impurity: Floats  # times weight
-
-
 @dataclass
 class Draft:
     nodes: Array  # NODE; the root is 0, and a child stands after its parent
-    counts: Floats  # (nodes, classes) or, for a quantity, each node's WEIGHT, MEAN and SPREAD
     subsets: Ints  # 2 * code + branch
+    held: HeldCounts  # unused for a quantity
+    n_classes: int  # or 0, for a quantity
+    moments: Floats  # (nodes, 3) a quantity's WEIGHT, MEAN and SPREAD; else (nodes, 0)
     shrinkage: Floats | None = None  # (nodes,) as in Tree
     notes: tuple[str, ...] = ()
     fixed_root: bool = False  # no pruning may take the first test away
     detours: dict[int, Detour] = field(default_factory=dict)  # by node, with lookahead
-    _measures: dict[int, Measures] = field(default_factory=dict, init=False)  # by criterion
 
-    def measures(self, criterion: int) -> Measures:
-        """Taken once, since with many classes a pass over the counts is most of a pruning step."""
-        if criterion not in self._measures:
-            n_nodes, room = len(self.counts), np.empty(self.counts.shape[1] + 1)
-            found = Measures(np.empty(n_nodes, np.int64), np.empty(n_nodes))
-            measure_nodes(self.counts, criterion, room, *found)
-            self._measures[criterion] = found
-        return self._measures[criterion]
+    @classmethod
+    def of_leaves(cls, counts: Floats, of_quantity: bool) -> Draft:
+        """`counts` are as `counts_of` gives them."""
+        nodes, subsets = np.zeros(len(counts), NODE), np.empty(0, np.int32)
+        if of_quantity:
+            draft = cls(nodes, subsets, new_held(0), 0, counts)
+        else:
+            held = new_held(int(np.count_nonzero(counts)) + 1)
+            hold_rows(packed(counts), nodes, held)
+            draft = cls(nodes, subsets, held, counts.shape[1], np.empty((len(counts), 0)))
+        draft.make_leaves(np.arange(len(counts)))
+        return draft
+
+    def counts_of(self, node: int) -> Floats:
+        """One for every class or, for a quantity, the node's moments."""
+        if not self.n_classes:
+            moments: Floats = self.moments[node]
+            return moments
+        return spread_out(self.nodes[node], self.held, self.n_classes)
+
+    def weights_and_errors(self) -> tuple[Floats, Floats]:
+        """(nodes,) as leaves. A quantity's errors are squared."""
+        if not self.n_classes:
+            return (weights := self.moments[:, WEIGHT]), weights * self.moments[:, SPREAD] ** 2
+        weights, errors = np.empty((2, len(self.nodes)))
+        weigh_nodes(self.nodes, self.held, weights, errors)
+        return weights, errors
+
+    def taken(self, at: Ints | None = None) -> Draft:
+        """These nodes, or all, with their tests and counts alone."""
+        if at is None:
+            return Draft(self.nodes.copy(), self.subsets, self.held, self.n_classes, self.moments)
+        moments = self.moments.take(at, axis=0)
+        return Draft(self.nodes.take(at), self.subsets, self.held, self.n_classes, moments)
 
     def make_leaves(self, nodes: Array) -> None:
         for name, value in (("test", LEAF), ("column", -1), ("blank_branch", STOPS)):
@@ -74,11 +97,11 @@ class Draft:
     def ordered(self) -> Draft:
         """With nodes numbered as in the Tree."""
         order = self.reachable()
-        nodes = self.nodes.take(order)
-        nodes["first_child"] = np.cumsum(nodes["n_children"]) - nodes["n_children"] + 1
+        n_children = (draft := self.taken(order)).nodes["n_children"]
+        draft.nodes["first_child"] = np.cumsum(n_children) - n_children + 1
         moved = np.flatnonzero(np.isin(order, list(self.detours))).tolist()
-        detours = {at: self.detours[order[at]] for at in moved}
-        return Draft(nodes, self.counts.take(order, axis=0), self.subsets, detours=detours)
+        draft.detours = {at: self.detours[order[at]] for at in moved}
+        return draft
 
     def lower_thresholds(self, values: Values) -> None:
         """C4.5 moves each cut down to the nearest value that the whole table holds."""
@@ -99,13 +122,14 @@ class Draft:
     def tree(self, schema: Schema, family: Family, values: Values, plain: bool = False) -> Tree:
         """If `plain`, thresholds are round numbers, and a column of 0 and 1 is marked as one."""
         order = self.reachable()
+        check_size(len(order), len(order) * self.n_classes)
         tests = self._tests(order)
         threshold, whole_threshold, schema = _thresholds(tests, values, schema, plain)
         subsets = tests.subsets[: tests.subset_start[-1]]
         shrinkage = (
             _zeros(len(order), np.float64) if self.shrinkage is None else self.shrinkage[order]
         )
-        held, weight = held_of(self.counts[:, :MEAN] if schema.is_quantity else self.counts, order)
+        held, weight = self._held(order)
         return Tree(
             schema,
             family,
@@ -122,9 +146,21 @@ class Draft:
             weight=weight,
             held=held,
             shrinkage=shrinkage,
-            moments=self.counts[order, MEAN:] if schema.is_quantity else None,
+            moments=self.moments[order, MEAN:] if schema.is_quantity else None,
             notes=self.notes,
         )
+
+    def _held(self, order: Ints) -> tuple[Held, Floats]:
+        """And the weights."""
+        if not self.n_classes:
+            weight = self.moments[order, WEIGHT]
+            return Held(np.arange(len(order) + 1), np.zeros(len(order), np.int16), weight), weight
+        start, weight = np.empty(len(order) + 1, np.int64), np.empty(len(order))
+        listed = new_held(len(self.held.amount))
+        list_held(self.nodes, self.held, order, Held(start, *listed), weight)
+        if start[-1] < len(listed.amount):
+            listed = listed.first(start[-1]).copy()
+        return Held(start, *listed), weight
 
     def _tests(self, order: Ints) -> Tests:
         n_nodes = len(order)
@@ -143,8 +179,24 @@ class Draft:
         return tests
 
 
+def spread_out(node: Record, held: HeldCounts, n_classes: int) -> Floats:
+    own = slice(node["first_held"], node["first_held"] + node["n_held"])
+    counts = np.zeros(n_classes)
+    counts[held.label[own]] = held.amount[own]
+    return counts
+
+
+def check_size(n_nodes: int, n_counts: int) -> None:
+    if n_nodes > MAX_TREE_NODES or n_counts > MAX_TREE_COUNTS:
+        most = min(MAX_TREE_NODES, MAX_TREE_COUNTS * n_nodes // max(n_counts, 1))
+        raise DataError(
+            f"The tree would have more than {most:,} nodes. "
+            "Limit its depth, or leave out columns with very many values."
+        )
+
+
 def as_classes(counts: Floats, rules: Rules) -> Floats:
-    """A node's row of `Draft.counts`, as `reason_to_stop` takes it."""
+    """A node's `Draft.counts_of`, as `reason_to_stop` takes it."""
     if not rules.of_quantity:
         return counts
     divided: Floats = counts[WEIGHT] * np.array([0.5, 0.5] if counts[SPREAD] else [1.0, 0.0])
@@ -194,21 +246,17 @@ def _thresholds(
 
 
 def graft(parts: list[Draft], places: Sequence[tuple[int, int]]) -> Draft:
-    """Join subtrees. The root of parts[i + 1] replaces node places[i] = (earlier part, node).
-
-    It empties `parts`, so that each one's counts are freed as soon as they are copied.
-    """
+    """Join subtrees. The root of parts[i + 1] replaces node places[i] = (earlier part, node)."""
     if len(parts) == 1:
-        return parts.pop()
-    node_start = np.cumsum([0, *(len(part.nodes) for part in parts)])
-    subset_start = np.cumsum([0, *(len(part.subsets) for part in parts)])
-    nodes = np.concatenate([part.nodes for part in parts])
-    nodes["first_child"] += np.repeat(node_start[:-1], np.diff(node_start))
-    nodes["first_listed"] += np.repeat(subset_start[:-1], np.diff(node_start))
+        return parts[0]
+    nodes, sizes = np.concatenate([part.nodes for part in parts]), [len(p.nodes) for p in parts]
+    labels, amounts = zip(*(part.held for part in parts), strict=True)
+    subsets, node_start = [part.subsets for part in parts], np.cumsum([0, *sizes])
+    nodes["first_child"] += node_start[:-1].repeat(sizes)
+    for first, arrays in (("first_listed", subsets), ("first_held", labels)):
+        nodes[first] += np.cumsum([0, *map(len, arrays[:-1])]).repeat(sizes)
     for i, (part, node) in reversed(list(enumerate(places, start=1))):
         nodes[node_start[part] + node] = nodes[node_start[i]]
-    subsets = np.concatenate([part.subsets for part in parts])
-    counts = np.empty((len(nodes), parts[0].counts.shape[1]))
-    for start, stop in reversed(list(pairwise(node_start))):
-        counts[start:stop] = parts.pop().counts
-    return Draft(nodes, counts, subsets)
+    held = HeldCounts(np.concatenate(labels), np.concatenate(amounts))
+    moments = np.concatenate([part.moments for part in parts])
+    return Draft(nodes, np.concatenate(subsets), held, parts[0].n_classes, moments)

@@ -1,7 +1,7 @@
 """From labelled rows to a model: encode, grow, prune."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import TypeVar
 
@@ -141,11 +141,6 @@ def finish(pruning: prune.Pruning, values: Values) -> list[Tree]:
         trees.append(pruning.draft.tree(pruning.schema, policy.family, values, policy.plain_tests))
     for step in policy.pruning:
         step(pruning)
-    if pruning.log and pruning.rules.of_quantity:
-        weights, errors = prune.weights_of(pruning).tolist(), prune.impurities_of(pruning).tolist()
-        pruning.log[:] = (
-            replace(v, weight=weights[v.node], errors=errors[v.node]) for v in pruning.log
-        )
     if pruning.options.prune_on is not None:
         tree = pruning.draft.tree(pruning.schema, policy.family, values, policy.plain_tests)
         prune_on_rows(pruning, tree, pruning.options.prune_on)
@@ -154,7 +149,7 @@ def finish(pruning: prune.Pruning, values: Values) -> list[Tree]:
 
 def _fix_root(pruning: prune.Pruning) -> None:
     draft, rules = pruning.draft, pruning.rules
-    may_split = reason_to_stop(as_classes(draft.counts[0], rules), 0, rules) == SPLITS
+    may_split = reason_to_stop(as_classes(draft.counts_of(0), rules), 0, rules) == SPLITS
     if may_split and not draft.nodes["n_children"][0]:
         raise DataError(
             f"{pruning.options.root!r} cannot be the root: it has one value, or each of its tests "

@@ -3,7 +3,6 @@
 A node's split depends only on its rows and its path, so the tree is the same for any threads.
 """
 
-import math
 import threading
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,27 +10,28 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints, Record
-from gaintree.errors import DataError
-from gaintree.learn.draft import Draft, graft
+from gaintree.learn.draft import Draft, check_size, graft, spread_out
 from gaintree.learn.encode import Encoding
 from gaintree.learn.kernels.count import new_counter
 from gaintree.learn.kernels.grow import (
     CHOOSE,
+    HELD,
     NODES,
     ONLY_OFFER,
     SPILL,
     STACK,
-    SUBSETS,
     Subtree,
     grow_nodes,
     new_leaf,
 )
+from gaintree.learn.kernels.held import HeldCounts, hold_rows, new_held
 from gaintree.learn.kernels.histogram import mark_copies
 from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
 from gaintree.learn.kernels.partition import new_router
+from gaintree.learn.kernels.prune import weigh_nodes
 from gaintree.learn.kernels.quantities import N_MOMENTS, UNIT, Quantities, divide_root
 from gaintree.learn.kernels.records import NODE, OPEN, Encoded, Rules, new_search
-from gaintree.limits import MAX_TREE_COUNTS, MAX_TREE_NODES
+from gaintree.limits import MAX_TREE_NODES
 from gaintree.model.family import SPREAD
 from gaintree.threads import checkpoint, in_threads
 
@@ -42,6 +42,7 @@ _WORTH_A_THREAD = 50_000
 # No share of this rounds to 0. A blank of no weight would be missed by the count, and then have
 # no branch to take.
 _LIGHTEST = 1e-200
+_HELD_A_NODE = 8  # classes, that there is room for at first
 
 
 class GivenTest(NamedTuple):
@@ -72,9 +73,7 @@ def grow(
         in_threads(growth.work, n_threads)
     else:
         growth.work()
-    parts = [draft_of(subtree) for subtree in growth.subtrees]
-    del root, growth.subtrees
-    return graft(parts, growth.places)
+    return graft([draft_of(subtree) for subtree in growth.subtrees], growth.places)
 
 
 def plant(
@@ -135,7 +134,7 @@ class Grower:
                 self.router = self.router._replace(spill=np.empty(room, np.int64))
             if self._run(subtree, rules, budget, given):
                 return subtree
-            subtree = _with_room(subtree)
+            subtree = _with_room(subtree, rules)
             if room < subtree.needed[SPILL]:
                 room = 2 * int(subtree.needed[SPILL])
             if subtree.nodes["n_children"][node]:
@@ -170,7 +169,7 @@ class _Growth:
         self.subtrees, self.tallies_a_row = [root], tallies_a_row
         self.places: list[tuple[int, int]] = []
         self.waiting = [0]
-        self.open_weight: dict[int, float] = {0: float(root.counts[0].sum())}
+        self.open_weight: dict[int, float] = {0: open_weight(root)}
         self.total_weight = self.open_weight[0]
         self.n_idle = 0
         self.changed = threading.Condition()
@@ -196,12 +195,11 @@ class _Growth:
 
     def _end_turn(self, index: int, subtree: Subtree) -> None:
         with self.changed:
-            check_size(sum(part.used[NODES] for part in self.subtrees), subtree.counts.shape[1])
+            _check_size(np.sum([part.used for part in self.subtrees], axis=0), subtree, self.rules)
             while self.n_idle > len(self.waiting) and self._hand_over(index, subtree):
                 self.changed.notify()
             if subtree.used[STACK]:
-                still_open = subtree.stack["node"][: subtree.used[STACK]]
-                self.open_weight[index] = float(subtree.counts[still_open].sum())
+                self.open_weight[index] = open_weight(subtree)
                 self.report(1 - sum(self.open_weight.values()) / self.total_weight)
             else:
                 del self.open_weight[index]
@@ -216,20 +214,12 @@ class _Growth:
         subtree.used[STACK] -= 1
         subtree.stack[: subtree.used[STACK]] = subtree.stack[1 : subtree.used[STACK] + 1]
         rows, shared = subtree.rows[start:stop], subtree.shared_weights[start:stop]
+        counts = counts_of(subtree, node)
         self.waiting.append(len(self.subtrees))
-        self.open_weight[len(self.subtrees)] = float(subtree.counts[node].sum())
+        self.open_weight[len(self.subtrees)] = float(counts.sum())
         self.places.append((index, node))
-        self.subtrees.append(
-            new_subtree(
-                rows,
-                shared,
-                subtree.listed[lo:hi],
-                subtree.counts[node],
-                subtree.moments[node],
-                depth,
-                key,
-            )
-        )
+        listed, moments = subtree.listed[lo:hi], subtree.moments[node]
+        self.subtrees.append(new_subtree(rows, shared, listed, counts, moments, depth, key))
         return True
 
 
@@ -244,44 +234,52 @@ def new_subtree(
     n_nodes: int = MAX_TREE_NODES,
 ) -> Subtree:
     """With room for any binary tree of up to `n_nodes`. It takes no memory until it is written."""
-    size = min(2 * len(rows) + 8, n_nodes, _most_nodes(len(counts)))
+    size = min(2 * len(rows) + 8, n_nodes)
     subtree = Subtree(
         np.empty(size, NODE),
-        np.empty((size, len(counts))),
+        new_held(min(len(counts), _HELD_A_NODE) * size + len(counts)),
+        np.empty((4, len(counts))),
         np.empty((size, len(moments))),
         np.empty(size, np.int32),
         np.empty(64, OPEN),
         rows,
         shared_weights,
         listed,
-        used=np.array([1, 0, 1], np.int64),
+        used=np.array([1, 0, 1, 0], np.int64),
         needed=np.zeros(SPILL + 1, np.int64),
     )
     new_leaf(subtree.nodes[0])
     subtree.counts[0], subtree.moments[0] = counts, moments
+    subtree.used[HELD] = hold_rows(subtree.counts[:1], subtree.nodes, subtree.held)
     subtree.stack[0] = (0, 0, len(rows), 0, len(listed), depth, key, 0)
     return subtree
 
 
-def _most_nodes(n_classes: int) -> int:
-    return min(MAX_TREE_NODES, MAX_TREE_COUNTS // n_classes)
+def counts_of(subtree: Subtree, node: int) -> Floats:
+    return spread_out(subtree.nodes[node], subtree.held, subtree.counts.shape[1])
 
 
-def check_size(n_nodes: int, n_classes: int) -> None:
-    if n_nodes > (most := _most_nodes(n_classes)):
-        raise DataError(
-            f"The tree would have more than {most:,} nodes. "
-            "Limit its depth, or leave out columns with very many values."
-        )
+def open_weight(subtree: Subtree) -> float:
+    still_open = subtree.nodes.take(subtree.stack["node"][: subtree.used[STACK]])
+    weights, errors = np.empty((2, len(still_open)))
+    weigh_nodes(still_open, subtree.held, weights, errors)
+    return float(weights.sum())
 
 
-def _with_room(subtree: Subtree) -> Subtree:
-    n_nodes, n_subsets, n_open, n_rows, n_listed, _ = subtree.needed.tolist()
-    check_size(n_nodes, subtree.counts.shape[1])
+def _check_size(sizes: Ints, subtree: Subtree, rules: Rules) -> None:
+    """`sizes` are as in `Subtree.used`."""
+    n_nodes, n_classes = int(sizes[NODES]), subtree.counts.shape[1]
+    check_size(n_nodes, int(sizes[HELD]) if rules.pruned else n_nodes * n_classes)
+
+
+def _with_room(subtree: Subtree, rules: Rules) -> Subtree:
+    n_nodes, n_subsets, n_open, n_held, n_counts, n_rows, n_listed, _ = subtree.needed.tolist()
+    _check_size(subtree.needed, subtree, rules)
     shared = subtree.shared_weights
     return subtree._replace(
         nodes=_enlarged(subtree.nodes, n_nodes),
-        counts=_enlarged(subtree.counts, n_nodes, _most_nodes(subtree.counts.shape[1])),
+        held=HeldCounts(*(_enlarged(array, n_held) for array in subtree.held)),
+        counts=_enlarged(subtree.counts, n_counts),
         moments=_enlarged(subtree.moments, n_nodes),
         subsets=_enlarged(subtree.subsets, n_subsets),
         stack=_enlarged(subtree.stack, n_open),
@@ -291,20 +289,18 @@ def _with_room(subtree: Subtree) -> Subtree:
     )
 
 
-def _enlarged(array: Array, needed: int, most: float = math.inf) -> Array:
+def _enlarged(array: Array, needed: int) -> Array:
     """Room that is never written takes no memory, so it can grow in long strides."""
     if needed <= len(array):
         return array
-    larger = np.empty((int(min(2 * needed, most)), *array.shape[1:]), array.dtype)
+    larger = np.empty((2 * needed, *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return larger
 
 
 def draft_of(subtree: Subtree) -> Draft:
-    n_nodes, n_subsets = subtree.used[NODES], subtree.used[SUBSETS]
-    counts, moments = subtree.counts[:n_nodes], subtree.moments[:n_nodes]
-    return Draft(
-        subtree.nodes[:n_nodes],
-        moments[:, :UNIT] if moments.size else counts,
-        subtree.subsets[:n_subsets],
-    )
+    n_nodes, n_subsets, _, n_held = subtree.used.tolist()
+    moments = subtree.moments[:n_nodes, :UNIT]
+    n_classes, n_held = (0, 0) if moments.size else (subtree.counts.shape[1], n_held)
+    held = subtree.held.first(n_held)
+    return Draft(subtree.nodes[:n_nodes], subtree.subsets[:n_subsets], held, n_classes, moments)

@@ -12,12 +12,11 @@ from gaintree.count.bags import Bag
 from gaintree.count.blocks import Block
 from gaintree.count.examples import StreamedExamples
 from gaintree.count.source import Parts
-from gaintree.learn.draft import Draft, graft
-from gaintree.learn.grower import check_size
+from gaintree.learn.draft import Draft, check_size, graft
 from gaintree.learn.kernels.draws import mix
 from gaintree.learn.kernels.quantities import MEAN
 from gaintree.learn.options import Options
-from gaintree.learn.passes import SLOT, Pass, Plan, Route, Stump, leaves
+from gaintree.learn.passes import SLOT, Pass, Plan, Route, Stump
 from gaintree.learn.policy import policy_of, rooted
 from gaintree.learn.scorer import Scorer
 
@@ -51,7 +50,7 @@ class LevelGrower:
         if self.plan.scorer.rules.of_quantity:
             centre = float(np.median(self.examples.reader.target.values))
             counts = np.array([counts[0], centre, 0])
-        drafts = [leaves(counts[None].copy()) for _ in bags]
+        drafts = [self.plan.leaves(counts[None].copy()) for _ in bags]
         roots = [
             (t, 0, self.examples.n_rows, 0, b.key if b else 0, centre) for t, b in enumerate(bags)
         ]
@@ -99,7 +98,7 @@ class LevelGrower:
                 continue
             stumps[tree].append((np.array([node]), split.draft))
             for b in np.flatnonzero(split.n_rows > 1).tolist():
-                counts, scorer = split.draft.counts[1 + b], self.plan.scorer
+                counts, scorer = split.draft.counts_of(1 + b), self.plan.scorer
                 if not scorer.reason_to_stop(counts, depth + 1):
                     place = tree, sizes[tree] + b, split.n_rows[b], depth + 1, mix(key, b)
                     children.append((*place, counts[MEAN] if scorer.rules.of_quantity else 0))
@@ -135,9 +134,9 @@ def _attached(top: Draft, bundles: Sequence[tuple[Ints, Draft]]) -> Draft:
     """Each bundle starts with some roots, which replace these leaves of `top`."""
     parts = [top, *(bundle for _, bundle in bundles)]
     starts = np.cumsum([len(part.nodes) for part in parts])
-    check_size(int(starts[-1]), top.counts.shape[1])
+    check_size(int(starts[-1]), sum(len(part.held.amount) for part in parts))
     whole = graft(parts, [(0, int(places[0])) for places, _ in bundles])
     for (places, _), start in zip(bundles, starts, strict=False):
         roots = slice(start, start + len(places))
-        whole.nodes[places], whole.counts[places] = whole.nodes[roots], whole.counts[roots]
+        whole.nodes[places], whole.moments[places] = whole.nodes[roots], whole.moments[roots]
     return whole

@@ -12,7 +12,15 @@ from gaintree.learn.bits import bits_of, bits_to_name, error_price, with_errors
 from gaintree.learn.candidates import Candidates
 from gaintree.learn.draft import Detour, Draft
 from gaintree.learn.encode import Encoding
-from gaintree.learn.grower import GivenTest, Grower, draft_of, new_subtree, plant
+from gaintree.learn.grower import (
+    GivenTest,
+    Grower,
+    counts_of,
+    draft_of,
+    new_subtree,
+    open_weight,
+    plant,
+)
 from gaintree.learn.kernels.grow import STACK, Subtree
 from gaintree.learn.kernels.records import Rules
 from gaintree.learn.options import Options
@@ -68,7 +76,7 @@ class Lookahead:
     def grow(self, report: Callable[[float], None], favoured: Sequence[int] = ()) -> Draft:
         """Without the option, only the root looks ahead, for the sake of the `favoured` columns."""
         least_share = LEAST_SHARE if self.options.lookahead else 1.0
-        detours, total = {}, float(self.subtree.counts[0].sum())
+        detours, total = {}, float(counts_of(self.subtree, 0).sum())
         allowed = {0: self.options.max_leaf_nodes}
         while n_open := self.subtree.used[STACK]:
             node, *_, depth, _, _ = self.subtree.stack[n_open - 1].item()
@@ -76,8 +84,8 @@ class Lookahead:
             if most == 1:
                 self.subtree.used[STACK] -= 1
                 continue
-            if most or self.subtree.counts[node].sum() >= least_share * total:
-                report(1 - self.subtree.counts[self.subtree.stack["node"][:n_open]].sum() / total)
+            if most or counts_of(self.subtree, node).sum() >= least_share * total:
+                report(1 - open_weight(self.subtree) / total)
                 trial, detour = self._best_trial(most, favoured)
                 if detour:
                     detours[node] = detour
@@ -124,7 +132,7 @@ class Lookahead:
         finally:
             self.idle.put(grower)
         pruning = Pruning(draft := draft_of(subtree), self.schema, self.options, rules)
-        as_leaf = with_errors(bits_of(pruning), draft.counts, self.error_price)
+        as_leaf = with_errors(bits_of(pruning), draft, self.error_price)
         sizes = Sizes(draft, most or 1 << HORIZON, as_leaf, bits_to_name(pruning))
         saved = float(as_leaf[0]) - sizes.cost
         if not most:
@@ -138,6 +146,6 @@ def _copy_of_top(subtree: Subtree) -> tuple[Subtree, int]:
     """As a subtree of its own, and its depth."""
     node, start, stop, lo, hi, depth, key, _ = subtree.stack[subtree.used[STACK] - 1].item()
     rows, listed = subtree.rows[start:stop].copy(), subtree.listed[lo:hi].copy()
-    counts, moments, n_nodes = subtree.counts[node], subtree.moments[node], (2 << HORIZON) + 8
+    counts, moments, n_nodes = counts_of(subtree, node), subtree.moments[node], (2 << HORIZON) + 8
     copy = new_subtree(rows, np.empty(0), listed, counts, moments, depth, key, n_nodes)
     return copy, depth

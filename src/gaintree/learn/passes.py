@@ -70,6 +70,9 @@ class Plan:
     family: Family
     total_weight: float
 
+    def leaves(self, counts: Floats) -> Draft:
+        return Draft.of_leaves(counts, self.scorer.rules.of_quantity)
+
     def walker(self, draft: Draft) -> Walker:
         """For codes. `draft` is in breadth-first order, so its nodes keep their numbers."""
         return Walker([draft.tree(self.layout.schema, self.family, self.layout.values)])
@@ -87,15 +90,14 @@ class Pass:
     def split(self, slot: int, parts: Iterator[Histogram]) -> Stump:
         layout, scorer = self.plan.layout, self.plan.scorer
         histograms = layout.histograms(parts)
-        stump = leaves(self._summary(slot, histograms[0].sum(axis=0)[None]))
-        decision = None
-        if scorer.reason_to_stop(stump.counts[0], self.slots["depth"][slot]) is None:
-            decision = self._decide(histograms, stump.counts[0], slot)
+        total, decision = self._summary(slot, histograms[0].sum(axis=0)[None]), None
+        if scorer.reason_to_stop(total[0], self.slots["depth"][slot]) is None:
+            decision = self._decide(histograms, total[0], slot)
         if decision is None or decision.winner is None:
-            return Stump(stump, np.empty(0, np.int64))
+            return Stump(self.plan.leaves(total), np.empty(0, np.int64))
 
         test = decision.offers[decision.winner]
-        stump = leaves(np.pad(stump.counts, ((0, test["n_children"]), (0, 0))))
+        stump = self.plan.leaves(np.pad(total, ((0, test["n_children"]), (0, 0))))
         for field in set(NODE.names or ()).intersection(test.dtype.names):
             stump.nodes[field][0] = test[field]
         stump.nodes["first_child"][0], stump.subsets = 1, decision.subsets[decision.winner].copy()
@@ -108,7 +110,9 @@ class Pass:
         _descend(self.plan.walker(stump).routes, np.zeros(1, np.int64), codes, ends)
         sums = np.zeros((len(stump.nodes), layout.width))
         np.add.at(sums, ends, lines)
-        stump.counts[1:] = self._summary(slot, sums[1:])
+        counted = self.plan.leaves(np.vstack([total, self._summary(slot, sums[1:])]))
+        stump.held, stump.moments, places = counted.held, counted.moments, ["first_held", "n_held"]
+        stump.nodes[places] = counted.nodes[places]
         n_rows = sums[1:, -1] if layout.weighted else sums[1:].sum(axis=1)
         return Stump(stump, n_rows.astype(np.int64))
 
@@ -130,7 +134,7 @@ class Pass:
         slots, bundles = np.array(list(grown)), []
         for _, at in _grouped(self.slots["tree"][slots]):
             drafts = [grown.pop(slot) for slot in slots[at].tolist()]
-            roots = leaves(np.array([draft.counts[0] for draft in drafts]))
+            roots = self.plan.leaves(np.array([draft.counts_of(0) for draft in drafts]))
             bundles.append((slots[at], graft([roots, *drafts], [(0, i) for i in range(len(at))])))
         return bundles
 
@@ -146,7 +150,7 @@ class Pass:
                 yield own, rows, slots[rows]
 
     def _summary(self, slot: int, sums: Floats) -> Floats:
-        """Rows of `Draft.counts`, from those of a histogram."""
+        """Nodes' `Draft.counts_of`, from the rows of a histogram."""
         if n_classes := self.plan.layout.n_classes:
             return sums[:, :n_classes]
         weight = sums[:, 0]
@@ -192,7 +196,9 @@ class Pass:
         nodes, cuts = draft.nodes.copy(), np.flatnonzero(draft.nodes["test"] == THRESHOLD)
         for j, at in _grouped(nodes["column"][cuts]):
             _rank_in_table(nodes, cuts[at], np.bincount(block.codes[j] + 1)[1:])
-        return Draft(nodes, draft.counts.copy(), draft.subsets.copy())
+        # Copies, so that the grower's room is freed.
+        held = draft.held.copy()
+        return Draft(nodes, draft.subsets.copy(), held, draft.n_classes, draft.moments.copy())
 
 
 def _divided(histograms: Sequence[Floats], moments: Floats) -> tuple[list[Floats], float]:
@@ -208,12 +214,6 @@ def _divided(histograms: Sequence[Floats], moments: Floats) -> tuple[list[Floats
         for lines, s in zip(histograms, shares, strict=True)
     ]
     return divided, unit_of(moments[WEIGHT], moments[WEIGHT] * (moments[SPREAD] / span) ** 2)
-
-
-def leaves(counts: Floats) -> Draft:
-    draft = Draft(np.zeros(len(counts), NODE), counts, np.empty(0, np.int32))
-    draft.make_leaves(np.arange(len(counts)))
-    return draft
 
 
 def _rank_in_table(nodes: Array, cuts: Ints, is_held: Array) -> None:

@@ -187,6 +187,12 @@ def rules_for(options: Options, n_columns: int, total_weight: float) -> Rules:
         n_drawn=n_drawn(options.max_features, n_columns),
         thorough=False,
         min_split=int(options.min_samples_split or 0),
+        pruned=bool(
+            options.prune
+            or options.ccp_alpha
+            or options.max_leaf_nodes
+            or options.min_impurity_decrease
+        ),
         # One tree is the same for a table that is sparse or dense. A forest saves that work.
         draws_zeros=options.max_features is not None and not policy.family.bagged,
     )

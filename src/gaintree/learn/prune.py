@@ -12,13 +12,12 @@ from gaintree.learn.encode import RowRanks
 from gaintree.learn.kernels.prune import (
     add_to_ancestors,
     cost_by_size,
+    measure_nodes,
     prune_by_cost,
 )
-from gaintree.learn.kernels.quantities import SPREAD, WEIGHT
 from gaintree.learn.kernels.records import Rules
 from gaintree.learn.options import Options
 from gaintree.measures.ties import TIE
-from gaintree.model.tree import row_maxima
 from gaintree.schema import Schema
 
 # C4.5 collapses a subtree that saves fewer training errors than this.
@@ -70,7 +69,7 @@ class Pruning:
 def collapse(pruning: Pruning) -> None:
     """C4.5 drops a subtree that makes no fewer training errors than a leaf."""
     draft, log = pruning.draft, pruning.log
-    errors = np.einsum("nc->n", draft.counts) - row_maxima(draft.counts)
+    _, errors = draft.weights_and_errors()
     verdicts: Log = None if log is None else []
     prune_by(draft, errors, _COLLAPSE_SLACK, "training errors", verdicts)
     if log is not None and verdicts:
@@ -97,18 +96,17 @@ def prune_by_complexity(pruning: Pruning) -> None:
 
 
 def weights_of(pruning: Pruning) -> Floats:
-    counts = pruning.draft.counts
-    weights: Floats = counts[:, WEIGHT] if pruning.rules.of_quantity else np.einsum("nc->n", counts)
-    return weights
+    return pruning.draft.weights_and_errors()[0]
 
 
 def impurities_of(pruning: Pruning) -> Floats:
     """Each node's, times its weight: for a quantity, its squared error."""
-    counts = pruning.draft.counts
+    draft = pruning.draft
     if pruning.rules.of_quantity:
-        squares: Floats = counts[:, WEIGHT] * counts[:, SPREAD] ** 2
-        return squares
-    return pruning.draft.measures(pruning.rules.criterion).impurity.copy()
+        return draft.weights_and_errors()[1]
+    impurities = np.empty(len(draft.nodes))
+    measure_nodes(draft.nodes, draft.held, pruning.rules.criterion, impurities)
+    return impurities
 
 
 def prune_by(
@@ -127,10 +125,11 @@ def prune_by(
     if draft.fixed_root:
         draft.nodes[0], splits = root, splits[:-1]
     if log is not None:
+        weights, errors = (figures.tolist() for figures in draft.weights_and_errors())
         for node in splits:
             outcome: Outcome = "kept" if draft.nodes["n_children"][node] else "pruned"
             costs = float(as_leaf[node]), float(as_subtree[node]), slack
-            log.append(Verdict(node, basis, outcome, *_weight_and_errors(draft, node), *costs))
+            log.append(Verdict(node, basis, outcome, weights[node], errors[node], *costs))
     return as_subtree
 
 
@@ -149,17 +148,11 @@ def _children(draft: Draft, node: int) -> range:
     return range(first, first + int(draft.nodes["n_children"][node]))
 
 
-def _weight_and_errors(draft: Draft, node: int) -> tuple[float, float]:
-    counts = draft.counts[node]
-    return float(counts.sum()), float(counts.sum() - counts.max())
-
-
 def _cut_to_size(draft: Draft, nodes: Ints, log: Log) -> None:
     nodes = nodes[draft.nodes["n_children"][nodes] > 0]
     if log is not None:
-        log.extend(
-            Verdict(n, "size", "pruned", *_weight_and_errors(draft, n)) for n in nodes.tolist()
-        )
+        weights, errors = (figures.tolist() for figures in draft.weights_and_errors())
+        log.extend(Verdict(n, "size", "pruned", weights[n], errors[n]) for n in nodes.tolist())
     draft.make_leaves(nodes)
 
 

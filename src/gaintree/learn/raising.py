@@ -7,7 +7,7 @@ from typing import get_args
 import numpy as np
 
 from gaintree.count.ranks import row_tallies
-from gaintree.learn.draft import Draft
+from gaintree.learn.kernels.held import new_held
 from gaintree.learn.kernels.prune import estimated_errors
 from gaintree.learn.kernels.raising import (
     SLACK,
@@ -33,25 +33,27 @@ def prune_with_raising(pruning: Pruning) -> None:
     examples, data, confidence = table.examples, table.data, pruning.options.confidence or 0.0
     # A shortcut, which would put the verdicts out of their order.
     if log is None and not draft.fixed_root:
-        prune_twigs(draft.nodes, draft.counts, *_limit(confidence))
+        prune_twigs(draft.nodes, draft.held, *_limit(confidence))
         draft = draft.ordered()
-    n_rows, n_nodes = examples.n_rows, len(draft.nodes)
+    n_rows, n_nodes, n_held = examples.n_rows, len(draft.nodes), len(draft.held.amount)
     room, n_logged = 10 * n_rows, 0 if log is None else 2 * n_nodes
     while True:
         pruner = Pruner(
             draft.nodes.copy(),
-            draft.counts.copy(),
+            new_held(n_held + room),
+            np.array([n_held]),
             table.ranks,
             table.row_start,
             np.zeros(n_nodes, VISIT),
             np.empty(n_nodes, np.int64),
             np.empty(room, np.int64),
             np.empty(room),
-            np.empty(draft.counts.shape[1]),
+            np.empty(draft.n_classes),
             np.empty(n_logged, VERDICT),
             *_limit(confidence),
             draft.fixed_root,
         )
+        pruner.held.label[:n_held], pruner.held.amount[:n_held] = draft.held
         pruner.rows[:n_rows] = row_tallies(examples.labels)
         pruner.weights[:n_rows] = 1 if examples.weights is None else examples.weights
         n_verdicts = prune_and_raise(data, n_rows, pruner)
@@ -70,7 +72,8 @@ def prune_with_raising(pruning: Pruning) -> None:
                     node, "estimated errors", get_args(Outcome)[outcome], weight, errors, *costs
                 )
             )
-    pruning.draft = Draft(pruner.nodes, pruner.counts, draft.subsets, fixed_root=draft.fixed_root)
+    held = pruner.held.first(pruner.n_held[0])
+    pruning.draft = replace(draft, nodes=pruner.nodes, held=held)
 
 
 def futile_errors(options: Options, rules: Rules) -> float:
@@ -98,9 +101,9 @@ def collapse_is_sure(pruning: Pruning) -> bool:
     One that does not collapse now would not with the futile splits either.
     """
     draft = pruning.draft
-    collapsed, pruned = (Draft(draft.nodes.copy(), draft.counts, draft.subsets) for _ in range(2))
+    collapsed, pruned = draft.taken(), draft.taken()
     collapse(replace(pruning, draft=collapsed))
-    prune_twigs(pruned.nodes, draft.counts, *_limit(pruning.options.confidence or 0.0))
+    prune_twigs(pruned.nodes, draft.held, *_limit(pruning.options.confidence or 0.0))
     return not pruned.nodes["n_children"][collapsed.nodes["n_children"] == 0].any()
 
 

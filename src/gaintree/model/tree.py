@@ -12,7 +12,7 @@ import numpy as np
 from gaintree.arrays import Bools, Floats, Ints, packed
 from gaintree.errors import UsageError
 from gaintree.model.family import OWN_BRANCH, Family
-from gaintree.model.kernels.counts import Held, hold_counts, shrink_shares
+from gaintree.model.kernels.counts import Held, shrink_shares
 from gaintree.schema import Attribute, Schema
 
 # A node's test, and the branch that a known value takes.
@@ -242,16 +242,6 @@ class Forest(_Fitted):
 def needs_classes(model: Tree | Forest, what: str) -> None:
     if model.schema.is_quantity:
         raise UsageError(f"{what} are for classes, and {model.schema.target.name!r} is a quantity.")
-
-
-def held_of(counts: Floats, nodes: Ints) -> tuple[Held, Floats]:
-    """And the weights, of these `nodes` of a table of counts."""
-    room, weight = len(nodes) * counts.shape[1], np.empty(len(nodes))
-    start, label, count = held = Held(
-        np.empty(len(nodes) + 1, np.int64), np.empty(room, np.int16), np.empty(room)
-    )
-    hold_counts(packed(counts), nodes, held, weight)
-    return Held(start, label[: start[-1]].copy(), count[: start[-1]].copy()), weight
 
 
 def places_of(held: Held, n_classes: int) -> Ints:

@@ -6,8 +6,10 @@ import numpy as np
 
 from gaintree.engine import entry
 from gaintree.engine.intrinsics import read_through
-from gaintree.engine.types import Flags, Int8s, Int32s, Int64s, Writable
+from gaintree.engine.types import Flags, Float64s, Int8s, Int32s, Int64s, Writable
+from gaintree.learn.kernels.held import HeldCounts
 from gaintree.learn.kernels.records import NodeRecords
+from gaintree.model.kernels.counts import Held
 
 
 @entry
@@ -54,3 +56,24 @@ def list_tests(nodes: NodeRecords, subsets: Int32s, order: Int64s, tests: Writab
         for k in range(node["n_listed"]):
             listed[k] = own[k]
         n_listed = tests.subset_start[i + 1] = n_listed + node["n_listed"]
+
+
+@entry
+def list_held(
+    nodes: NodeRecords,
+    counts: HeldCounts,
+    order: Int64s,
+    held: Writable[Held],
+    weight: Writable[Float64s],
+) -> None:
+    if len(order) * 2 > len(nodes):
+        read_through(counts.label)
+        read_through(counts.amount)
+    n_held = held.start[0] = np.uint64(0)
+    for i in range(len(order)):
+        node, total = nodes[np.uint64(order[i])], 0.0
+        first = np.uint64(node["first_held"])
+        for at in range(first, first + np.uint64(node["n_held"])):
+            held.label[n_held], held.amount[n_held] = counts.label[at], counts.amount[at]
+            n_held, total = n_held + np.uint64(1), total + counts.amount[at]
+        held.start[i + 1], weight[i] = n_held, total

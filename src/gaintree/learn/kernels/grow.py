@@ -35,6 +35,7 @@ from gaintree.learn.kernels.count import (
     list_of,
 )
 from gaintree.learn.kernels.draws import draw, mix
+from gaintree.learn.kernels.held import HeldCounts, amounts_of, hold, spread
 from gaintree.learn.kernels.histogram import fill_histogram, keep_histograms
 from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
 from gaintree.learn.kernels.partition import (
@@ -62,7 +63,7 @@ from gaintree.learn.kernels.records import (
 from gaintree.model.tree import LEAF, MULTIWAY, STOPS, THRESHOLD
 
 # Places in Subtree.used and Subtree.needed.
-NODES, SUBSETS, STACK, ROWS, LISTED, SPILL = range(6)
+NODES, SUBSETS, STACK, HELD, COUNTS, ROWS, LISTED, SPILL = range(8)
 CHOOSE, ONLY_OFFER = -1, -2  # in the place of a given offer
 
 
@@ -70,14 +71,16 @@ class Subtree(NamedTuple):
     """A subtree that one thread grows, with its rows."""
 
     nodes: NodeRecords  # the root is 0
-    counts: Matrix[Float64s]  # (nodes, classes)
+    held: HeldCounts
+    # (2 or more, classes) the top node's, then a child's or, where blanks are shared, every child's
+    counts: Matrix[Float64s]
     moments: Matrix[Float64s]  # (nodes, N_MOMENTS) of a quantity; else (nodes, 0)
     subsets: Int32s
     stack: Annotated[Array, OPEN]
     rows: Int64s  # tallies without a rank
     shared_weights: Float64s  # beside `rows`, if blanks can be shared; else empty
     listed: Int64s  # for each node, the listed columns one after the other
-    used: Int64s  # of nodes, subsets and stack
+    used: Int64s  # of nodes, subsets, stack and held counts
     needed: Int64s  # the room that the last split asked for
 
 
@@ -106,6 +109,7 @@ def grow_nodes(
         rows, listed = _slices(subtree)
         n_read = 4 + (2 * rules.n_drawn if len(data.ranks) else data.codes.shape[1])
         budget -= len(rows) * n_read + len(listed) + n_columns + 64 * (rules.n_drawn or n_columns)
+        spread(subtree.nodes[top["node"]], subtree.held, subtree.counts[0])
         shared = subtree.shared_weights[top["start"] : top["stop"]]
         for i in range(len(shared)):
             weights[row_of(rows[i])] = shared[i]
@@ -122,7 +126,7 @@ def grow_nodes(
             used[STACK] -= 1
             continue
 
-        test, place, total = search.offers[winner], used[STACK] - 1, subtree.counts[top["node"]]
+        test, place, total = search.offers[winner], used[STACK] - 1, subtree.counts[0]
         j = test["column"]
         subset = search.subsets[data.columns[j]["subset_start"] :][: test["n_listed"]]
         [tallies], low_bin = list_of(j, listed, len(rows), data, counter), 0
@@ -156,8 +160,9 @@ def _split(
     """Give the top node its test and its children, unless that needs more room."""
     used, (rows, _) = subtree.used, _slices(subtree)
     top, n_children = subtree.stack[used[STACK] - 1], test["n_children"]
-    subtree.needed[NODES] = used[NODES] + n_children + 1
-    if subtree.needed[NODES] > min(len(subtree.nodes), len(subtree.counts)):
+    subtree.needed[NODES] = used[NODES] + n_children
+    subtree.needed[COUNTS] = n_children + 2 if shares_blanks(test) else 0
+    if subtree.needed[NODES] > len(subtree.nodes) or subtree.needed[COUNTS] > len(subtree.counts):
         return False
     if is_two_way(test):
         n_second = route(rows, test, chosen, data, router.branch_of_rank, router.side)
@@ -167,7 +172,7 @@ def _split(
         measure_many(rows, n_children, data, router)
     if shares_blanks(test):
         shared = subtree.shared_weights[top["start"] : top["stop"]]
-        counts = subtree.counts[used[NODES] : subtree.needed[NODES]]
+        counts = subtree.counts[1 : subtree.needed[COUNTS]]
         share_blanks(rows, shared, weights, counts, top["depth"] + 1, rules, router)
     n_filled = order_children(n_children, data, router)
     if not _has_room(top, test, n_filled, subtree, router):
@@ -189,8 +194,7 @@ def list_values(
 ) -> int:
     """After ONLY_OFFER: the ranks that the top node has in a column, and their weights."""
     rows, listed = _slices(subtree)
-    total = subtree.counts[subtree.stack[subtree.used[STACK] - 1]["node"]]
-    tallies, own_weights = tallies_of(j, rows, listed, weights, total, data, counter)
+    tallies, own_weights = tallies_of(j, rows, listed, weights, subtree.counts[0], data, counter)
     n_values = 0
     for tally in tallies:
         if n_values == 0 or rank_of(tally) != ranks[n_values - 1]:
@@ -240,7 +244,7 @@ def _find_split(
     """The top node's winner among `search.offers`, or -1. A forest draws again if it has none."""
     place = subtree.used[STACK] - 1
     top, (rows, listed) = subtree.stack[place], _slices(subtree)
-    total = subtree.counts[top["node"]]
+    total = subtree.counts[0]
     search.unit[0] = subtree.moments[top["node"], UNIT] if rules.of_quantity else 1.0
     if len(rows) < rules.min_split:
         return -1
@@ -271,6 +275,9 @@ def _has_room(top: Any, test: Any, n_filled: int, subtree: Subtree, router: Rout
     for b in router.order[:n_filled]:
         n_rows += router.n_rows[b]
         n_listed += router.n_listed[b]
+    # A child holds no more classes than it has rows, but for shared blanks and a quantity's two.
+    n_held = n_filled * subtree.counts.shape[1]
+    needed[HELD] = used[HELD] + (n_held if shares_blanks(test) else min(n_held, 2 * n_rows)) + 1
     needed[SUBSETS] = used[SUBSETS] + test["n_listed"]
     needed[STACK] = used[STACK] + n_filled
     needed[ROWS] = top["start"] + n_rows
@@ -280,6 +287,7 @@ def _has_room(top: Any, test: Any, n_filled: int, subtree: Subtree, router: Rout
     needed[SPILL] = max(n_rows, n_listed) + 1
     return bool(
         needed[SUBSETS] <= len(subtree.subsets)
+        and needed[HELD] <= len(subtree.held.amount)
         and needed[STACK] <= len(subtree.stack)
         and needed[ROWS] <= len(subtree.rows)
         and needed[LISTED] <= len(subtree.listed)
@@ -300,8 +308,6 @@ def _record(test: Any, subset: Ints, node: Any, subtree: Subtree) -> None:
         subtree.subsets[used[SUBSETS] + i] = subset[i]
     for child in range(used[NODES], used[NODES] + test["n_children"]):
         new_leaf(subtree.nodes[child])
-        if not shares_blanks(test):
-            clear(subtree.counts[child])
     used[SUBSETS] += len(subset)
     used[NODES] += test["n_children"]
 
@@ -310,7 +316,7 @@ def _record(test: Any, subset: Ints, node: Any, subtree: Subtree) -> None:
 def new_leaf(node: Any) -> None:
     make_leaf(node)
     node["low"], node["high"], node["bits"] = 0, 0, 0.0
-    node["first_child"], node["first_listed"] = 0, 0
+    node["first_child"], node["first_listed"], node["first_held"], node["n_held"] = 0, 0, 0, 0
 
 
 @kernel
@@ -341,25 +347,21 @@ def _open_children(
     else:
         split_in_many(subtree.rows[start:], stop - start, router.n_rows, n_filled, router)
 
-    if rules.whole:
-        _count_children(top, n_filled, subtree, router)
+    _count_children(top, test, n_filled, target, weights, rules, subtree, router)
 
     height = n_open = subtree.used[STACK] - 1
     child_lo = lo
     for b in router.order[:n_filled]:
-        stop, counts = start + router.n_rows[b], subtree.counts[first_child + b]
-        rows = subtree.rows[start:stop]
-        if rules.of_quantity:
-            divide(rows, target, weights, counts, subtree.moments[first_child + b])
-        elif not (rules.whole or shares_blanks(test)):
-            add_up(rows, weights, counts)
+        stop = start + router.n_rows[b]
+        [counts] = amounts_of(subtree.nodes[first_child + b], subtree.held)
         if reason_to_stop(counts, depth + 1, rules) == SPLITS:
             child = subtree.stack[n_open]
             child["node"], child["depth"], child["key"] = first_child + b, depth + 1, mix(key, b)
             child["start"], child["stop"], child["spent"] = start, stop, spent
             child["lo"], child["hi"] = child_lo, child_lo + router.n_listed[b]
             n_open += 1
-            _weigh(rows, weights, router.share[b], subtree.shared_weights[start:stop])
+            rows, own = subtree.rows[start:stop], subtree.shared_weights[start:stop]
+            _weigh(rows, weights, router.share[b], own)
         start, child_lo = stop, child_lo + router.n_listed[b]
     subtree.used[STACK] = n_open
 
@@ -370,16 +372,37 @@ def _open_children(
 
 
 @kernel
-def _count_children(top: Any, n_filled: int, subtree: Subtree, router: Router) -> None:
+def _count_children(
+    top: Any,
+    test: Any,
+    n_filled: int,
+    target: Quantities,
+    weights: Floats,
+    rules: Rules,
+    subtree: Subtree,
+    router: Router,
+) -> None:
     """Where counts are whole, the largest child's are what the others leave of their parent's."""
-    children = subtree.counts[subtree.nodes[top["node"]]["first_child"] :]
-    largest, start = children[router.order[0]], top["start"] + router.n_rows[router.order[0]]
-    copy(subtree.counts[top["node"]], largest)
-    for b in router.order[1:n_filled]:
-        add_copies(subtree.rows[start : start + router.n_rows[b]], children[b])
-        for c in range(len(largest)):
-            largest[c] -= children[b, c]
-        start += router.n_rows[b]
+    first_child, stop = subtree.nodes[top["node"]]["first_child"], subtree.needed[ROWS]
+    for k in range(n_filled - 1, -1, -1):
+        b, place = router.order[k], 1
+        rows, counts = subtree.rows[stop - router.n_rows[b] : stop], subtree.counts[1]
+        if shares_blanks(test):
+            place += b
+        elif rules.of_quantity:
+            divide(rows, target, weights, counts, subtree.moments[first_child + b])
+        elif not rules.whole:
+            clear(counts)
+            add_up(rows, weights, counts)
+        elif k:
+            clear(counts)
+            add_copies(rows, counts)
+            for c in range(len(counts)):
+                subtree.counts[0, c] -= counts[c]
+        else:
+            place = 0
+        child, stop = subtree.nodes[first_child + b], stop - len(rows)
+        subtree.used[HELD] = hold(subtree.counts[place], child, subtree.held, subtree.used[HELD])
 
 
 @kernel

@@ -2,18 +2,16 @@
 
 import math
 
-import numpy as np
-
 from gaintree.arrays import Floats
 from gaintree.engine import entry, kernel
 from gaintree.engine.types import (
     Float64s,
     Int64s,
-    Matrix,
     Writable,
 )
 from gaintree.learn.kernels.criterion import impurity
 from gaintree.learn.kernels.grow import make_leaf
+from gaintree.learn.kernels.held import HeldCounts, amounts_of
 from gaintree.learn.kernels.records import NodeRecords
 from gaintree.measures.ties import C45_TIE, TIE
 
@@ -52,20 +50,24 @@ def estimated_errors(counts: Floats, confidence: float, z: float) -> float:
 
 
 @entry
-def measure_nodes(
-    counts: Matrix[Float64s],
-    criterion: int,
-    held: Writable[Float64s],
-    n_classes: Writable[Int64s],
-    impurities: Writable[Float64s],
+def weigh_nodes(
+    nodes: NodeRecords, held: HeldCounts, weights: Writable[Float64s], errors: Writable[Float64s]
 ) -> None:
-    """The classes that each has rows of, and its impurity. `held` is room for one more than all."""
-    for node in range(len(counts)):
-        n_held = np.uint64(0)
-        for count in counts[node]:
-            held[n_held] = count
-            n_held += np.uint64(count > 0)
-        n_classes[node], impurities[node] = n_held, impurity(held[:n_held], criterion)
+    """`errors` are the weight outside each one's largest class."""
+    for i in range(len(nodes)):
+        [counts], weight, majority = amounts_of(nodes[i], held), 0.0, 0.0
+        for count in counts:
+            weight, majority = weight + count, max(majority, count)
+        weights[i], errors[i] = weight, weight - majority
+
+
+@entry
+def measure_nodes(
+    nodes: NodeRecords, held: HeldCounts, criterion: int, impurities: Writable[Float64s]
+) -> None:
+    for i in range(len(nodes)):
+        [counts] = amounts_of(nodes[i], held)
+        impurities[i] = impurity(counts, criterion)
 
 
 @entry

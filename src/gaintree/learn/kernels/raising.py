@@ -15,10 +15,10 @@ from gaintree.engine.types import (
     Float64s,
     Int32s,
     Int64s,
-    Matrix,
     Writable,
 )
 from gaintree.learn.kernels.grow import make_leaf
+from gaintree.learn.kernels.held import HeldCounts, amounts_of, hold, spread
 from gaintree.learn.kernels.prune import estimated_errors, majority_weight
 from gaintree.learn.kernels.records import Encoded, NodeRecords
 from gaintree.learn.kernels.routing import branch_of
@@ -49,7 +49,8 @@ VERDICT = np.dtype(
 
 class Pruner(NamedTuple):
     nodes: NodeRecords
-    counts: Matrix[Float64s]
+    held: HeldCounts  # a node that is counted again gets new places at the end
+    n_held: Int64s  # (1,)
     ranks: Int32s  # listed column by row or, for a sparse table, each row's stored ranks
     row_start: Int64s  # (rows + 1,) in `ranks`, for a sparse table
     visits: Annotated[Array, VISIT]  # (nodes,)
@@ -65,16 +66,17 @@ class Pruner(NamedTuple):
 
 @entry
 def prune_twigs(
-    nodes: Writable[NodeRecords], counts: Matrix[Float64s], confidence: float, z: float
+    nodes: Writable[NodeRecords], held: HeldCounts, confidence: float, z: float
 ) -> None:
     """A node whose children are all leaves has nothing to raise, and is judged without rows."""
     for i in range(len(nodes) - 1, -1, -1):
         children = range(nodes[i]["first_child"], nodes[i]["first_child"] + nodes[i]["n_children"])
         as_subtree = 0.0
         for child in children:
-            is_leaf = nodes[child]["n_children"] == 0
-            as_subtree += estimated_errors(counts[child], confidence, z) if is_leaf else -np.inf
-        if len(children) and _is_no_worse(estimated_errors(counts[i], confidence, z), as_subtree):
+            [counts], is_leaf = amounts_of(nodes[child], held), nodes[child]["n_children"] == 0
+            as_subtree += estimated_errors(counts, confidence, z) if is_leaf else -np.inf
+        [counts] = amounts_of(nodes[i], held)
+        if len(children) and _is_no_worse(estimated_errors(counts, confidence, z), as_subtree):
             make_leaf(nodes[i])
 
 
@@ -93,11 +95,12 @@ def prune_and_raise(data: Encoded, n_rows: int, pruner: Writable[Pruner]) -> int
         i = path[height - 1]
         visit = visits[i]
         if visit["next_branch"] < 0:
-            if height > raised_at:  # the rows are not those that it was grown on
-                clear(pruner.counts[i])
-                _add_up(visit["start"], visit["stop"], pruner.counts[i], pruner)
+            # Below a raised node, the rows are not those that it was grown on.
+            if height > raised_at and not _count_again(i, pruner):
+                return -1
             if nodes[i]["n_children"] == 0:
-                visit["estimate"] = estimated_errors(pruner.counts[i], pruner.confidence, pruner.z)
+                [counts] = amounts_of(nodes[i], pruner.held)
+                visit["estimate"] = estimated_errors(counts, pruner.confidence, pruner.z)
                 visit["shares_blanks"] = False
                 height -= 1
                 continue
@@ -123,17 +126,34 @@ def prune_and_raise(data: Encoded, n_rows: int, pruner: Writable[Pruner]) -> int
 
 
 @kernel
+def _count_again(i: int, pruner: Pruner) -> bool:
+    """False asks for more room."""
+    if pruner.n_held[0] + len(pruner.arrived) >= len(pruner.held.amount):
+        return False
+    clear(pruner.arrived)
+    _add_up(pruner.visits[i]["start"], pruner.visits[i]["stop"], pruner.arrived, pruner)
+    pruner.n_held[0] = hold(pruner.arrived, pruner.nodes[i], pruner.held, pruner.n_held[0])
+    return True
+
+
+@kernel
+def _weight(i: int, pruner: Pruner) -> float:
+    return total_of(amounts_of(pruner.nodes[i], pruner.held)[0])
+
+
+@kernel
 def _judge(i: int, height: int, n_verdicts: int, data: Encoded, pruner: Pruner) -> int:
     """Keep, prune or raise a node whose children are pruned. -1 asks for more room."""
-    node, visit, counts = pruner.nodes[i], pruner.visits[i], pruner.counts
+    node, visit = pruner.nodes[i], pruner.visits[i]
+    [counts] = amounts_of(node, pruner.held)
     as_subtree, largest, most = 0.0, 0, 0.0
     visit["shares_blanks"] = visit["blanks"] < visit["stop"]
     for child in range(node["first_child"], node["first_child"] + node["n_children"]):
         as_subtree += pruner.visits[child]["estimate"]
         visit["shares_blanks"] |= pruner.visits[child]["shares_blanks"]
-        if most - total_of(counts[child]) < C45_TIE:
-            largest, most = child, total_of(counts[child])
-    as_branch = as_leaf = estimated_errors(counts[i], pruner.confidence, pruner.z)
+        if most - _weight(child, pruner) < C45_TIE:
+            largest, most = child, _weight(child, pruner)
+    as_branch = as_leaf = estimated_errors(counts, pruner.confidence, pruner.z)
     if pruner.nodes[largest]["n_children"]:
         as_branch = _estimate_raised(i, largest, height, data, pruner)
     if as_branch < 0:
@@ -144,12 +164,14 @@ def _judge(i: int, height: int, n_verdicts: int, data: Encoded, pruner: Pruner) 
         outcome, visit["estimate"], visit["shares_blanks"] = PRUNED, as_leaf, False
         make_leaf(node)
     elif _is_no_worse(as_branch, as_subtree):
+        first_held = node["first_held"]
         outcome, pruner.nodes[i] = RAISED, pruner.nodes[largest]
+        node["first_held"], node["n_held"] = first_held, len(counts)
     if n_verdicts < len(pruner.verdicts):
         verdict = pruner.verdicts[n_verdicts]
         verdict["node"], verdict["largest"], verdict["outcome"] = i, largest, outcome
-        verdict["weight"] = total_of(counts[i])
-        verdict["errors"] = verdict["weight"] - majority_weight(counts[i])
+        verdict["weight"] = total_of(counts)
+        verdict["errors"] = verdict["weight"] - majority_weight(counts)
         verdict["as_leaf"], verdict["as_subtree"] = as_leaf, as_subtree
         verdict["as_branch"] = as_branch
     return outcome
@@ -180,8 +202,10 @@ def _estimate_raised(i: int, largest: int, height: int, data: Encoded, pruner: P
         if here["start"] == here["stop"] or here["next_branch"] == n_children:
             height -= 1
         elif n_children == 0:
-            for c in range(len(pruner.arrived)):
-                pruner.arrived[c] = kept * pruner.counts[at, c]
+            if kept:
+                spread(pruner.nodes[at], pruner.held, pruner.arrived)
+            else:
+                clear(pruner.arrived)
             _add_up(here["start"], here["stop"], pruner.arrived, pruner)
             estimate += estimated_errors(pruner.arrived, pruner.confidence, pruner.z)
             estimate -= kept * here["estimate"]
@@ -209,7 +233,7 @@ def _group(i: int, kept: float, data: Encoded, pruner: Pruner) -> bool:
     children = pruner.visits[node["first_child"] : node["first_child"] + n_children]
     for b in range(n_children):
         children[b]["group_stop"] = 0
-        children[b]["share"] = kept * total_of(pruner.counts[node["first_child"] + b])
+        children[b]["share"] = kept * _weight(node["first_child"] + b, pruner)
 
     # The copies carry their branch in place of a rank; blanks come after the last.
     own, own_weights = rows[start:stop], weights[start:stop]

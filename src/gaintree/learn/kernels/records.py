@@ -41,6 +41,7 @@ class Rules(NamedTuple):
     thorough: bool  # also find the best test of a column that cannot win
     min_split: int = 0  # a node with fewer rows is a leaf, whatever their weight
     futile_errors: float = 0.0  # so is one with fewer errors, since pruning would undo any split
+    pruned: bool = False  # the tree will be cut back, so it may outgrow the limit on a model
     draws_zeros: bool = False  # a sparse column with no cell stored at the node may be drawn
     whole: bool = False  # every count is whole; the grower's rows then carry their copies
     root: int = -1  # the only column that may be tested; see `at_depth`
@@ -101,7 +102,9 @@ OFFER = np.dtype(
     ]
 )
 
-NODE = np.dtype([*_TEST, ("first_child", "i8"), ("first_listed", "i8")])
+NODE = np.dtype(
+    [*_TEST, ("first_listed", "i8"), ("first_held", "i8"), ("first_child", "i4"), ("n_held", "i4")]
+)
 
 # A node that waits to be split: its slice of the rows, its slice of the lists, its path's hash,
 # and as bits, the columns that many-way tests above it have used up.

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.engine import entry
-from gaintree.engine.intrinsics import read_through
 from gaintree.engine.types import Float64s, Int16s, Int32s, Int64s, Matrix, Writable
 
 
@@ -15,23 +14,6 @@ class Held(NamedTuple):
     start: Int64s  # (nodes + 1,) each node's slice of the other two arrays
     label: Int16s
     amount: Float64s
-
-
-@entry
-def hold_counts(
-    counts: Matrix[Float64s], nodes: Int64s, held: Writable[Held], weight: Writable[Float64s]
-) -> None:
-    """Fill `held` and `weight` for these `nodes`. The room is for all their counts."""
-    n_held = held.start[0] = np.uint64(0)
-    if len(nodes) * 2 > len(counts):
-        read_through(counts)
-    for i in range(len(nodes)):
-        own, total = counts[np.uint64(nodes[i])], 0.0
-        for label in range(len(own)):
-            held.label[n_held], held.amount[n_held] = label, own[label]
-            n_held += np.uint64(own[label] > 0)
-            total += max(own[label], 0.0)
-        held.start[i + 1], weight[i] = n_held, total
 
 
 @entry
