@@ -99,21 +99,23 @@ def explain_final_nodes(
     explained = {node.node: node for node in replay.explain(sources)}
     results = []
     for node, source in zip(nodes, sources, strict=True):
-        moved = not np.allclose(final.counts[node], explained[source].counts)
+        moved = not np.allclose(final.counts_of(node), explained[source].counts)
         results.append(
             replace(
                 explained[source],
                 prediction=_answer(final, node),
                 verdicts=tuple(replay.verdicts.get(int(place[node]), ())),
-                final_counts=as_counts(final.counts[node]) if moved else None,
+                final_counts=as_counts(final.counts_of(node)) if moved else None,
             )
         )
     return replay.working(results)
 
 
 def _answer(tree: Tree, node: int) -> str:
-    answer = tree.value[node, 0] if tree.schema.is_quantity else tree.prediction[node]
-    return tree.schema.target.format(answer)
+    value = tree.values_of([node])
+    return tree.schema.target.format(
+        value[0, 0] if tree.schema.is_quantity else tree.decide(value)[0]
+    )
 
 
 def _measure(rules: Rules) -> WorkedMeasure:
@@ -152,7 +154,8 @@ class _Replay:
     def stop(self, node: int) -> Stop | Literal["empty"] | None:
         if self.grown.weight[node] == 0:
             return "empty"
-        counts, moments = self.grown.counts[node], self.grown.moments
+        (start, _, amount), moments = self.grown.held, self.grown.moments
+        counts = amount[start[node] : start[node + 1]]
         counts = counts if moments is None else np.append(counts, moments[node])
         return self.scorer.reason_to_stop(counts, int(self.depth[node]))
 
@@ -285,7 +288,7 @@ class _Replay:
             eligible[codes] = named(tree.attribute(node), codes)
         sizes = tree.weight[children.start : children.stop]
         for child in (children.start + heaviest(sizes, eligible, self.detail.values)).tolist():
-            counts, is_leaf = as_counts(tree.counts[child]), bool(tree.test[child] == LEAF)
+            counts, is_leaf = as_counts(tree.counts_of(child)), bool(tree.test[child] == LEAF)
             clause, answer, moments = self._clause(child), _answer(tree, child), None
             if tree.moments is not None:
                 mean, spread = tree.moments[child].tolist()

@@ -67,6 +67,6 @@ def _rule(tree: Tree, node: int, premise: Premise, had_blanks: set[int]) -> Rule
         tuple(tree.value[node].tolist()),
         rows,
         rows / float(tree.weight[0]),
-        float(tree.counts[node, code]) / rows if rows and not is_quantity else None,
+        float(tree.counts_of(node)[code]) / rows if rows and not is_quantity else None,
         tree.rate(node),
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property, reduce
 from typing import Literal
@@ -27,6 +27,7 @@ SHARED = -1  # it takes every branch, each in proportion to that child's weight 
 STOPS = -2  # it gets this node's probabilities (ID3)
 
 _SHORT_ROW = 8
+_PART = 1 << 18  # nodes times classes
 
 ImportanceBy = Literal["log loss", "variance", "accuracy"]  # files of format 1 hold the last
 
@@ -147,6 +148,31 @@ class Tree(_Fitted):
         """(nodes, classes) the answer for rows that end there: probabilities, or a number."""
         return node_values(self)
 
+    @property
+    def _has_large_tables(self) -> bool:
+        return self.n_answers > _SHORT_ROW and self.n_nodes * self.n_answers > 2 * _PART
+
+    def counts_of(self, node: int) -> Floats:
+        """A row of `counts`. With many classes, that whole table is far larger than the tree."""
+        (start, label, amount), counts = self.held, np.zeros(self.n_answers)
+        own = slice(start.item(node), start.item(node + 1))
+        counts[label[own]] = amount[own]
+        return counts
+
+    def values_of(self, nodes: Sequence[int] | Ints) -> Floats:
+        """Likewise, rows of `value`."""
+        if not self._has_large_tables:
+            return self.value[nodes]
+        levels = [np.asarray(nodes)]  # and then the ancestors that they lean on
+        while len(at := levels[-1]):
+            leans = (at > 0) & ((self.shrinkage[at] > 0) | (self.weight[at] == 0))
+            levels.append(np.unique(self.parent[at[leans]]))
+        needed = np.unique(np.concatenate(levels))
+        above = np.searchsorted(needed, self.parent[needed])
+        above[needed[above] != self.parent[needed]] = -1
+        values: Floats = _shares(self, needed, above)[np.searchsorted(needed, nodes)]
+        return values
+
     @cached_property
     def first_child(self) -> Ints:
         return np.cumsum(self.n_children) - self.n_children + 1
@@ -154,7 +180,7 @@ class Tree(_Fitted):
     @cached_property
     def parent(self) -> Ints:
         """(nodes,) with -1 at the root."""
-        return np.concatenate(([-1], np.repeat(np.arange(self.n_nodes), self.n_children)))
+        return parents_of(self.n_children)
 
     @cached_property
     def levels(self) -> list[slice]:
@@ -172,7 +198,10 @@ class Tree(_Fitted):
     @cached_property
     def prediction(self) -> Ints:
         """(nodes,) the class of a row that ends there."""
-        return self.decide(node_values(self))
+        if not self._has_large_tables:
+            return self.decide(node_values(self))
+        parts = np.array_split(np.arange(self.n_nodes), self.n_nodes * self.n_answers // _PART)
+        return np.concatenate([self.decide(self.values_of(part)) for part in parts])
 
     @cached_property
     def share(self) -> Floats:
@@ -193,7 +222,7 @@ class Tree(_Fitted):
         """The positive class's share of a node's training rows, where there are both."""
         if self.positive is None or not self.weight[node]:
             return None
-        return float(self.counts[node, self.positive] / self.weight[node])
+        return float(self.counts_of(node)[self.positive] / self.weight[node])
 
     def children(self, node: int) -> range:
         first = self.first_child.item(node)
@@ -260,10 +289,18 @@ def node_values(tree: Tree) -> Floats:
             for level in tree.levels[1:]:
                 means[level] += pull[level] * (means[tree.parent[level]] - means[level])
         return means
-    value = np.zeros((tree.n_nodes, tree.n_answers))
-    weight, shrinkage, *held = map(packed, (tree.weight, shrinkage, *tree.held))
-    shrink_shares(tree.n_children.astype(np.int32), weight, Held(*held), shrinkage, value)
+    return _shares(tree, np.arange(tree.n_nodes), parents_of(tree.n_children))
+
+
+def _shares(tree: Tree, nodes: Ints, above: Ints) -> Floats:
+    value = np.zeros((len(nodes), tree.n_answers))
+    weight, shrinkage, *held = map(packed, (tree.weight, tree.shrinkage, *tree.held))
+    shrink_shares(nodes, above, weight, Held(*held), shrinkage, value)
     return value
+
+
+def parents_of(n_children: Ints) -> Ints:
+    return np.concatenate(([-1], np.repeat(np.arange(len(n_children)), n_children)))
 
 
 def most_probable(probabilities: Floats, tie: float) -> Ints:

@@ -11,7 +11,7 @@ import numpy as np
 
 from gaintree.measures.ties import C45_TIE
 from gaintree.model.clauses import branch_clause
-from gaintree.model.tree import LEAF, THRESHOLD, Forest, Tree, node_values
+from gaintree.model.tree import LEAF, THRESHOLD, Forest, Tree
 from gaintree.render.terminal import figure, percent, plural, printable, rate_of, table
 
 IMPORTANCE = {
@@ -23,7 +23,6 @@ IMPORTANCE = {
 _INDENT = "|   "
 # Deeper lines give their depth as a number, or a chain's text would grow with its square.
 _DEEPEST_INDENT = 40
-_FEW_CLASSES = 16
 _SUMMARY_LINES = 250
 _SUMMARY_COLUMNS = 20
 
@@ -125,13 +124,14 @@ def _lines(tree: Tree, deepest: int | None) -> Iterator[str]:
 
 def _leaf_answers(tree: Tree) -> Callable[[int], str]:
     """A large tree's leaves are small, and many are alike. Those are put in words once."""
-    if tree.moments is not None or tree.n_answers > _FEW_CLASSES:
+    if tree.moments is not None or tree.shrinkage.any():
         return partial(_answer, tree)
-    said: dict[bytes, str] = {}
-    value = node_values(tree)  # which each tree of a forest would otherwise keep
+    said: dict[tuple[bytes, bytes, int], str] = {}
+    start, label, amount = tree.held
 
     def answer(node: int) -> str:
-        key = tree.counts[node].tobytes() + value[node].tobytes()
+        own = slice(start.item(node), start.item(node + 1))
+        key = label[own].tobytes(), amount[own].tobytes(), tree.prediction.item(node)
         return said.get(key) or said.setdefault(key, _answer(tree, node))
 
     return answer
@@ -163,9 +163,9 @@ def support(tree: Tree, node: int) -> str:
     ):
         rows += f", {rate_of(tree.schema.target.values[tree.positive], rate)}"
         # Or else the answer would seem to be at odds with the rows.
-        is_tipped = tree.decide(tree.counts[[node]] / weight)[0] != tree.prediction[node]
+        is_tipped = tree.decide(tree.counts_of(node)[None] / weight)[0] != tree.prediction[node]
         if tree.test[node] == LEAF and is_tipped:
-            return f"{rows}, {percent(tree.value[node, tree.positive])} expected"
+            return f"{rows}, {percent(tree.values_of([node])[0, tree.positive])} expected"
         return rows
     if tree.test[node] == LEAF and errors >= 0.005:
         return f"{rows}, {plural(errors, 'wrong', 'wrong')}"
@@ -174,7 +174,7 @@ def support(tree: Tree, node: int) -> str:
 
 def _weight_and_errors(tree: Tree, node: int) -> tuple[float, float]:
     weight = float(tree.weight[node])
-    return weight, weight - tree.counts[node, tree.prediction[node]]
+    return weight, weight - tree.counts_of(node)[tree.prediction[node]]
 
 
 def j48(tree: Tree) -> str:

@@ -103,13 +103,13 @@ class _Paths:
             behind = support(tree, node).replace(" row", " training row", 1)
             return f"{answer_of(tree, node)} ({behind})."
         label, source = tree.prediction[node], node if tree.weight[node] else self.parent[node]
-        counts, classes = tree.counts[source], tree.schema.target.values
+        counts, classes = tree.counts_of(source), tree.schema.target.values
         rows = f"{count(counts.sum(), 'training row')}: {plain(mix(classes, counts.tolist()))}"
         if tree.positive is not None and tree.shows_rate(source):
             rows += f"; {rate_of(classes[tree.positive], tree.rate(source) or 0)}"
         if source != node:
             rows = f"no training rows here; one test earlier, {rows}"
-        elif tree.schema.costs and tree.value[node].argmax() != label:
+        elif tree.schema.costs and tree.values_of([node]).argmax() != label:
             rows += f"; missing {classes[label]} costs more"
         elif (
             tree.shrinkage[node]

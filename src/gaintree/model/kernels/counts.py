@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.engine import entry
-from gaintree.engine.types import Float64s, Int16s, Int32s, Int64s, Matrix, Writable
+from gaintree.engine.types import Float64s, Int16s, Int64s, Matrix, Writable
 
 
 class Held(NamedTuple):
@@ -18,7 +18,8 @@ class Held(NamedTuple):
 
 @entry
 def shrink_shares(
-    n_children: Int32s,
+    nodes: Int64s,
+    above: Int64s,
     weight: Float64s,
     held: Held,
     shrinkage: Float64s,
@@ -26,18 +27,13 @@ def shrink_shares(
 ) -> None:
     """Each node's class shares, with so many more rows of its parent's. An empty one has those.
 
-    Nodes stand in breadth-first order, and `value` starts as zeros.
+    `above` is the parent's earlier place among the `nodes`, or -1. `value` starts as zeros.
     """
-    for node in range(len(value)):
-        for at in range(np.uint64(held.start[node]), np.uint64(held.start[node + 1])):
-            value[node, np.uint16(held.label[at])] = held.amount[at]
-    for c in range(value.shape[1]):
-        value[0, c] /= weight[0] or 1.0
-    first = 1
-    for parent in range(len(value)):
-        for node in range(first, first + n_children[parent]):
-            rows = shrinkage[node] if weight[node] else 1.0
-            own, above, mixed = value[node], value[parent], weight[node] + rows
-            for c in range(value.shape[1]):
-                own[c] = (own[c] + rows * above[c]) / mixed
-        first += n_children[parent]
+    for i in range(len(nodes)):
+        node, own = np.uint64(nodes[i]), value[i]
+        for at in range(np.uint64(held.start[node]), np.uint64(held.start[nodes[i] + 1])):
+            own[np.uint16(held.label[at])] = held.amount[at]
+        rows = 0.0 if above[i] < 0 else shrinkage[node] if weight[node] else 1.0
+        parent, mixed = value[np.uint64(max(above[i], 0))], weight[node] + rows or 1.0
+        for c in range(len(own)):
+            own[c] = (own[c] + rows * parent[c]) / mixed

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Literal
 
 import numpy as np
@@ -107,7 +107,8 @@ class View:
         boxes = [self._box(child, place, depth) for child in alone.tolist()]
         if len(pool) > 1:
             outcome = f"= {len(pool):,} {'withheld' if len(pool) == n_withheld else 'other'} values"
-            counts, n_leaves = tree.counts[pool].sum(axis=0), int(self._n_leaves[pool].sum())
+            counts = reduce(np.add, map(tree.counts_of, pool.tolist()))
+            n_leaves = int(self._n_leaves[pool].sum())
             title, rows = f"{len(pool):,} branches", plural(counts.sum(), "row")
             boxes.append(
                 Box("pooled", pool[0], place, depth, outcome, title, counts, 0, n_leaves, rows)
@@ -124,7 +125,7 @@ class View:
             depth=depth,
             outcome=self._outcome(node) if node else "",
             title=answer_of(tree, node) if leaf else tree.attribute(node).name,
-            counts=tree.counts[node],
+            counts=tree.counts_of(node),
             prediction=prediction,
             n_leaves=int(self._n_leaves[node]),
             rows=support(tree, node),

@@ -41,12 +41,13 @@ def with_class(learner: Learner, node: Node | Child, reason: Text) -> Text:
     if node.moments:
         return reason
     most, tree = max(node.counts), learner.grown
-    label = int(tree.prediction[node.node])
+    value = tree.values_of([node.node])
+    label = int(tree.decide(value)[0])
     if most and tree.schema.costs and node.counts[label] < most:
         return say("{}; missing that class costs more", reason)
     if not most or (node.counts.count(most) == 1 and node.counts[label] == most):
         return reason
-    second, first = sorted(tree.value[node.node])[-2:]
+    second, first = sorted(value[0])[-2:]
     how = (
         "the parent tips the balance" if first - second > tree.tie else "a tie, so the first class"
     )
@@ -71,9 +72,10 @@ def shrinking(formulas: Formulas, tree: Tree, node: int, leaf: Text) -> Iterator
     if not (tree.shrinkage[node] and node):
         return
     label, rows = int(tree.prediction[node]), formulas.amount(tree.shrinkage[node])
-    above, weight = tree.value[tree.parent[node], label], formulas.amount(tree.weight[node])
+    above, answer = tree.values_of([tree.parent[node], node])[:, label]
+    weight = formulas.amount(tree.weight[node])
     if tree.moments is None:
-        name, own = "Probability", formulas.amount(tree.counts[node, label])
+        name, own = "Probability", formulas.amount(tree.counts_of(node)[label])
         text = (
             "A node's probabilities are shrunk towards its parent's, and the more so the fewer "
             "bits the parent's split saves. Here they weigh as much as {}: the parent of {} gives "
@@ -94,4 +96,4 @@ def shrinking(formulas: Formulas, tree: Tree, node: int, leaf: Text) -> Iterator
         m.factor(m.row(own, plus, rows, TIMES, signed(formulas.value(above)))),
         m.factor(m.row(weight, plus, rows)),
     )
-    yield Equations([(m.name(name), equals(mixed, formulas.value(tree.value[node, label])))])
+    yield Equations([(m.name(name), equals(mixed, formulas.value(answer)))])
