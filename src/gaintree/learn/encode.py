@@ -13,9 +13,9 @@ from gaintree.count.ranks import few_ranks, list_tallies, row_tallies, sort_keys
 from gaintree.errors import DataError
 from gaintree.learn.kernels.records import COLUMN, N_BINS, Encoded
 from gaintree.limits import MAX_TREE_COUNTS
-from gaintree.schema import Attribute
+from gaintree.schema import BLANK_INT, Attribute
 from gaintree.table.examples import Examples
-from gaintree.table.table import SparseColumns, Table, is_blank
+from gaintree.table.table import SparseColumns, Table
 from gaintree.threads import thread_map
 
 # A column is counted if its codes fit a byte and its histogram is this small.
@@ -70,9 +70,12 @@ def distinct_values(table: Table, column: int) -> Array:
         # 0 and -0 are one value. Whatever the order of the rows, it is spelled -0 if any row is.
         zeros = values[np.searchsorted(values, 0) : np.searchsorted(values, 0, side="right")]
         zeros[:1] = -0.0 if np.signbit(zeros).any() else 0.0
-    values = values[np.concatenate(([True], values[1:] != values[:-1]))]
-    distinct: Array = values[~is_blank(table.attributes[column], values)]
-    return distinct
+        values = values[: np.searchsorted(values, np.nan)]
+    else:
+        values = values[np.searchsorted(values, BLANK_INT, side="right") :]
+    is_new = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=is_new[1:])
+    return values if is_new.all() else values[is_new]
 
 
 def encode(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cache, partial
 from typing import TypeVar
 
 from gaintree.errors import DataError
@@ -98,7 +98,8 @@ def _fit_tree(examples: Examples, options: Options, log: prune.Log) -> Growth:
         if partners and not has_found_them:
             pruning = _grown(examples, options, partners)
     pruning.log = log
-    trees = finish(pruning, lru_cache(8)(partial(distinct_values, examples.features)))
+    values: Values = partial(distinct_values, examples.features)
+    trees = finish(pruning, cache(values) if policy.place_thresholds else values)
     progress(_GROWING, 1.0)
     return Growth(options, trees[0], tuple(log or ()), trees[-1], pruning.draft.detours)
 
