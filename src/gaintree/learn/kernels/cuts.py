@@ -151,10 +151,8 @@ def best_cut(
             cut = scan_cuts(tallies, weights, span, left, total, cut, goal, search.left)
         elif goal.criterion == TABLED:
             cut = _scan_tabled(tallies, weights, span, left, total, cut, goal)
-        elif goal.criterion == GINI:  # compiled apart, as in `remainder`
-            cut = _scan_two(tallies, weights, span, left, total, cut, goal, GINI)
         else:
-            cut = _scan_two(tallies, weights, span, left, total, cut, goal, goal.criterion)
+            cut = _scan_two(tallies, weights, span, left, total, cut, goal)
     return cut if cut.at else Cut(0, to_beat, 0.0)
 
 
@@ -210,14 +208,7 @@ def _scan_tabled(
 
 @inner_loop
 def _scan_two(
-    tallies: Ints,
-    weights: Floats,
-    span: Span,
-    before: Floats,
-    total: Floats,
-    cut: Cut,
-    goal: Goal,
-    criterion: int,
+    tallies: Ints, weights: Floats, span: Span, before: Floats, total: Floats, cut: Cut, goal: Goal
 ) -> Cut:
     """Likewise, with any counts."""
     first, second, both = before[0], before[1], (total[0], total[1])
@@ -227,9 +218,9 @@ def _scan_two(
         if rank_of(tallies[i]) == rank_of(tallies[i + 1]):
             continue
         left, needed = (first, second), goal.uncut - cut.remainder
-        if criterion == ENTROPY and gains_less(left, left, both, 0.0, needed, ENTROPY):
+        if goal.criterion == ENTROPY and gains_less(left, left, both, 0.0, needed, ENTROPY):
             continue
-        here = Cut(i + 1, remainder_of_two(first, second, both, criterion), first + second)
+        here = Cut(i + 1, remainder_of_two(first, second, both, goal.criterion), first + second)
         cut = _better(cut, here, tallies, both[0] + both[1], goal)
     return cut
 
