@@ -122,7 +122,6 @@ class Draft:
     def tree(self, schema: Schema, family: Family, values: Values, plain: bool = False) -> Tree:
         """If `plain`, thresholds are round numbers, and a column of 0 and 1 is marked as one."""
         order = self.reachable()
-        check_size(len(order), len(order) * self.n_classes)
         tests = self._tests(order)
         threshold, whole_threshold, schema = _thresholds(tests, values, schema, plain)
         subsets = tests.subsets[: tests.subset_start[-1]]
@@ -193,6 +192,12 @@ def check_size(n_nodes: int, n_counts: int) -> None:
             f"The tree would have more than {most:,} nodes. "
             "Limit its depth, or leave out columns with very many values."
         )
+
+
+def within_limits(tree: Tree) -> Tree:
+    """For one that will predict, and so may need its full tables."""
+    check_size(tree.n_nodes, tree.n_nodes * tree.n_answers)
+    return tree
 
 
 def as_classes(counts: Floats, rules: Rules) -> Floats:

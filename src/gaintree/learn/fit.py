@@ -8,7 +8,7 @@ from typing import TypeVar
 from gaintree.errors import DataError
 from gaintree.learn import prune
 from gaintree.learn.bits import root_pays
-from gaintree.learn.draft import Detour, Values, as_classes
+from gaintree.learn.draft import Detour, Values, as_classes, within_limits
 from gaintree.learn.encode import distinct_values, encode, row_ranks
 from gaintree.learn.forest import BagsInMemory, grow_forest
 from gaintree.learn.grower import grow
@@ -130,6 +130,10 @@ def _grown(
 def finish(pruning: prune.Pruning, values: Values) -> list[Tree]:
     """The pruned tree, after the grown one if there is a log."""
     policy, trees = policy_of(pruning.options.algorithm), []
+
+    def tree() -> Tree:
+        return pruning.draft.tree(pruning.schema, policy.family, values, policy.plain_tests)
+
     if policy.place_thresholds:
         policy.place_thresholds(pruning.draft, values)
     if pruning.log is not None:
@@ -139,13 +143,12 @@ def finish(pruning: prune.Pruning, values: Values) -> list[Tree]:
     if policy.shrink:
         policy.shrink(pruning)
     if pruning.log is not None:
-        trees.append(pruning.draft.tree(pruning.schema, policy.family, values, policy.plain_tests))
+        trees.append(tree())
     for step in policy.pruning:
         step(pruning)
     if pruning.options.prune_on is not None:
-        tree = pruning.draft.tree(pruning.schema, policy.family, values, policy.plain_tests)
-        prune_on_rows(pruning, tree, pruning.options.prune_on)
-    return [*trees, pruning.draft.tree(pruning.schema, policy.family, values, policy.plain_tests)]
+        prune_on_rows(pruning, within_limits(tree()), pruning.options.prune_on)
+    return [*trees, within_limits(tree())]
 
 
 def _fix_root(pruning: prune.Pruning) -> None:

@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from gaintree.arrays import Array, Bools, Floats, Ints
-from gaintree.learn.draft import Draft, Values
+from gaintree.learn.draft import Draft, Values, within_limits
 from gaintree.learn.encode import Encoding, distinct_values, encode
 from gaintree.learn.grower import grow
 from gaintree.learn.kernels.bags import count_classes, keep_drawn
@@ -56,7 +56,7 @@ def grow_forest(bags: Bags, options: Options) -> tuple[Forest, OutOfBag]:
     def finished(draft: Draft) -> Tree:
         for step in policy_of(options.algorithm).pruning:
             step(Pruning(draft, schema, options, bags.rules))
-        return draft.tree(schema, FOREST, bags.values)
+        return within_limits(draft.tree(schema, FOREST, bags.values))
 
     def keep(index: int, grown: Draft | Tree, left_out: Ints) -> None:
         tree = finished(grown) if isinstance(grown, Draft) else grown

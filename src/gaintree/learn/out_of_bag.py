@@ -10,10 +10,10 @@ from gaintree.learn.kernels.bags import (
     Answers,
     Shuffled,
     WalkRoom,
-    add_votes,
     shrink_held,
     shuffle_columns,
 )
+from gaintree.learn.votes import VOTE, Ballot, Votes
 from gaintree.measures.ties import TIE
 from gaintree.model.kernels.counts import Held
 from gaintree.model.kernels.walk import ROWS_IN_STEP, find_ends
@@ -22,8 +22,6 @@ from gaintree.model.tree import Tree, most_probable, node_values
 from gaintree.model.walker import Walker
 from gaintree.table.examples import Examples
 
-# Votes are summed as whole numbers, so the order in which trees finish cannot change them.
-_VOTE = 2.0**36
 # Importances take up to this many rows over all trees: their sampling error is about 0.001.
 _MOST_SHUFFLED = 200_000
 # A leaf of a few rows is sure of its class, and would blame any column that moves a row out of it.
@@ -39,7 +37,7 @@ class OutOfBag:
     def __init__(self, examples: Examples, n_trees: int) -> None:
         self.examples = examples
         self.weights = examples.row_weights
-        self.votes = np.zeros((examples.n_rows, examples.n_classes), np.int64)
+        self.votes = Votes(examples.n_rows, examples.n_classes, n_trees)
         # For each tree: the columns that it tests, and the loss added when each is shuffled.
         self.losses: list[tuple[Ints, Floats] | None] = [None] * n_trees
         self.lock = threading.Lock()
@@ -48,7 +46,6 @@ class OutOfBag:
         if examples.quantities is not None:
             self.least, self.span = examples.quantities.min(), np.ptp(examples.quantities) or 1.0
             self.quantities = (examples.quantities - self.least) / self.span
-        self.n_votes = np.zeros(examples.n_rows, np.int64)
         n_columns = len(examples.features.attributes)
         self._keeps_cells = (
             0 < n_columns <= _KEPT_COLUMNS and n_columns * examples.n_rows <= _KEPT_CELLS
@@ -61,14 +58,13 @@ class OutOfBag:
         walker, ends = self._walk(tree, rows)
         if tree.moments is None:
             held, answers = Held(*map(packed, tree.held)), _shrunk(tree)
-            scales = _VOTE / np.maximum(tree.weight, 1e-280)  # finite, however light
+            scales = VOTE / np.maximum(tree.weight, 1e-280)  # finite, however light
         else:  # every node holds its mean, so none looks to its parent
             means = (node_values(tree)[:, 0] - self.least) / self.span
             held = Held(np.arange(len(means) + 1), np.zeros(len(means), np.int16), means)
             answers = Answers(held, np.empty(0, np.int64), np.empty(0))
-            scales = np.full(len(means), _VOTE)
-        with self.lock:
-            add_votes(held, scales, rows, ends, self.votes, self.n_votes)
+            scales = np.full(len(means), VOTE)
+        self.votes.add(Ballot(held, scales, rows, ends))
         size = min(len(rows), max(_MOST_SHUFFLED // len(self.losses), _LEAST_PART))
         drawn = random.choice(len(rows), size, replace=False)
         lost = self._loss_added(walker, answers, rows[drawn], ends[drawn])
@@ -116,26 +112,21 @@ class OutOfBag:
 
     def answers(self) -> Floats:
         """(rows, classes) the mean answer of the trees that did not see each row; else NaN."""
-        answers: Floats = self._mean_votes(slice(None)) * self.span + self.least
+        answers: Floats = self.votes.means(0, self.examples.n_rows) * self.span + self.least
         return answers
-
-    def _mean_votes(self, rows: slice | Ints) -> Floats:
-        n_votes = self.n_votes[rows]
-        means: Floats = self.votes[rows] / np.where(n_votes, n_votes, np.nan)[:, None] / _VOTE
-        return means
 
     def accuracy(self) -> float | None:
         """Or for a quantity, R²."""
-        voted = np.flatnonzero(self.n_votes)
+        voted, n_rows = np.flatnonzero(self.votes.n_votes), self.examples.n_rows
         if not len(voted):
             return None
         if len(self.quantities):
-            squares = (self._mean_votes(voted)[:, 0] - self.quantities[voted]) ** 2
+            squares = (self.votes.means(0, n_rows)[voted, 0] - self.quantities[voted]) ** 2
             return 1 - float(np.average(squares, weights=self.weights[voted])) / self._variance()
-        parts = np.array_split(voted, len(voted) * self.votes.shape[1] // _MOST_CELLS + 1)
-        costs = self.examples.costs or 1
-        predicted = np.concatenate([most_probable(self._mean_votes(p) * costs, TIE) for p in parts])
-        right = predicted == self.examples.labels[voted]
+        step, costs = _MOST_CELLS // self.votes.n_classes, self.examples.costs or 1
+        parts = (self.votes.means(start, start + step) for start in range(0, n_rows, step))
+        predicted = np.concatenate([most_probable(part * costs, TIE) for part in parts])
+        right = (predicted == self.examples.labels)[voted]
         return float(np.average(right, weights=self.weights[voted]))
 
     def importances(self) -> Floats | None:

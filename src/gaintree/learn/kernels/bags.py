@@ -171,18 +171,16 @@ def add_votes(
     rows: Int64s,
     ends: Int64s,
     votes: Writable[Matrix[Int64s]],
-    n_votes: Writable[Int64s],
 ) -> None:
     """What each row's end holds, times that node's scale, as whole numbers."""
-    read_through(held.start)
-    read_through(held.label)
-    read_through(held.amount)
-    read_through(scales)
-    read_through(n_votes)
+    if len(rows) * 8 > len(scales):
+        read_through(held.start)
+        read_through(held.label)
+        read_through(held.amount)
+        read_through(scales)
     if votes.strides[0] < CACHE_LINE:
         read_through(votes)
     for i, row in enumerate(rows):
         end = np.uint64(ends[i])
-        n_votes[row] += 1
         for at in range(np.uint64(held.start[end]), np.uint64(held.start[ends[i] + 1])):
             votes[row, np.uint16(held.label[at])] += int(held.amount[at] * scales[end] + 0.5)

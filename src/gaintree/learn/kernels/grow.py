@@ -383,7 +383,8 @@ def _count_children(
     router: Router,
 ) -> None:
     """Where counts are whole, the largest child's are what the others leave of their parent's."""
-    first_child, stop = subtree.nodes[top["node"]]["first_child"], subtree.needed[ROWS]
+    first_child = subtree.nodes[top["node"]]["first_child"]
+    stop = subtree.needed[ROWS]  # where the last child's rows end
     for k in range(n_filled - 1, -1, -1):
         b, place = router.order[k], 1
         rows, counts = subtree.rows[stop - router.n_rows[b] : stop], subtree.counts[1]
