@@ -5,7 +5,7 @@ MAX_ROWS_IN_MEMORY = 60_000_000
 MAX_CLASSES = 2_000
 MAX_QUANTITY = 1e100  # so that sums of squares do not overflow
 
-# Nodes times classes, in one tree: 2 GB of class counts.
+# Nodes times classes, in one tree: 2 GB of class counts. Before pruning, only those above 0 count.
 MAX_TREE_COUNTS = 250_000_000
 MAX_TREE_NODES = 20_000_000
 

@@ -7,8 +7,7 @@ import pyarrow as pa
 
 import gaintree as gt
 from gaintree.model.family import FAMILIES
-from gaintree.model.kernels.counts import Held
-from gaintree.model.tree import LEAF, SHARED, STOPS, SUBSET, THRESHOLD, Tree
+from gaintree.model.tree import LEAF, SHARED, STOPS, SUBSET, THRESHOLD, Tree, held_of
 from gaintree.model.validation import check_tree
 from gaintree.schema import Attribute, Schema
 from tests.export.harness import small
@@ -106,9 +105,7 @@ def built(algorithm, n_leaves, first_leaves, kind="numeric", n_classes=3, n_colu
     values = tuple(f"v{i}" for i in range(n_leaves * nominal))
     attributes = tuple(Attribute(f"x{j}", kind, values) for j in range(n_columns))
     counts = below[stops] - below[starts]
-    first_held = np.append(0, np.count_nonzero(counts, axis=1).cumsum())
-    held = Held(first_held, counts.nonzero()[1].astype(np.int16), counts[counts > 0])
-    weight = counts.sum(axis=1)
+    held, weight = held_of(counts), counts.sum(axis=1)
     tree = Tree(
         Schema(attributes, Attribute("y", "nominal", tuple(range(n_classes)))),
         FAMILIES[algorithm],

@@ -64,3 +64,14 @@ def test_out_of_bag_accuracy_is_that_of_the_answers(n_trees):
     np.testing.assert_allclose(answers[voted].sum(axis=1), 1)
     right = forest.classes_[answers[voted].round(8).argmax(axis=1)] == labels[voted]
     assert forest.oob_score_ == pytest.approx(right.mean(), abs=1e-3)
+
+
+def test_a_forests_reasons_are_the_contributions_to_each_rows_own_class():
+    frame, labels = clusters(2_000, 60)
+    model, rows = gt.train(frame, labels, algorithm="forest", n_estimators=5), frame[:200]
+    amounts, probabilities = model.contributions(rows), model.predict_proba(rows)
+    np.testing.assert_allclose(amounts.sum(axis=1), probabilities, atol=1e-12)
+    for own, label, reason in zip(amounts, model.predict(rows), model.why(rows), strict=True):
+        to_label = own[:-1, model.classes.index(label)]
+        j = np.abs(to_label).argmax()
+        assert f"What counts most is {model.columns[j]} ({to_label[j]:+.2f})" in reason

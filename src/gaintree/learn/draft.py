@@ -12,7 +12,7 @@ from msgspec import structs
 from gaintree.arrays import Array, Floats, Ints, Record, packed
 from gaintree.errors import DataError
 from gaintree.learn.kernels.draft import Tests, breadth_first, list_held, list_tests
-from gaintree.learn.kernels.held import HeldCounts, hold_rows, new_held
+from gaintree.learn.kernels.held import DraftCounts, hold_rows, new_held
 from gaintree.learn.kernels.prune import weigh_nodes
 from gaintree.learn.kernels.quantities import MEAN, SPREAD, WEIGHT
 from gaintree.learn.kernels.records import NODE, Rules
@@ -40,7 +40,7 @@ class Detour(NamedTuple):
 class Draft:
     nodes: Array  # NODE; the root is 0, and a child stands after its parent
     subsets: Ints  # 2 * code + branch
-    held: HeldCounts  # unused for a quantity
+    held: DraftCounts  # unused for a quantity
     n_classes: int  # or 0, for a quantity
     moments: Floats  # (nodes, 3) a quantity's WEIGHT, MEAN and SPREAD; else (nodes, 0)
     shrinkage: Floats | None = None  # (nodes,) as in Tree
@@ -178,7 +178,7 @@ class Draft:
         return tests
 
 
-def spread_out(node: Record, held: HeldCounts, n_classes: int) -> Floats:
+def spread_out(node: Record, held: DraftCounts, n_classes: int) -> Floats:
     own = slice(node["first_held"], node["first_held"] + node["n_held"])
     counts = np.zeros(n_classes)
     counts[held.label[own]] = held.amount[own]
@@ -262,6 +262,6 @@ def graft(parts: list[Draft], places: Sequence[tuple[int, int]]) -> Draft:
         nodes[first] += np.cumsum([0, *map(len, arrays[:-1])]).repeat(sizes)
     for i, (part, node) in reversed(list(enumerate(places, start=1))):
         nodes[node_start[part] + node] = nodes[node_start[i]]
-    held = HeldCounts(np.concatenate(labels), np.concatenate(amounts))
+    held = DraftCounts(np.concatenate(labels), np.concatenate(amounts))
     moments = np.concatenate([part.moments for part in parts])
     return Draft(nodes, np.concatenate(subsets), held, parts[0].n_classes, moments)

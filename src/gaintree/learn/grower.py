@@ -24,7 +24,7 @@ from gaintree.learn.kernels.grow import (
     grow_nodes,
     new_leaf,
 )
-from gaintree.learn.kernels.held import HeldCounts, hold_rows, new_held
+from gaintree.learn.kernels.held import DraftCounts, hold_rows, new_held
 from gaintree.learn.kernels.histogram import mark_copies
 from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
 from gaintree.learn.kernels.partition import new_router
@@ -269,7 +269,7 @@ def open_weight(subtree: Subtree) -> float:
 def _check_size(sizes: Ints, subtree: Subtree, rules: Rules) -> None:
     """`sizes` are as in `Subtree.used`."""
     n_nodes, n_classes = int(sizes[NODES]), subtree.counts.shape[1]
-    check_size(n_nodes, int(sizes[HELD]) if rules.pruned else n_nodes * n_classes)
+    check_size(n_nodes, int(sizes[HELD]) if rules.is_for_pruning else n_nodes * n_classes)
 
 
 def _with_room(subtree: Subtree, rules: Rules) -> Subtree:
@@ -278,7 +278,7 @@ def _with_room(subtree: Subtree, rules: Rules) -> Subtree:
     shared = subtree.shared_weights
     return subtree._replace(
         nodes=_enlarged(subtree.nodes, n_nodes),
-        held=HeldCounts(*(_enlarged(array, n_held) for array in subtree.held)),
+        held=DraftCounts(*(_enlarged(array, n_held) for array in subtree.held)),
         counts=_enlarged(subtree.counts, n_counts),
         moments=_enlarged(subtree.moments, n_nodes),
         subsets=_enlarged(subtree.subsets, n_subsets),

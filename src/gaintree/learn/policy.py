@@ -187,7 +187,7 @@ def rules_for(options: Options, n_columns: int, total_weight: float) -> Rules:
         n_drawn=n_drawn(options.max_features, n_columns),
         thorough=False,
         min_split=int(options.min_samples_split or 0),
-        pruned=bool(
+        is_for_pruning=bool(
             options.prune
             or options.ccp_alpha
             or options.max_leaf_nodes

@@ -40,7 +40,7 @@ def prune_with_raising(pruning: Pruning) -> None:
     while True:
         pruner = Pruner(
             draft.nodes.copy(),
-            new_held(n_held + room),
+            new_held(n_held + (n_held // n_rows + 1) * room),
             np.array([n_held]),
             table.ranks,
             table.row_start,

@@ -23,11 +23,11 @@ class Ballot(NamedTuple):
 
 
 class Votes:
-    """With more classes than trees, the ballots are smaller than their sums, and are kept."""
+    """With twice as many classes as trees, the ballots take less room than their sums."""
 
     def __init__(self, n_rows: int, n_classes: int, n_trees: int) -> None:
         self.n_classes, self.n_votes = n_classes, np.zeros(n_rows, np.int64)
-        self._sums = np.zeros((n_rows, n_classes), np.int64) if n_classes <= n_trees else None
+        self._sums = np.zeros((n_rows, n_classes), np.int64) if n_classes < 2 * n_trees else None
         self._ballots, self._lock = list[Ballot](), threading.Lock()
 
     def add(self, ballot: Ballot) -> None:
@@ -41,10 +41,10 @@ class Votes:
     def means(self, start: int, stop: int) -> Floats:
         """(rows, classes), with NaN for a row that no tree left out."""
         n_votes = self.n_votes[start:stop]
-        sums = np.zeros((len(n_votes), self.n_classes), np.int64)
+        shape = len(n_votes), self.n_classes
+        sums = np.zeros(shape, np.int64) if self._sums is None else self._sums[start:stop]
         for held, scales, rows, ends in self._ballots:
             own = slice(*rows.searchsorted((start, stop)))
             add_votes(held, scales, rows[own] - start, ends[own], sums)
-        sums = sums if self._sums is None else self._sums[start:stop]
         means: Floats = sums / np.where(n_votes, n_votes, np.nan)[:, None] / VOTE
         return means

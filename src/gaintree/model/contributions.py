@@ -4,18 +4,23 @@ A column that is not known sends the row down every branch, in proportion to the
 One that is known sends it where prediction does, so a blank is a value like any other.
 """
 
+from collections.abc import Callable
 from functools import cache
+from typing import TypeVar
 
 import numpy as np
 
-from gaintree.arrays import Floats
+from gaintree.arrays import Floats, Ints
 from gaintree.errors import DataError
 from gaintree.limits import MAX_CONTRIBUTIONS
+from gaintree.model.kernels.counts import Held
 from gaintree.model.kernels.shapley import Game, Path, add_shapley_values
 from gaintree.model.predict import Predictor
-from gaintree.model.tree import LEAF, Tree
+from gaintree.model.tree import LEAF, Tree, joined_held
 from gaintree.table.table import Table
 from gaintree.threads import checkpoint, thread_map
+
+T = TypeVar("T")
 
 _BLOCK_ROWS = 128
 _PATH_NUMBERS = 1 << 22  # a deep tree's blocks have fewer rows, to keep its path this small
@@ -27,18 +32,21 @@ class Contributions:
     def __init__(self, predictor: Predictor) -> None:
         model, self.walker = predictor.model, predictor.walker
         trees = model.members
-        means = [_mean_answer(tree) for tree in trees]
-        self.base: Floats = np.mean(means, axis=0)
-        answers = np.concatenate([tree.value for tree in trees])
+        held = [_answers(tree) for tree in trees]
+        self.base: Floats = np.mean(list(map(_mean_answer, trees, held)), axis=0)
+        answers = joined_held(held)
+        if model.schema.is_quantity:  # its distance from 0 would only cost digits
+            answers.amount[:] -= self.base
+        answers.amount[:] /= len(trees)
         # Probabilities add up to 1, so the last class loses what the others gain.
-        self._implies_last = not model.schema.is_quantity and len(self.base) > 1
-        # A quantity's distance from 0 would only cost digits.
-        answers = answers[:, :-1] if self._implies_last else answers - self.base
+        self._implies_last = len(self.base) > 1
         self._game = Game(
             np.concatenate([tree.n_children for tree in trees]).astype(np.int64),
             np.concatenate([tree.share for tree in trees]),
-            answers / len(trees),
+            answers,
             model.shares_blanks,
+            first_class=0,
+            n_answers=len(self.base) - self._implies_last,
         )
         self._depths = max(tree.depth for tree in trees) + 1
         # n points are exact for a path that tests 2n columns.
@@ -58,39 +66,55 @@ class Contributions:
             )
         found = np.zeros(shape)
         found[:, -1] = self.base
-        parts = self.parts(rows.n_rows)
+        size = self._block_rows(self._game)
 
         def fill(index: int) -> None:
-            found[parts[index], self.walker.used] = self.of_tested(rows, parts[index])
+            part = slice(index * size, (index + 1) * size)
+            own = self._of_block(self._game, rows, part)
+            if self._implies_last:
+                own = np.concatenate([own, 0.0 - own.sum(axis=2, keepdims=True)], axis=2)
+            found[part, self.walker.used] = own
 
-        thread_map(fill, len(parts), n_threads)
+        thread_map(fill, -(-rows.n_rows // size), n_threads)
         return found
 
-    def parts(self, n_rows: int) -> list[slice]:
-        for_a_row = self._depths * self._n_points * (3 + len(self.base))
-        size = min(max(_PATH_NUMBERS // for_a_row, 1), _BLOCK_ROWS)
-        return [slice(first, first + size) for first in range(0, n_rows, size)]
+    def to_labels(
+        self, rows: Table, labels: Ints, keep: Callable[[Floats], T], n_threads: int = 1
+    ) -> list[T]:
+        """What `keep` makes of each row's contributions to one answer, by tested column."""
+        game, order = self._game._replace(n_answers=1), np.argsort(labels, kind="stable")
+        size, found = self._block_rows(game), dict[int, T]()
+        groups = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+        parts = [own[start : start + size] for own in groups for start in range(0, len(own), size)]
 
-    def of_tested(self, rows: Table, part: slice) -> Floats:
-        """(rows, tested columns, answers), for one of `parts`."""
-        cells, n_answers = self.walker.cells(rows, part), self._game.answers.shape[1]
+        def fill(index: int) -> None:
+            part = parts[index]
+            own = self._of_block(game._replace(first_class=int(labels[part[0]])), rows, part)
+            found.update(zip(part.tolist(), map(keep, own[:, :, 0]), strict=True))
+
+        thread_map(fill, len(parts), n_threads)
+        return [found[row] for row in range(len(labels))]
+
+    def _block_rows(self, game: Game) -> int:
+        for_a_row = self._depths * self._n_points * (4 + game.n_answers)
+        return min(max(_PATH_NUMBERS // for_a_row, 1), _BLOCK_ROWS)
+
+    def _of_block(self, game: Game, rows: Table, part: slice | Ints) -> Floats:
+        """(rows, tested columns, answers)"""
+        cells = self.walker.cells(rows, part)
         n_columns, n_rows = cells.shape
-        sums, path = np.zeros((n_columns * n_answers, n_rows)), self._path(n_columns, n_rows)
+        sums = np.zeros((n_columns * game.n_answers, n_rows))
+        path = self._path(n_columns, n_rows, game.n_answers)
         for root, (points, weights) in self._walks:
             checkpoint()
-            add_shapley_values(
-                self.walker.routes, self._game, root, points, weights, cells, path, sums
-            )
-        found = sums.reshape(n_columns, n_answers, n_rows).transpose(2, 0, 1)
-        if not self._implies_last:
-            return found
-        return np.concatenate([found, 0.0 - found.sum(axis=2, keepdims=True)], axis=2)
+            add_shapley_values(self.walker.routes, game, root, points, weights, cells, path, sums)
+        return sums.reshape(n_columns, game.n_answers, n_rows).transpose(2, 0, 1)
 
     @property
     def _n_points(self) -> int:
         return max((len(points) for _, (points, _) in self._walks), default=1)
 
-    def _path(self, n_columns: int, n_rows: int) -> Path:
+    def _path(self, n_columns: int, n_rows: int, n_answers: int) -> Path:
         """At the root, where no test has been made."""
         depths, size = self._depths, self._n_points * n_rows
         node, next_branch, earlier = np.zeros((3, depths), np.int64)
@@ -107,17 +131,23 @@ class Contributions:
             inverse=inverse,
             slope=slope,
             product=product,
-            below=np.empty((depths * self._game.answers.shape[1], size)),
+            below=np.empty((depths * n_answers, size)),
         )
 
 
-def _mean_answer(tree: Tree) -> Floats:
+def _answers(tree: Tree) -> Held:
+    if tree.moments is None:
+        return tree.held_values()
+    return Held(np.arange(tree.n_nodes + 1), np.zeros(tree.n_nodes, np.int16), tree.value[:, 0])
+
+
+def _mean_answer(tree: Tree, answers: Held) -> Floats:
     """The answer when no column is known."""
     reached = tree.share.copy()
     for level in tree.levels[1:]:
         reached[level] *= reached[tree.parent[level]]
-    mean: Floats = (reached * (tree.test == LEAF)) @ tree.value
-    return mean
+    parts = (reached * (tree.test == LEAF)).repeat(np.diff(answers.start)) * answers.amount
+    return np.bincount(answers.label, parts, tree.n_answers).astype(np.float64)
 
 
 @cache

@@ -8,8 +8,8 @@ import numpy as np
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.model.kernels.counts import Held
 from gaintree.model.kernels.walk import ROWS_IN_STEP, Walks, blend, sum_answers, sum_sparse_answers
-from gaintree.model.tree import LEAF, Forest, Tree, node_values
-from gaintree.model.walker import N_SPARE, Walker, cells_of_numbers, joined_starts
+from gaintree.model.tree import LEAF, Forest, Tree, joined_held, node_values
+from gaintree.model.walker import N_SPARE, Walker, cells_of_numbers
 from gaintree.read.raw import stored_part
 from gaintree.table.table import SparseColumns, Table
 from gaintree.threads import thread_count, thread_map
@@ -132,12 +132,8 @@ def _answers(model: Tree | Forest, walker: Walker) -> tuple[Floats, Held]:
     """Of every node: in full or, where most of them are 0, only the shares that are not."""
     trees, none = model.members, Held(np.empty(0, np.int64), np.empty(0, np.int16), np.empty(0))
     is_thin = model.n_answers > _FEW_CLASSES and not model.shares_blanks
-    if is_thin and all(tree.weight.all() and not tree.shrinkage.any() for tree in trees):
-        held = [tree.held for tree in trees]
-        shares = [tree.held.amount / tree.weight.repeat(np.diff(tree.held.start)) for tree in trees]
-        start = joined_starts([each.start for each in held])
-        labels = np.concatenate([each.label for each in held])
-        return np.empty((0, model.n_answers)), Held(start, labels, np.concatenate(shares))
+    if is_thin and not any(tree.shrinkage.any() for tree in trees):
+        return np.empty((0, model.n_answers)), joined_held([tree.held_values() for tree in trees])
     if isinstance(model, Tree):
         return model.value, none
     if model.n_answers > 2:

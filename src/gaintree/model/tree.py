@@ -198,10 +198,20 @@ class Tree(_Fitted):
     @cached_property
     def prediction(self) -> Ints:
         """(nodes,) the class of a row that ends there."""
+        return np.concatenate([self.decide(values) for values in self._values_in_parts()])
+
+    def held_values(self) -> Held:
+        """Of classes: `value` without its zeros."""
+        if self.weight.all() and not self.shrinkage.any():
+            start, label, amount = self.held
+            return Held(start, label, amount / self.weight.repeat(np.diff(start)))
+        return joined_held([held_of(values) for values in self._values_in_parts()])
+
+    def _values_in_parts(self) -> Iterator[Floats]:
         if not self._has_large_tables:
-            return self.decide(node_values(self))
-        parts = np.array_split(np.arange(self.n_nodes), self.n_nodes * self.n_answers // _PART)
-        return np.concatenate([self.decide(self.values_of(part)) for part in parts])
+            return iter([node_values(self)])
+        n_parts = self.n_nodes * self.n_answers // _PART
+        return map(self.values_of, np.array_split(np.arange(self.n_nodes), n_parts))
 
     @cached_property
     def share(self) -> Floats:
@@ -271,6 +281,24 @@ class Forest(_Fitted):
 def needs_classes(model: Tree | Forest, what: str) -> None:
     if model.schema.is_quantity:
         raise UsageError(f"{what} are for classes, and {model.schema.target.name!r} is a quantity.")
+
+
+def held_of(table: Floats) -> Held:
+    """From (nodes, classes)."""
+    node, label = table.nonzero()
+    start = np.append(0, np.bincount(node, None, len(table)).cumsum())
+    return Held(start, label.astype(np.int16), table[node, label])
+
+
+def joined_held(parts: Sequence[Held]) -> Held:
+    starts, labels, amounts = zip(*parts, strict=True)
+    return Held(joined_starts(starts), np.concatenate(labels), np.concatenate(amounts))
+
+
+def joined_starts(parts: Sequence[Ints]) -> Ints:
+    firsts = np.cumsum([0, *(part[-1] for part in parts)])
+    shifted = [part[:-1] + first for part, first in zip(parts, firsts, strict=False)]
+    return np.concatenate([*shifted, firsts[-1:]], dtype=np.int64)
 
 
 def places_of(held: Held, n_classes: int) -> Ints:

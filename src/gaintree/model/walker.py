@@ -16,7 +16,7 @@ from gaintree.model.kernels.routes import (
     fill_routes,
     step_all,
 )
-from gaintree.model.tree import THRESHOLD, Tree
+from gaintree.model.tree import THRESHOLD, Tree, joined_starts
 from gaintree.schema import BLANK_CODE, UNSEEN_CODE, Attribute
 from gaintree.table.kernels import order_doubles
 from gaintree.table.table import SparseColumns, Table
@@ -146,12 +146,6 @@ def as_float32(numbers: Floats) -> Floats:
     """Rounded to float32, in float64. A number past its range stays as it is."""
     fits = np.abs(numbers) <= np.finfo(np.float32).max.item()
     return np.where(fits, np.where(fits, numbers, 0).astype(np.float32), numbers)
-
-
-def joined_starts(parts: Sequence[Ints]) -> Ints:
-    firsts = np.cumsum([0, *(part[-1] for part in parts)])
-    shifted = [part[:-1] + first for part, first in zip(parts, firsts, strict=False)]
-    return np.concatenate([*shifted, firsts[-1:]], dtype=np.int64)
 
 
 def _aligned_routes(n_nodes: int) -> Array:

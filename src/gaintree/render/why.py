@@ -15,7 +15,6 @@ from gaintree.render.tree_text import answer_of, support
 from gaintree.render.working.phrases import count, mix
 from gaintree.schema import UNSEEN_CODE
 from gaintree.table.table import Table, is_blank
-from gaintree.threads import thread_map
 
 _ENDS_OF_PATH = 10  # a longer path shows this many conditions at each end
 _MOST_VALUES = 8
@@ -158,7 +157,8 @@ def _votes(forest: Forest, probabilities: Floats, rows: Table) -> list[str]:
     labels = forest.decide(probabilities)
     votes: Ints = np.zeros(len(labels), np.int64)
     for tree in forest.trees:
-        votes += Predictor(tree).classes(rows) == labels
+        leaves, own = np.unique(Predictor(tree).ends(rows), return_inverse=True)
+        votes += tree.decide(tree.values_of(leaves))[own] == labels
     classes, n_trees = forest.schema.target.values, count(len(forest.trees), "tree")
     return [
         f"A forest has no one path. It predicts {classes[label]}, with a mean probability of "
@@ -174,7 +174,6 @@ def _weightiest_columns(
     model, contributions = predictor.model, Contributions(predictor)
     names = [model.schema.attributes[j].name for j in predictor.used.tolist()]
     moments, labels = model.members[0].moments, model.decide(answers)
-    parts = contributions.parts(rows.n_rows)
 
     def size(amount: float) -> str:
         return f"{abs(amount):.2f}" if moments is None else figure(abs(amount), moments[0, 1])
@@ -188,8 +187,4 @@ def _weightiest_columns(
         ]
         return f" What counts most is {_listed(named, 'and')}." if named else ""
 
-    def sentences(index: int) -> list[str]:
-        found = contributions.of_tested(rows, parts[index])
-        return list(map(sentence, found[np.arange(len(found)), :, labels[parts[index]]]))
-
-    return [text for texts in thread_map(sentences, len(parts), n_threads) for text in texts]
+    return contributions.to_labels(rows, labels, sentence, n_threads)

@@ -7,7 +7,7 @@ import numpy as np
 from gaintree.engine import entry
 from gaintree.engine.intrinsics import read_through
 from gaintree.engine.types import Flags, Float64s, Int8s, Int32s, Int64s, Writable
-from gaintree.learn.kernels.held import HeldCounts
+from gaintree.learn.kernels.held import DraftCounts
 from gaintree.learn.kernels.records import NodeRecords
 from gaintree.model.kernels.counts import Held
 
@@ -61,7 +61,7 @@ def list_tests(nodes: NodeRecords, subsets: Int32s, order: Int64s, tests: Writab
 @entry
 def list_held(
     nodes: NodeRecords,
-    counts: HeldCounts,
+    counts: DraftCounts,
     order: Int64s,
     held: Writable[Held],
     weight: Writable[Float64s],

@@ -35,7 +35,7 @@ from gaintree.learn.kernels.count import (
     list_of,
 )
 from gaintree.learn.kernels.draws import draw, mix
-from gaintree.learn.kernels.held import HeldCounts, amounts_of, hold, spread
+from gaintree.learn.kernels.held import DraftCounts, amounts_of, hold, spread
 from gaintree.learn.kernels.histogram import fill_histogram, keep_histograms
 from gaintree.learn.kernels.offers import SPLITS, reason_to_stop
 from gaintree.learn.kernels.partition import (
@@ -71,8 +71,9 @@ class Subtree(NamedTuple):
     """A subtree that one thread grows, with its rows."""
 
     nodes: NodeRecords  # the root is 0
-    held: HeldCounts
-    # (2 or more, classes) the top node's, then a child's or, where blanks are shared, every child's
+    held: DraftCounts
+    # (2 or more, classes) room for the top node's until it is split, and then for a child's or,
+    # where blanks are shared, for every child's
     counts: Matrix[Float64s]
     moments: Matrix[Float64s]  # (nodes, N_MOMENTS) of a quantity; else (nodes, 0)
     subsets: Int32s

@@ -11,7 +11,7 @@ from gaintree.engine.types import Float64s, Int16s, Matrix, Writable
 from gaintree.learn.kernels.records import NodeRecords
 
 
-class HeldCounts(NamedTuple):
+class DraftCounts(NamedTuple):
     """A node's are the `n_held` from its `first_held`, in order of class.
 
     No two nodes of a tree share a place. Some places may belong to none.
@@ -20,19 +20,19 @@ class HeldCounts(NamedTuple):
     label: Int16s
     amount: Float64s
 
-    def first(self, n_held: int) -> "HeldCounts":
-        return HeldCounts(self.label[:n_held], self.amount[:n_held])
+    def first(self, n_held: int) -> "DraftCounts":
+        return DraftCounts(self.label[:n_held], self.amount[:n_held])
 
-    def copy(self) -> "HeldCounts":
-        return HeldCounts(self.label.copy(), self.amount.copy())
+    def copy(self) -> "DraftCounts":
+        return DraftCounts(self.label.copy(), self.amount.copy())
 
 
-def new_held(room: int) -> HeldCounts:
-    return HeldCounts(np.empty(room, np.int16), np.empty(room))
+def new_held(room: int) -> DraftCounts:
+    return DraftCounts(np.empty(room, np.int16), np.empty(room))
 
 
 @kernel
-def hold(counts: Floats, node: Any, held: HeldCounts, start: int) -> int:
+def hold(counts: Floats, node: Any, held: DraftCounts, start: int) -> int:
     """Give a node these counts, and return their end. The place after that is written too."""
     at = np.uint64(start)
     for label in range(len(counts)):
@@ -43,12 +43,12 @@ def hold(counts: Floats, node: Any, held: HeldCounts, start: int) -> int:
 
 
 @kernel
-def amounts_of(node: Any, held: HeldCounts) -> tuple[Floats]:
+def amounts_of(node: Any, held: DraftCounts) -> tuple[Floats]:
     return (held.amount[node["first_held"] : node["first_held"] + node["n_held"]],)
 
 
 @kernel
-def spread(node: Any, held: HeldCounts, counts: Floats) -> None:
+def spread(node: Any, held: DraftCounts, counts: Floats) -> None:
     """Fill `counts`, which has a place for every class."""
     clear(counts)
     for at in range(np.uint64(node["first_held"]), np.uint64(node["first_held"] + node["n_held"])):
@@ -57,7 +57,7 @@ def spread(node: Any, held: HeldCounts, counts: Floats) -> None:
 
 @entry
 def hold_rows(
-    counts: Matrix[Float64s], nodes: Writable[NodeRecords], held: Writable[HeldCounts]
+    counts: Matrix[Float64s], nodes: Writable[NodeRecords], held: Writable[DraftCounts]
 ) -> int:
     n_held = 0
     for i in range(len(counts)):

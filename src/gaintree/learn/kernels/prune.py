@@ -11,7 +11,7 @@ from gaintree.engine.types import (
 )
 from gaintree.learn.kernels.criterion import impurity
 from gaintree.learn.kernels.grow import make_leaf
-from gaintree.learn.kernels.held import HeldCounts, amounts_of
+from gaintree.learn.kernels.held import DraftCounts, amounts_of
 from gaintree.learn.kernels.records import NodeRecords
 from gaintree.measures.ties import C45_TIE, TIE
 
@@ -51,7 +51,7 @@ def estimated_errors(counts: Floats, confidence: float, z: float) -> float:
 
 @entry
 def weigh_nodes(
-    nodes: NodeRecords, held: HeldCounts, weights: Writable[Float64s], errors: Writable[Float64s]
+    nodes: NodeRecords, held: DraftCounts, weights: Writable[Float64s], errors: Writable[Float64s]
 ) -> None:
     """`errors` are the weight outside each one's largest class."""
     for i in range(len(nodes)):
@@ -63,7 +63,7 @@ def weigh_nodes(
 
 @entry
 def measure_nodes(
-    nodes: NodeRecords, held: HeldCounts, criterion: int, impurities: Writable[Float64s]
+    nodes: NodeRecords, held: DraftCounts, criterion: int, impurities: Writable[Float64s]
 ) -> None:
     for i in range(len(nodes)):
         [counts] = amounts_of(nodes[i], held)

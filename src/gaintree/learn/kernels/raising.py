@@ -18,7 +18,7 @@ from gaintree.engine.types import (
     Writable,
 )
 from gaintree.learn.kernels.grow import make_leaf
-from gaintree.learn.kernels.held import HeldCounts, amounts_of, hold, spread
+from gaintree.learn.kernels.held import DraftCounts, amounts_of, hold, spread
 from gaintree.learn.kernels.prune import estimated_errors, majority_weight
 from gaintree.learn.kernels.records import Encoded, NodeRecords
 from gaintree.learn.kernels.routing import branch_of
@@ -49,7 +49,7 @@ VERDICT = np.dtype(
 
 class Pruner(NamedTuple):
     nodes: NodeRecords
-    held: HeldCounts  # a node that is counted again gets new places at the end
+    held: DraftCounts  # a node that is counted again gets new places at the end
     n_held: Int64s  # (1,)
     ranks: Int32s  # listed column by row or, for a sparse table, each row's stored ranks
     row_start: Int64s  # (rows + 1,) in `ranks`, for a sparse table
@@ -66,7 +66,7 @@ class Pruner(NamedTuple):
 
 @entry
 def prune_twigs(
-    nodes: Writable[NodeRecords], held: HeldCounts, confidence: float, z: float
+    nodes: Writable[NodeRecords], held: DraftCounts, confidence: float, z: float
 ) -> None:
     """A node whose children are all leaves has nothing to raise, and is judged without rows."""
     for i in range(len(nodes) - 1, -1, -1):
@@ -87,7 +87,7 @@ def _is_no_worse(simpler: float, other: float) -> bool:
 
 @entry
 def prune_and_raise(data: Encoded, n_rows: int, pruner: Writable[Pruner]) -> int:
-    """Returns the number of verdicts, or -1 if the rows need more room."""
+    """Returns the number of verdicts, or -1 if the rows or the counts need more room."""
     nodes, visits, path = pruner.nodes, pruner.visits, pruner.path
     _arrive(visits[0], 0, n_rows, n_rows)
     path[0], height, n_verdicts, raised_at = 0, 1, 0, len(path)

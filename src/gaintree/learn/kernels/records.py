@@ -41,7 +41,7 @@ class Rules(NamedTuple):
     thorough: bool  # also find the best test of a column that cannot win
     min_split: int = 0  # a node with fewer rows is a leaf, whatever their weight
     futile_errors: float = 0.0  # so is one with fewer errors, since pruning would undo any split
-    pruned: bool = False  # the tree will be cut back, so it may outgrow the limit on a model
+    is_for_pruning: bool = False  # so the tree may outgrow the limit on a model's counts
     draws_zeros: bool = False  # a sparse column with no cell stored at the node may be drawn
     whole: bool = False  # every count is whole; the grower's rows then carry their copies
     root: int = -1  # the only column that may be tested; see `at_depth`

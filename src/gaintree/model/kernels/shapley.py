@@ -8,6 +8,7 @@ part of the training weight that does. With f(t) = t s + (1 - t) w, the leaf giv
 That is a polynomial, so Gauss-Legendre points give it exactly. One walk serves all leaves: the
 products go down, and their sums with the answers come up. Each branch credits its column with the
 change in (s - w) / f, so that a column tested several times ends with the last value.
+A class is carried only through the nodes that have it.
 """
 
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from typing import NamedTuple
 from gaintree.arrays import Floats, Ints
 from gaintree.engine import entry, kernel
 from gaintree.engine.types import Float64s, Int64s, Matrix, Writable
+from gaintree.model.kernels.counts import Held
 from gaintree.model.kernels.routes import Routes, step
 
 _TINY = 1e-300  # where f is 0, so is all that its inverse multiplies
@@ -25,8 +27,10 @@ class Game(NamedTuple):
 
     n_children: Int64s
     shares: Float64s  # of the parent's weight
-    answers: Matrix[Float64s]
+    answers: Held  # a node has every class that any below it has
     spreads: bool  # a row with no branch takes them all; or else it stops
+    first_class: int  # the classes that are asked for are a run
+    n_answers: int
 
 
 class Path(NamedTuple):
@@ -43,6 +47,22 @@ class Path(NamedTuple):
     slope: Matrix[Float64s]  # (s - w) / f, times the point's weight
     product: Matrix[Float64s]
     below: Matrix[Float64s]  # (depths * answers, ...) over the leaves, product times answer
+
+
+@kernel
+def _asked(game: Game, node: int) -> range:
+    """The node's places among the answers, of the classes that are asked for."""
+    labels, stop = game.answers.label, game.answers.start[node + 1]
+    start = _first_from(labels, game.answers.start[node], stop, game.first_class)
+    return range(start, _first_from(labels, start, stop, game.first_class + game.n_answers))
+
+
+@kernel
+def _first_from(labels: Ints, start: int, stop: int, label: int) -> int:
+    while start < stop:
+        middle = (start + stop) // 2
+        start, stop = (middle + 1, stop) if labels[middle] < label else (start, middle)
+    return start
 
 
 @kernel
@@ -86,20 +106,20 @@ def _credit_leaf(game: Game, path: Path, depth: int, n_points: int, sums: Floats
         part = product[first:]
         for row in range(n_rows):
             total[row] += (slope[row] - old[row]) * part[row]
-    for c in range(n_answers):
-        answer, credit = game.answers[path.node[depth], c], sums[c]
-        if answer != 0:
-            above = path.below[(depth - 1) * n_answers + c]
-            for row in range(n_rows):
-                credit[row] += answer * total[row]
-            for i in range(n_points * n_rows):
-                above[i] += answer * product[i]
+    for place in _asked(game, path.node[depth]):
+        answer, c = game.answers.amount[place], game.answers.label[place] - game.first_class
+        credit, above = sums[c], path.below[(depth - 1) * n_answers + c]
+        for row in range(n_rows):
+            credit[row] += answer * total[row]
+        for i in range(n_points * n_rows):
+            above[i] += answer * product[i]
 
 
 @kernel
-def _credit_subtree(path: Path, depth: int, n_points: int, sums: Floats) -> None:
+def _credit_subtree(game: Game, path: Path, depth: int, n_points: int, sums: Floats) -> None:
     n_answers, n_rows = sums.shape
-    for c in range(n_answers):
+    for place in _asked(game, path.node[depth]):
+        c = game.answers.label[place] - game.first_class
         below, above = path.below[depth * n_answers + c], path.below[(depth - 1) * n_answers + c]
         credit = sums[c]
         for first in range(0, n_points * n_rows, n_rows):
@@ -113,14 +133,14 @@ def _credit_subtree(path: Path, depth: int, n_points: int, sums: Floats) -> None
 
 @kernel
 def _enter(routes: Routes, game: Game, path: Path, depth: int, cells: Ints, size: int) -> None:
-    at, n_answers = path.node[depth], game.answers.shape[1]
+    at = path.node[depth]
     tested, onward, stops = cells[routes.column[at]], path.onward[depth], False
     for row in range(len(tested)):
         onward[row] = step(routes, at, tested[row])
         stops |= onward[row] == at
     path.next_branch[depth] = -1 if stops and not game.spreads else 0
-    for c in range(n_answers):
-        below = path.below[depth * n_answers + c]
+    for place in _asked(game, at):
+        below = path.below[depth * game.n_answers + game.answers.label[place] - game.first_class]
         for i in range(size):
             below[i] = 0.0
 
@@ -137,7 +157,7 @@ def add_shapley_values(
     sums: Writable[Matrix[Float64s]],
 ) -> None:
     """For a tree that is no leaf. `sums` is (columns * answers, rows)."""
-    n_points, n_rows, n_answers = len(points), cells.shape[1], game.answers.shape[1]
+    n_points, n_rows, n_answers = len(points), cells.shape[1], game.n_answers
     path.node[0], depth = root, 0
     _enter(routes, game, path, 0, cells, n_points * n_rows)
     while True:
@@ -147,13 +167,15 @@ def add_shapley_values(
                 return
             column = int(routes.column[path.node[depth - 1]])
             credits = sums[column * n_answers : (column + 1) * n_answers]
-            _credit_subtree(path, depth, n_points, credits)
+            _credit_subtree(game, path, depth, n_points, credits)
             path.last[column] = path.earlier[depth]
             depth -= 1
             continue
         column = int(routes.column[at])
         child = at if branch < 0 else int(routes.first_child[at]) + branch
         path.next_branch[depth] += 1
+        if len(_asked(game, child)) == 0:
+            continue
         path.earlier[depth + 1] = path.last[column]
         _take_branch(game, path, depth + 1, child, n_rows)
         _multiply(path, depth + 1, points, weights, n_rows)

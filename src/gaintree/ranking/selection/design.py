@@ -10,7 +10,7 @@ from gaintree.count.binned.table import joint_codes
 from gaintree.ranking.selection import kernels
 from gaintree.ranking.selection.effects import Effect, Form, Lookup
 
-_LEAST_SHARED = 3  # effects, for strata to be worth finding
+_LEAST_SHARED = 4  # effects, with the base, for strata to be worth finding
 _ROWS_A_STRATUM = 4  # at least, on average
 
 
@@ -32,11 +32,11 @@ class Stratifier:
 
     def of(self, effects: Sequence[Effect]) -> Strata | None:
         coarse = {i: e.columns for i, e in enumerate(effects) if e.form == Form.COARSE}
-        if len(coarse) <= _LEAST_SHARED:
+        if len(coarse) < _LEAST_SHARED:
             return None
         self._divide(sorted({j for columns in coarse.values() for j in columns}))
         shared = [i for i, columns in coarse.items() if self._taken.issuperset(columns)]
-        return Strata(shared, self._codes, self._rows) if len(shared) > _LEAST_SHARED else None
+        return Strata(shared, self._codes, self._rows) if len(shared) >= _LEAST_SHARED else None
 
     def _divide(self, columns: list[int]) -> None:
         """By as many of the columns as leave few strata. Most fits have those of the last."""
