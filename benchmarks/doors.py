@@ -15,7 +15,6 @@ import os
 import sys
 import tempfile
 import time
-from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
@@ -139,13 +138,15 @@ def run(*words):
 def costs(shape):
     """{job: (sizes, doors, seconds and megabytes)}"""
     logging.disable(logging.WARNING)
-    found, usual = defaultdict(list), REAL_ROWS if shape == "real" else ROWS
-    largest = table(shape, 10 * usual)
-    for rows in (WARM_UP_ROWS, usual, 10 * usual):
-        with tempfile.TemporaryDirectory() as folder:
-            for job, doors in jobs(table(shape, rows), largest, folder).items():
-                found[job].append([cost(door) for door in doors])
-    return {job: np.array(sizes[1:]) for job, sizes in found.items()}
+    usual = REAL_ROWS if shape == "real" else ROWS
+    frames = [table(shape, rows) for rows in (WARM_UP_ROWS, usual, 10 * usual)]
+    with tempfile.TemporaryDirectory() as folder:
+        sizes = [jobs(frame, frames[-1], tempfile.mkdtemp(dir=folder)) for frame in frames]
+        # One size straight after the other, since the machine's speed drifts.
+        return {
+            job: np.array([[cost(door) for door in size[job]] for size in sizes])[1:]
+            for job in sizes[0]
+        }
 
 
 def cost(door):

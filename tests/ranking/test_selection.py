@@ -9,6 +9,7 @@ from benchmarks.planted import PROBLEMS, planted
 from gaintree.count.binned.table import binned_table
 from gaintree.measures.chi_square import chi_square_deviate
 from gaintree.notices import watching
+from gaintree.ranking.selection import additive
 from gaintree.ranking.selection.design import Design, Stratifier
 from gaintree.ranking.selection.effects import Effect, Form, lookup_of
 from gaintree.ranking.selection.residuals import ResidualTests
@@ -202,3 +203,14 @@ def test_strata_change_no_log_odds_and_no_sums(width):
 
     plain = both_ways(Design(lookups, blocks))
     np.testing.assert_allclose(both_ways(Design(lookups, blocks, strata)), plain, atol=1e-9)
+
+
+def test_probabilities_that_are_not_kept_give_the_same_selection(monkeypatch):
+    rng = np.random.default_rng(0)
+    frame = numbers(rng, 9000, 6)
+    score = frame["x0"] * frame["x1"] + frame["x2"] + rng.normal(size=9000)
+    y = pd.qcut(score, 9, labels=list("abcdefghi")).astype(str)
+    kept = gt.select(frame, y).records()
+    monkeypatch.setattr(additive, "_MOST_KEPT", 0)
+    assert len(kept) == 3
+    assert gt.select(frame, y).records() == kept

@@ -4,8 +4,8 @@ The joint bins of many columns run out of rows, and a sum of look-up tables does
 """
 
 import math
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -26,6 +26,8 @@ _STIFFNESS = 0.5  # of the ridge that shrinks noise as much as that penalty does
 _MOST_STEPS, _STEPS_REMEMBERED, _STEPS_PER_CURVATURE = 60, 8, 6
 _LONGEST_STEP = 3.0
 _BLOCK = 1 << 15  # residuals, which stay in the processor's cache from one step to the next
+# Several fits are alive at once. With many classes, more probabilities than this are not kept.
+_MOST_KEPT, _FEW_CLASSES = 1 << 21, 8
 _SMALL, _FEW_EFFECTS = 20_000, 6  # a fit of so many residuals and effects takes next to no time
 # A fit ends when a step would gain less than this many nats, or this share of the difference from
 # the fit that it is to be compared with.
@@ -39,7 +41,7 @@ class Fit:
     coefficients: Mapping[Effect, Floats]  # each (coefficients, width)
     loss: float
     penalised: float
-    probabilities: list[Floats]  # (rows, width) for each block of rows
+    probabilities: list[Floats]  # (rows, width) for each block of rows, if they are kept
 
     @property
     def effects(self) -> list[Effect]:
@@ -82,7 +84,7 @@ class AdditiveModel:
     def residuals(self, fit: Fit) -> Floats:
         """(rows, width) each row's weight times its class less its probability."""
         residuals = np.empty(self.truth.shape)
-        for rows, probabilities in zip(self._blocks, fit.probabilities, strict=True):
+        for rows, probabilities in zip(self._blocks, self._probabilities(fit), strict=True):
             residuals[rows] = self.weights[rows, None] * (self.truth[rows] - probabilities)
         return residuals
 
@@ -110,17 +112,18 @@ class AdditiveModel:
 
     def _fitted(self, start: Mapping[Effect, Floats | None], rival: float | None) -> Fit:
         lookups, width = [self.lookup(effect) for effect in start], self.truth.shape[1]
-        design = Design(lookups, self._blocks, self._strata.of(list(start)))
+        design = self._design(list(start))
         ends = design.first_coefficient.tolist()
 
         def at(point: Floats) -> _Point:
             checkpoint()
-            loss, probabilities, sums = self._loss(design, point)
+            loss, kept, sums = self._loss(design, point)
             root = np.sqrt(1 + (point / _KNEE) ** 2)
             slope = point / root
             slope[0], root[0] = 0, 1  # the base is free
             penalised = loss + _KNEE**2 * float((root - 1).sum())
-            return _Point(point, slope - sums, Fit({}, loss, penalised, probabilities))
+            parts = {effect: point[ends[i] : ends[i + 1]] for i, effect in enumerate(start)}
+            return _Point(point, slope - sums, Fit(parts, loss, penalised, kept))
 
         def curvature(point: _Point) -> Floats:
             of_loss = self._curvature(design, point.fit)
@@ -130,26 +133,39 @@ class AdditiveModel:
             np.zeros((lookup.n_coefficients, width)) if given is None else given
             for lookup, given in zip(lookups, start.values(), strict=True)
         ]
-        best = _minimum(at, curvature, np.concatenate(first), self._settled, rival)
-        coefficients = {effect: best.place[ends[i] : ends[i + 1]] for i, effect in enumerate(start)}
-        return replace(best.fit, coefficients=coefficients)
+        return _minimum(at, curvature, np.concatenate(first), self._settled, rival).fit
+
+    def _design(self, effects: list[Effect]) -> Design:
+        return Design(list(map(self.lookup, effects)), self._blocks, self._strata.of(effects))
+
+    def _probabilities(self, fit: Fit) -> Iterable[Floats]:
+        if fit.probabilities:
+            return fit.probabilities
+        point = np.concatenate(list(fit.coefficients.values()))
+        return (found for found, *_ in self._by_block(self._design(list(fit.coefficients)), point))
 
     def _loss(self, design: Design, point: Floats) -> tuple[float, list[Floats], Floats]:
-        """And the probabilities, and the residuals' sums. NumPy has the quicker `exp` and `log`."""
-        loss, probabilities, sums = 0.0, [], design.no_sums(point.shape[1])
+        """And the probabilities if they are to be kept, and the residuals' sums."""
+        loss, kept, sums = 0.0, [], design.no_sums(point.shape[1])
         with np.errstate(all="ignore"):  # a step that overflows is not taken
-            for block, log_odds in enumerate(design.log_odds(point)):
-                rows, odds, own = self._blocks[block], np.exp(log_odds), np.empty(len(log_odds))
-                residuals = log_odds  # in the same memory
-                kernels.normalise(odds, self._labels[rows], self.weights[rows], own, residuals)
+            for block, (probabilities, own, residuals) in enumerate(self._by_block(design, point)):
                 design.add(block, residuals, sums)
-                loss -= dot(self.weights[rows], np.log(own, out=own))
-                probabilities.append(odds)
-        return loss, probabilities, design.by_coefficient(sums)
+                loss -= dot(self.weights[self._blocks[block]], np.log(own, out=own))
+                if self.truth.size <= _MOST_KEPT or point.shape[1] <= _FEW_CLASSES:
+                    kept.append(probabilities)
+        return loss, kept, design.by_coefficient(sums)
+
+    def _by_block(self, design: Design, point: Floats) -> Iterator[tuple[Floats, Floats, Floats]]:
+        """The probabilities, each row's own class's, and residuals. NumPy's `exp` is quicker."""
+        for rows, log_odds in zip(self._blocks, design.log_odds(point), strict=True):
+            odds, own = np.exp(log_odds), np.empty(len(log_odds))
+            residuals = log_odds  # in the same memory
+            kernels.normalise(odds, self._labels[rows], self.weights[rows], own, residuals)
+            yield odds, own, residuals
 
     def _curvature(self, design: Design, fit: Fit) -> Floats:
         sums = design.no_sums(self.truth.shape[1])
-        for block, probabilities in enumerate(fit.probabilities):
+        for block, probabilities in enumerate(self._probabilities(fit)):
             variances = 1 - probabilities
             variances *= probabilities
             variances *= self.weights[self._blocks[block], None]

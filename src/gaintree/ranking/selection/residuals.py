@@ -70,8 +70,10 @@ class ResidualTests:
         )
 
     def whitened(self, residuals: Floats) -> Whitened:
-        each, copies = residuals / self._copies[:, None], self._copies[:, None]
-        each -= np.einsum("ij->j", residuals) / self._n
+        """It uses up the `residuals`."""
+        mean, copies = np.einsum("ij->j", residuals) / self._n, self._copies[:, None]
+        each = np.divide(residuals, copies, out=residuals)
+        each -= mean
         if each.shape[1] == 1:
             each /= np.sqrt((each**2 * copies).sum() / self._n) or 1
         else:
