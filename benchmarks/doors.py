@@ -27,7 +27,7 @@ from benchmarks.measuring import apart, peak_megabytes
 from gaintree.cli.app import run as command
 
 ROWS, REAL_ROWS, WARM_UP_ROWS = 10_000, 3_000, 300
-PATIENCE = 1.0  # seconds
+PATIENCE = 2.5  # seconds
 LEAST_MEGABYTES = 20  # below this, a peak is mostly the allocator's own
 
 

@@ -8,6 +8,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 
 def best_time(job, patience=10.0):
@@ -29,7 +30,9 @@ def peak_megabytes(job):
         job()
         return np.nan
     gc.collect()
-    ctypes.CDLL(None).malloc_trim(0)  # or memory that was freed would hide what the job takes
+    # Or memory that was freed would hide what the job takes.
+    pa.default_memory_pool().release_unused()
+    ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")
     before = megabytes("VmRSS")
     job()

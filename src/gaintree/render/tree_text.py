@@ -11,7 +11,7 @@ import numpy as np
 
 from gaintree.measures.ties import C45_TIE
 from gaintree.model.clauses import branch_clause
-from gaintree.model.tree import LEAF, THRESHOLD, Forest, Tree
+from gaintree.model.tree import LEAF, MULTIWAY, THRESHOLD, Forest, Tree
 from gaintree.render.terminal import figure, percent, plural, printable, rate_of, table
 
 IMPORTANCE = {
@@ -107,12 +107,12 @@ def _lines(tree: Tree, deepest: int | None) -> Iterator[str]:
         yield printable(f"Every row: {_answer(tree, 0)}")
         return
     stack, answer = [(child, 1) for child in reversed(tree.children(0))], _leaf_answers(tree)
-    is_leaf = tree.test == LEAF
+    is_leaf, branch = tree.test == LEAF, _branches(tree)
     while stack:
         node, depth = stack.pop()
         indent = _INDENT * min(depth - 1, _DEEPEST_INDENT)
         line = f"{indent}[{depth}] " if depth - 1 > _DEEPEST_INDENT else indent
-        line += str(branch_clause(tree, node))
+        line += branch(node)
         if is_leaf[node]:
             line += f": {answer(node)}"
         elif depth == deepest:
@@ -120,6 +120,21 @@ def _lines(tree: Tree, deepest: int | None) -> Iterator[str]:
         else:
             stack += [(child, depth + 1) for child in reversed(tree.children(node))]
         yield printable(line)
+
+
+def _branches(tree: Tree) -> Callable[[int], str]:
+    """Many nodes may have a branch for each of one column's values. Each is put in words once."""
+    said: dict[tuple[int, ...], str] = {}
+
+    def branch(child: int) -> str:
+        node = tree.parent.item(child)
+        if tree.test.item(node) != MULTIWAY:
+            return str(branch_clause(tree, child))
+        code = child - tree.first_child.item(node)
+        key = tree.column.item(node), code, tree.blank_branch.item(node), tree.saw_blanks.item(node)
+        return said.get(key) or said.setdefault(key, str(branch_clause(tree, child)))
+
+    return branch
 
 
 def _leaf_answers(tree: Tree) -> Callable[[int], str]:
