@@ -5,8 +5,11 @@ import datetime as dt
 import io
 import json
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -286,3 +289,34 @@ def test_parquet_to_parquet_keeps_durations_and_zones(tmp_path):
     gaintree("train", source, "-a", "cart", "-o", model)
     gaintree("predict", model, source, "-o", out)
     assert pq.read_table(out).equals(pa.table(columns | {"prediction": columns["y"]}))
+
+
+@pytest.mark.parametrize("memory", [[], ["--memory", "200KB"]])
+@pytest.mark.parametrize("format", ["csv", "tsv", "json", "jsonl", "parquet"])
+def test_answers_that_are_written_in_parts_read_back_exactly(format, memory):
+    x = np.random.default_rng(0).normal(size=9_000)
+    frame = pd.DataFrame({"x": x, "note": "a,b", "y": [f"c{n}" for n in (x * 9).astype(int)]})
+    frame.to_csv("t.csv", index=False)
+    (model := gt.train(frame, "y")).save("new.json")
+    options = "--probabilities", "--leaf", "--why", "-o", f"out.{format}"
+    gaintree("predict", "new.json", "t.csv", *options, *memory)
+    written = {
+        "csv": partial(pd.read_csv, engine="pyarrow"),
+        "tsv": partial(pd.read_table, engine="pyarrow"),
+        "json": partial(pd.read_json, precise_float=True),
+        "jsonl": partial(pd.read_json, precise_float=True, lines=True),
+        "parquet": pd.read_parquet,
+    }[format](f"out.{format}")
+    assert written.size > 1 << 19
+    np.testing.assert_array_equal(written.filter(like="probability_"), model.predict_proba(frame))
+    assert written["leaf"].dtype.kind == "i"
+    assert written["leaf"].tolist() == model.apply(frame).tolist()
+    assert written["why"].tolist() == model.why(frame)
+    assert written[["note", "y"]].to_numpy().tolist() == frame[["note", "y"]].to_numpy().tolist()
+
+
+def test_a_long_table_is_told_of_control_characters_and_formulas_once():
+    rows = [["Rain", "", "", "=\x07"]] * 40_000
+    write_csv("t.csv", [["Outlook", "Humidity", "Wind", "n"], *rows])
+    said = gaintree("predict", "model.json", "t.csv", terminal=True).err
+    assert (said.count("Control characters"), said.count("40,000 cells that")) == (1, 1)

@@ -8,6 +8,17 @@ import gaintree as gt
 from gaintree.errors import DataError
 from gaintree.learn import draft
 
+FULL = 12_000 * 1_500 * 8  # bytes, of rows by classes
+
+
+def peak_of(job):
+    tracemalloc.start()
+    try:
+        job()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
 
 def clusters(n_rows, n_classes):
     rng = np.random.default_rng(0)
@@ -22,13 +33,7 @@ def test_no_table_of_nodes_or_rows_by_classes_is_made(algorithm):
     frame, labels = clusters(12_000, 1_500)
     options = {"algorithm": algorithm} | ({"n_estimators": 2} if algorithm == "forest" else {})
     gt.train(frame[:50], labels[:50], **options)
-    tracemalloc.start()
-    try:
-        str(gt.train(frame, labels, **options))
-        _, peak = tracemalloc.get_traced_memory()
-    finally:
-        tracemalloc.stop()
-    assert peak < 12_000 * 1_500 * 8 / 3
+    assert peak_of(lambda: str(gt.train(frame, labels, **options))) < FULL / 3
 
 
 def test_the_limit_on_nodes_times_classes_is_for_the_pruned_tree(monkeypatch):
@@ -75,3 +80,10 @@ def test_a_forests_reasons_are_the_contributions_to_each_rows_own_class():
         to_label = own[:-1, model.classes.index(label)]
         j = np.abs(to_label).argmax()
         assert f"What counts most is {model.columns[j]} ({to_label[j]:+.2f})" in reason
+
+
+def test_pruning_on_rows_makes_no_table_of_them_by_classes():
+    frame, labels = clusters(12_000, 1_500)
+    options = {"algorithm": "cart", "max_depth": 6}
+    gt.train(frame[:50], labels[:50], prune_on=(frame[:50], labels[:50]), **options)
+    assert peak_of(lambda: gt.train(frame, labels, prune_on=(frame, labels), **options)) < FULL / 3

@@ -1,8 +1,9 @@
 """Writing a table's rows with a model's answers, whole or a batch at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,11 +13,10 @@ from gaintree.count.source import Batch, Source
 from gaintree.errors import UsageError
 from gaintree.files import expanded, replacing
 from gaintree.model.tree import needs_classes
-from gaintree.notices import hushed
 from gaintree.read.options import ReadOptions
 from gaintree.read.raw import RawTable
 from gaintree.render import predictions
-from gaintree.render.csv import csv_text
+from gaintree.render.csv import csv_parts
 from gaintree.render.predictions import Sheet, own_cells
 from gaintree.render.spreadsheet import workbook
 from gaintree.table.conform import open_rows
@@ -50,29 +50,22 @@ class PredictionWriter:
                     self.as_text(table, reading, lambda text: file.write(text.encode()))
 
     def as_text(self, table: Any, reading: ReadOptions, write: Callable[[str], object]) -> None:
-        """A batch is held until it is known whether it is the last."""
-        held = ""
+        """`write` gets whole lines. JSON's are held until it is known whether a comma follows."""
+        last = ""
 
         def add(rows: RawTable, _: object = None) -> None:
-            nonlocal held
+            nonlocal last
             sheet = own_cells(rows, as_arrow="json" not in self.format).beside(self._answers(rows))
-            text = self._text(sheet)
-            if held and self.format == "json":
-                held, text = held.removesuffix("\n]\n") + ",\n", text.removeprefix("[\n")
-            elif held:
-                with hushed():
-                    text = text.removeprefix(
-                        self._text(Sheet(sheet.names, [[]] * len(sheet.names)))
-                    )
-            if held:
-                write(held)
-            held = text
+            for lines in self._lines(sheet, with_heading=not last):
+                write((last.replace("\n", ",\n") or "[\n") if self.format == "json" else lines)
+                last = lines
 
         if isinstance(table, Source):
             each_batch(table, "Predicting", add)
         else:
             add(open_rows(table, self.model.fitted.schema, reading))
-        write(held)
+        if self.format == "json":
+            write((last[:-1].replace("\n", ",\n") or "[") + "\n]\n")
 
     def _answers(self, given: RawTable) -> Sheet:
         fitted, rows = self.model.fitted, self.model.conformed(given)
@@ -91,11 +84,11 @@ class PredictionWriter:
             added = added.beside(Sheet(["why"], [self.model.why(rows, n_jobs=-1)]))
         return predictions.renamed(added, given.names)
 
-    def _text(self, sheet: Sheet) -> str:
-        if self.format in ("json", "jsonl"):
-            write = predictions.json if self.format == "json" else predictions.json_lines
-            return write(sheet).decode()
-        return csv_text(sheet.names, sheet.columns, "," if self.format == "csv" else "\t")
+    def _lines(self, sheet: Sheet, with_heading: bool) -> Iterator[str]:
+        if "json" in self.format:
+            return predictions.json_lines(sheet)
+        parts = csv_parts(sheet.names, sheet.columns, "," if self.format == "csv" else "\t")
+        return parts if with_heading else islice(parts, 1, None)
 
     def _workbook(self, table: Any, reading: ReadOptions) -> bytes:
         if isinstance(table, Source):

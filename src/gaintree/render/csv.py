@@ -4,12 +4,16 @@ Cells are quoted and joined many at a time, by Arrow, whose own writer quotes ev
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
+import msgspec
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gaintree.arrays import Array
 from gaintree.notices import Count, notice
 from gaintree.read.arrow import arrow_bytes
 from gaintree.read.numbers import is_number
@@ -23,24 +27,54 @@ _CHUNK_CELLS, _LEAST_ROWS = 1 << 16, 500  # a chunk's text is copied several tim
 def csv_text(names: Sequence[str], columns: Sequence[Any], delimiter: str = ",") -> str:
     """Columns under their names, with None as an empty cell. Says so if it guards any cell.
 
-    A column is a sequence, or an Arrow array of text.
+    A column is a sequence, an Arrow array of text, or a NumPy array of finite numbers.
+    """
+    return "".join(csv_parts(names, columns, delimiter))
+
+
+def csv_parts(names: Sequence[str], columns: Sequence[Any], delimiter: str) -> Iterator[str]:
+    """The heading's line, and then some rows at a time.
+
+    All text is guarded first, so that the notice is true however little is read.
     """
     heading, n_guarded = _fields(_binary(names), delimiter, len(names))
-    lines = [delimiter.encode().join(heading.to_pylist())]
-    size = max(_CHUNK_CELLS // len(names), _LEAST_ROWS)
-    [between] = _binary([delimiter])
+    runs = [(kind, list(run)) for kind, run in groupby(columns, _number_type)]
+    size, [between] = max(_CHUNK_CELLS // len(names), _LEAST_ROWS), _binary([delimiter])
+    chunks: list[list[Any]] = []  # for each run of columns: its lines, or its numbers
     for start in range(0, len(columns[0]), size):
-        parts = [_binary(cells[start : start + size]) for cells in columns]
-        fields, guarded = _fields(pa.concat_arrays(parts), delimiter, len(names))
-        n_rows, n_guarded = len(parts[0]), n_guarded + guarded
-        parts = [fields.slice(first, n_rows) for first in range(0, len(fields), n_rows)]
-        lines.append(b"\n".join(pc.binary_join_element_wise(*parts, between).to_pylist()))
+        chunks.append([])
+        for kind, run in runs:
+            part: Any = [cells[start : start + size] for cells in run]
+            if kind is None:
+                texts, n_rows = pa.concat_arrays(list(map(_binary, part))), len(part[0])
+                fields, guarded = _fields(texts, delimiter, len(names))
+                parts = (fields.slice(first, n_rows) for first in range(0, len(fields), n_rows))
+                part, n_guarded = pc.binary_join_element_wise(*parts, between), n_guarded + guarded
+            chunks[-1].append(part)
     if n_guarded:
         notice(
             "Put ' before ",
             Count(n_guarded, "cell"),
             " that a spreadsheet would run as a formula. JSON output is verbatim.",
         )
+    yield _decoded([delimiter.encode().join(heading.to_pylist())])
+    for chunk in chunks:
+        parts = (_numbers(part, delimiter) if isinstance(part, list) else part for part in chunk)
+        yield _decoded(pc.binary_join_element_wise(*parts, between).to_pylist())
+
+
+def _number_type(cells: Any) -> str | None:
+    return cells.dtype.kind if isinstance(cells, np.ndarray) else None
+
+
+def _numbers(columns: Sequence[Array], delimiter: str) -> Any:
+    """Each row's line. msgspec spells a float exactly, and ten times as fast as `str`."""
+    rows = msgspec.json.encode(np.column_stack(columns).tolist())
+    between = delimiter.encode()
+    return arrow_bytes(rows[2:-2].replace(b",", between).split(b"]" + between + b"["))
+
+
+def _decoded(lines: list[bytes]) -> str:
     return b"\n".join([*lines, b""]).decode(errors="surrogatepass")
 
 

@@ -10,6 +10,7 @@ from itertools import takewhile
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.errors import DataError
@@ -20,14 +21,15 @@ from gaintree.read.raw import Column, RawColumn, RawTable, Spelled, verbatim
 # Not 007, +1 or a card's number, which a sheet would change.
 _PLAIN = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+][0-9]{2})?")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d{1,6}0*)?)?")
+_CHUNK_CELLS = 1 << 18
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """Named columns, each of plain Python values or of Arrow's text. A blank is None."""
+    """Named columns, each of Python's values, Arrow's text or NumPy's numbers. A blank is None."""
 
     names: list[str]
-    columns: list[Sequence[Any]]
+    columns: list[Any]
 
     def beside(self, added: "Sheet") -> "Sheet":
         return Sheet(self.names + added.names, self.columns + added.columns)
@@ -85,18 +87,19 @@ def _date(text: str) -> date:
 
 def decisions(model: Tree | Forest, decided: Array) -> Sheet:
     """From numbers, or the codes of classes."""
-    classes, cells = model.schema.target.values, decided.tolist()
-    return Sheet(["prediction"], [[classes[code] for code in cells] if classes else cells])
+    if classes := model.schema.target.values:
+        return Sheet(["prediction"], [[classes[code] for code in decided.tolist()]])
+    return Sheet(["prediction"], [decided])
 
 
 def probabilities(model: Tree | Forest, shares: Floats) -> Sheet:
-    return Sheet([f"probability_{c}" for c in model.schema.target.values], shares.T.tolist())
+    return Sheet([f"probability_{c}" for c in model.schema.target.values], list(shares.T))
 
 
 def leaves(numbers: Ints) -> Sheet:
     if numbers.ndim == 1:
-        return Sheet(["leaf"], [numbers.tolist()])
-    return Sheet([f"leaf_{tree + 1}" for tree in range(numbers.shape[1])], numbers.T.tolist())
+        return Sheet(["leaf"], [numbers])
+    return Sheet([f"leaf_{tree + 1}" for tree in range(numbers.shape[1])], list(numbers.T))
 
 
 def contributions(model: Tree | Forest, amounts: Floats) -> Sheet:
@@ -104,7 +107,7 @@ def contributions(model: Tree | Forest, amounts: Floats) -> Sheet:
     stems = [*(f"contribution_{attribute.name}" for attribute in model.schema.attributes), "base"]
     endings = [f"_{label}" for label in model.schema.target.values] or [""]
     names = [stem + ending for ending in endings for stem in stems]
-    return Sheet(names, [*amounts.T.reshape(len(names), len(amounts)).tolist()])
+    return Sheet(names, [column for of_class in amounts.T for column in of_class])
 
 
 def renamed(added: Sheet, taken: Sequence[str]) -> Sheet:
@@ -122,13 +125,13 @@ def renamed(added: Sheet, taken: Sequence[str]) -> Sheet:
     return Sheet(names, added.columns)
 
 
-def json(cells: Sheet) -> bytes:
-    """An array with an object for each row."""
-    return b"[\n" + b",\n".join(_objects(cells)) + b"\n]\n"
-
-
-def json_lines(cells: Sheet) -> bytes:
-    return b"".join(row + b"\n" for row in _objects(cells))
+def json_lines(cells: Sheet) -> Iterator[str]:
+    """An object for each row, some rows at a time."""
+    encoder, size = msgspec.json.Encoder(enc_hook=str), _CHUNK_CELLS // len(cells.names) + 1
+    for start in range(0, len(cells.columns[0]), size):
+        rows = zip(*(_for_json(own[start : start + size]) for own in cells.columns), strict=True)
+        objects = (dict(zip(cells.names, row, strict=True)) for row in rows)
+        yield encoder.encode_lines(objects).decode()
 
 
 def arrow_columns(cells: Sheet) -> list[Any]:
@@ -148,14 +151,10 @@ def _as_float(cell: float | None) -> float | None:
     return None if cell is None else float(cell)
 
 
-def _objects(cells: Sheet) -> Iterator[bytes]:
-    encode = msgspec.json.Encoder(enc_hook=str).encode
-    for row in zip(*map(_for_json, cells.columns), strict=True):
-        yield encode(dict(zip(cells.names, row, strict=True)))
-
-
-def _for_json(column: Sequence[Any]) -> Sequence[Any]:
+def _for_json(column: Sequence[Any] | Array) -> Any:
     """JSON has no infinity, and null would say that the cell is blank."""
+    if isinstance(column, np.ndarray):
+        return column.tolist()
     if math.inf not in column and -math.inf not in column:
         return column
     return [str(cell) if cell in (math.inf, -math.inf) else cell for cell in column]
