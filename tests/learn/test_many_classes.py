@@ -32,8 +32,9 @@ def clusters(n_rows, n_classes):
 def test_no_table_of_nodes_or_rows_by_classes_is_made(algorithm):
     frame, labels = clusters(12_000, 1_500)
     options = {"algorithm": algorithm} | ({"n_estimators": 2} if algorithm == "forest" else {})
-    gt.train(frame[:50], labels[:50], **options)
+    str(model := gt.train(frame, labels, **options))
     assert peak_of(lambda: str(gt.train(frame, labels, **options))) < FULL / 3
+    assert peak_of(lambda: model.importances) < FULL / 30
 
 
 def test_the_limit_on_nodes_times_classes_is_for_the_pruned_tree(monkeypatch):

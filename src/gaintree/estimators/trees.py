@@ -15,6 +15,7 @@ from gaintree.estimators.base import Estimator
 from gaintree.learn.complexity import pruning_path
 from gaintree.learn.policy import n_drawn
 from gaintree.measures.impurity import entropy, error, gini
+from gaintree.model.importance import class_impurities
 from gaintree.model.tree import LEAF, MISSING, SUBSET, Tree
 from gaintree.read.raw import RawTable
 from gaintree.table.examples import Examples
@@ -55,7 +56,7 @@ class OneTree(Estimator):
         if (moments := self._tree.moments) is not None:
             return moments[:, 1] ** 2
         measures = {None: gini, "gini": gini, "error": error}
-        return measures.get(self._measure, entropy)(self._tree.counts)
+        return class_impurities(self._tree, measures.get(self._measure, entropy))
 
 
 class OneCART(OneTree):

@@ -1,5 +1,7 @@
 """How much a model leans on each column."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from gaintree.arrays import Floats
@@ -19,8 +21,9 @@ def importances(model: Tree | Forest) -> Floats:
             return model.importances
         mean: Floats = np.mean([importances(tree) for tree in model.trees], axis=0)
         return mean
-    impurity = entropy(model.counts)
-    if model.moments is not None:
+    if model.moments is None:
+        impurity = class_impurities(model, entropy)
+    else:
         impurity = (model.moments[:, 1] / (model.moments[0, 1] or 1)) ** 2
     spread = impurity * model.weight
     removed = spread - np.bincount(model.parent[1:], spread[1:], model.n_nodes)
@@ -28,3 +31,13 @@ def importances(model: Tree | Forest) -> Floats:
     by_column = np.bincount(model.column[splits], np.maximum(removed[splits], 0), n_columns)
     shares: Floats = by_column / (by_column.sum() or 1.0)
     return shares
+
+
+def class_impurities(tree: Tree, measure: Callable[[Floats], Floats]) -> Floats:
+    """(nodes,) Those that hold equally many classes are measured together, with no zeros."""
+    (start, _, amount), found = tree.held, np.zeros(tree.n_nodes)
+    n_held = np.diff(start)
+    for size in np.unique(n_held[n_held > 1]).tolist():
+        nodes = np.flatnonzero(n_held == size)
+        found[nodes] = measure(amount[start[nodes, None] + np.arange(size)])
+    return found
