@@ -88,3 +88,17 @@ def test_pruning_on_rows_makes_no_table_of_them_by_classes():
     options = {"algorithm": "cart", "max_depth": 6}
     gt.train(frame[:50], labels[:50], prune_on=(frame[:50], labels[:50]), **options)
     assert peak_of(lambda: gt.train(frame, labels, prune_on=(frame, labels), **options)) < FULL / 3
+
+
+def test_scoring_a_tree_makes_no_table_of_rows_by_classes():
+    frame, labels = clusters(12_000, 1_500)
+    (model := gt.train(frame, labels, algorithm="cart", max_depth=6)).evaluate(frame, labels)
+    assert peak_of(lambda: model.evaluate(frame, labels)) < FULL / 2
+
+
+def test_blanks_and_rules_in_c45_make_no_table_of_nodes_by_classes():
+    frame, labels = clusters(12_000, 1_500)
+    model = gt.train(frame, labels, algorithm="c45")
+    rows, room = frame[:100].assign(x0=np.nan), model.fitted.n_nodes * 1_500 * 8 / 2
+    assert peak_of(lambda: (model.predict(rows), model.export("rules"))) < room
+    np.testing.assert_allclose(model.predict_proba(rows).sum(axis=1), 1)

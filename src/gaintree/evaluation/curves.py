@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.arrays import Bools, Floats, dot
+from gaintree.arrays import Floats, dot
 from gaintree.measures.impurity import ratio
 
 # Past this many different probabilities, near ones are joined, so that a stream takes fixed memory.
@@ -30,11 +30,15 @@ class Curve(NamedTuple):
     others: Floats
 
     @classmethod
-    def of(cls, probability: Floats, is_hit: Bools, weights: Floats) -> Curve:
-        return _joined(probability, weights * is_hit, weights * ~is_hit)
+    def of(cls, probability: Floats, hits: Floats, others: Floats) -> Curve:
+        """From probabilities in any order, which may repeat."""
+        steps, step = np.unique(-probability, return_inverse=True)
+        if len(steps) > _MOST_STEPS + 1:
+            return cls.of(np.round(probability * _MOST_STEPS) / _MOST_STEPS, hits, others)
+        return cls(-steps, *(np.bincount(step, each).astype(float) for each in (hits, others)))
 
     def merged(self, other: Curve) -> Curve:
-        return _joined(*map(np.append, self, other))
+        return self.of(*map(np.append, self, other))
 
     @property
     def is_defined(self) -> bool:
@@ -59,12 +63,3 @@ class Curve(NamedTuple):
         rates, lifts = np.diff(found) / edges[1], ratio(10 * np.diff(found), found[-1:])
         figures = np.diff(expected) / edges[1], rates, lifts, ratio(found[1:], found[-1:])
         return tuple(map(Tenth, *(each.tolist() for each in figures)))
-
-
-def _joined(probability: Floats, hits: Floats, others: Floats) -> Curve:
-    steps, step = np.unique(-probability, return_inverse=True)
-    if len(steps) > _MOST_STEPS + 1:
-        return _joined(np.round(probability * _MOST_STEPS) / _MOST_STEPS, hits, others)
-    return Curve(
-        -steps, np.bincount(step, hits).astype(float), np.bincount(step, others).astype(float)
-    )

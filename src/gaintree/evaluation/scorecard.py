@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaintree.arrays import Floats, dot
+from gaintree.arrays import Floats, Ints, dot
 from gaintree.errors import DataError
 from gaintree.evaluation.curves import Curve
 from gaintree.evaluation.scores import LEAST_PROBABILITY, HeldOutScores, LeafScore
@@ -27,7 +27,7 @@ class Scorecard:
         """The classes of `rows` start with the model's, and with those of earlier batches."""
         self._model = model = predictor.model
         sums = self._of_quantity if model.schema.is_quantity else self._of_classes
-        sums.add(model, predictor.probabilities(rows.features), rows)
+        sums.add(model, *predictor.distinct_probabilities(rows.features), rows)
         weights = rows.row_weights
         self._weight += float(weights.sum())
         self._squared_weight += dot(weights, weights / rows.row_copies)
@@ -79,17 +79,22 @@ class _ClassSums:
         self._confusion, self._loss, self._squared_error = np.zeros((0, 0)), 0.0, 0.0
         self._curves: dict[int, Curve] = {}
 
-    def add(self, model: Tree | Forest, probabilities: Floats, rows: Examples) -> None:
+    def add(
+        self, model: Tree | Forest, probabilities: Floats, places: Ints, rows: Examples
+    ) -> None:
         self._classes, labels, weights = rows.target.values, rows.labels, rows.row_weights
         self._confusion = np.pad(self._confusion, (0, rows.n_classes - len(self._confusion)))
-        np.add.at(self._confusion, (labels, model.decide(probabilities)), weights)
+        np.add.at(self._confusion, (labels, model.decide(probabilities)[places]), weights)
         known, given = np.flatnonzero(labels < probabilities.shape[1]), np.zeros(rows.n_rows)
-        given[known] = probabilities[known, labels[known]]
+        given[known] = probabilities[places[known], labels[known]]
         self._loss -= dot(weights, np.log(given.clip(LEAST_PROBABILITY, 1)))
-        squares = np.einsum("rc,rc->r", probabilities, probabilities)
+        squares = np.einsum("rc,rc->r", probabilities, probabilities)[places]
         self._squared_error += dot(weights, squares - 2 * given + 1)
+        totals = np.bincount(places, weights, len(probabilities))
         for label in range(probabilities.shape[1]) if model.positive is None else [model.positive]:
-            curve = Curve.of(probabilities[:, label], labels == label, weights)
+            own = np.flatnonzero(labels == label)
+            hits = np.bincount(places[own], weights[own], len(totals)).astype(np.float64)
+            curve = Curve.of(probabilities[:, label], hits, totals - hits)
             self._curves[label] = (
                 curve.merged(self._curves[label]) if label in self._curves else curve
             )
@@ -122,11 +127,11 @@ class _QuantitySums:
         # the errors, of their sizes and of their squares.
         self._sums, self._centre = np.zeros((3, 3)), np.nan
 
-    def add(self, model: Tree | Forest, answers: Floats, rows: Examples) -> None:
+    def add(self, model: Tree | Forest, answers: Floats, places: Ints, rows: Examples) -> None:
         assert rows.quantities is not None
         mean = np.mean([tree.value[0, 0] for tree in model.members])
         self._centre = rows.quantities[0] if np.isnan(self._centre) else self._centre
-        for sums, answer in zip(self._sums, (answers[:, 0], mean, self._centre), strict=True):
+        for sums, answer in zip(self._sums, (answers[places, 0], mean, self._centre), strict=True):
             errors = rows.quantities - answer
             sums += [dot(each, rows.row_weights) for each in (errors, np.abs(errors), errors**2)]
 

@@ -8,7 +8,7 @@ import numpy as np
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.model.kernels.counts import Held
 from gaintree.model.kernels.walk import ROWS_IN_STEP, Walks, blend, sum_answers, sum_sparse_answers
-from gaintree.model.tree import LEAF, Forest, Tree, joined_held, node_values
+from gaintree.model.tree import LEAF, SHARED, Forest, Tree, held_of, joined_held, node_values
 from gaintree.model.walker import N_SPARE, Walker, cells_of_numbers
 from gaintree.read.raw import stored_part
 from gaintree.table.table import SparseColumns, Table
@@ -37,6 +37,18 @@ class Predictor:
 
     def probabilities(self, rows: Rows) -> Floats:
         return self._in_parts(rows, lambda means: means)
+
+    def distinct_probabilities(self, rows: Table) -> tuple[Floats, Ints]:
+        """(answers, classes), and each row's place there. Rows that end at one node share one."""
+        if isinstance(tree := self.model, Forest):
+            return self.probabilities(rows), np.arange(rows.n_rows)
+        ends = self.ends(rows)
+        is_end = (np.bincount(ends, minlength=tree.n_nodes) > 0) & (tree.blank_branch != SHARED)
+        answers, places = tree.values_of(np.flatnonzero(is_end)), (is_end.cumsum() - 1)[ends]
+        if len(shared := np.flatnonzero(~is_end[ends])):
+            places[shared] = len(answers) + np.arange(len(shared))
+            answers = np.concatenate([answers, self.probabilities(rows.take(shared))])
+        return answers, places
 
     def classes(self, rows: Rows) -> Ints:
         """Decided part by part, so that many classes need no number for each row and class."""
@@ -121,21 +133,20 @@ class Predictor:
         return cells_of_numbers(rows[part].T.take(self.used, axis=0))
 
     def _blend(self, cells: Ints, ends: Array, sums: Floats) -> None:
-        tree, (routes, _, answers, _) = self._trees[0], self._walks
-        if tree.n_children[ends].any():
+        if (tree := self._trees[0]).n_children[ends].any():
             stack, shares = np.empty(tree.n_nodes, np.int64), np.empty(tree.n_nodes)
             n_children = tree.n_children.astype(np.int64)
-            blend(routes, n_children, tree.share, answers, cells, ends, stack, shares, sums)
+            blend(self._walks, n_children, tree.share, cells, ends, stack, shares, sums)
 
 
 def _answers(model: Tree | Forest, walker: Walker) -> tuple[Floats, Held]:
     """Of every node: in full or, where most of them are 0, only the shares that are not."""
     trees, none = model.members, Held(np.empty(0, np.int64), np.empty(0, np.int16), np.empty(0))
-    is_thin = model.n_answers > _FEW_CLASSES and not model.shares_blanks
-    if is_thin and not any(tree.shrinkage.any() for tree in trees):
+    is_thin = model.n_answers > _FEW_CLASSES and not any(tree.shrinkage.any() for tree in trees)
+    if is_thin:
         return np.empty((0, model.n_answers)), joined_held([tree.held_values() for tree in trees])
     if isinstance(model, Tree):
-        return model.value, none
+        return model.value, held_of(model.value) if model.shares_blanks else none
     if model.n_answers > 2:
         return np.concatenate([node_values(tree) for tree in trees]), none
     # A leaf has no use for its route's factor and bound, and a walk has just read them.

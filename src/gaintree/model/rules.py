@@ -16,7 +16,6 @@ class Rule:
     conditions: tuple[Condition, ...]  # one for each column that it tests
     clauses: tuple[Clause, ...]  # the same in words, which leave out blanks that never occurred
     label: Label  # or for a quantity, its number
-    probabilities: tuple[float, ...]
     rows: float  # the training weight that it covers
     coverage: float  # the same, as a share of all
     precision: float | None  # the share of those rows that has its class; None without either
@@ -64,7 +63,6 @@ def _rule(tree: Tree, node: int, premise: Premise, had_blanks: set[int]) -> Rule
         tuple(premise.values()),
         tuple(clauses),
         float(tree.value[node, 0]) if is_quantity else tree.schema.target.values[code],
-        tuple(tree.value[node].tolist()),
         rows,
         rows / float(tree.weight[0]),
         float(tree.counts_of(node)[code]) / rows if rows and not is_quantity else None,

@@ -129,6 +129,7 @@ def _json(found: RuleSet) -> str:
 
     def fields(rule: Rule) -> dict[str, object]:
         worded = zip(rule.conditions, rule.clauses, strict=True)
+        answer = found.tree.value[rule.node].tolist()
         return {
             "conditions": [
                 {"text": f"({clause})" if clause.or_missing else str(clause)}
@@ -136,7 +137,7 @@ def _json(found: RuleSet) -> str:
                 for condition, clause in worded
             ],
             **_figures(found.tree, rule),
-            **({} if schema.is_quantity else {"probabilities": rule.probabilities}),
+            **({} if schema.is_quantity else {"probabilities": answer}),
         }
 
     content = {

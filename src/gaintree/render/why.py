@@ -103,7 +103,7 @@ class _Paths:
             return f"{answer_of(tree, node)} ({behind})."
         label, source = tree.prediction[node], node if tree.weight[node] else self.parent[node]
         counts, classes = tree.counts_of(source), tree.schema.target.values
-        rows = f"{count(counts.sum(), 'training row')}: {plain(mix(classes, counts.tolist()))}"
+        rows = f"{count(counts.sum(), 'training row')}: {plain(mix(classes, counts))}"
         if tree.positive is not None and tree.shows_rate(source):
             rows += f"; {rate_of(classes[tree.positive], tree.rate(source) or 0)}"
         if source != node:

@@ -169,9 +169,9 @@ def _sharing_tree(tree: Tree, name: str) -> str:
 
 def _probabilities(tree: Tree, node: int) -> list[str]:
     """The most probable class first, and none that is impossible."""
-    labels, answer = tree.schema.target.values, tree.value[node].tolist()
-    ranked = sorted(zip(labels, answer, strict=True), key=lambda pair: -pair[1])
-    return [f"{label!r}: {probability!r}" for label, probability in ranked if probability]
+    labels, [answer] = tree.schema.target.values, tree.values_of([node])
+    ranked = sorted(answer.nonzero()[0].tolist(), key=lambda code: -answer[code])
+    return [f"{labels[code]!r}: {answer.item(code)!r}" for code in ranked]
 
 
 def _if(tree: Tree, condition: Condition) -> str:

@@ -35,7 +35,7 @@ class Walks(NamedTuple):
     routes: Routes
     roots: Int64s  # (trees + 1,) which end with the number of nodes
     answers: Matrix[Float64s]  # (nodes, classes or more), or no rows if they are `shares`
-    shares: Held
+    shares: Held  # in place of `answers` and, for `blend`, beside them
 
 
 @kernel
@@ -196,10 +196,9 @@ def _place(places: Ints, column: int) -> np.uint32:
 
 @entry
 def blend(
-    routes: Routes,
+    walks: Walks,
     n_children: Int64s,
     shares: Float64s,
-    answers: Matrix[Float64s],
     cells: Matrix[Int64s],
     ends: UInt32s,
     stack: Writable[Int64s],
@@ -207,6 +206,7 @@ def blend(
     sums: Writable[Matrix[Float64s]],
 ) -> None:
     """C4.5: answer again for the rows that a blank held up, from every branch below."""
+    routes, answers = walks.routes, walks.shares
     for row in range(len(ends)):
         if n_children[ends[row]] == 0:
             continue
@@ -217,8 +217,8 @@ def blend(
             height -= 1
             at, share = stack[height], stack_shares[height]
             if n_children[at] == 0:
-                for c in range(sums.shape[1]):
-                    sums[row, c] += share * answers[at, c]
+                for i in range(answers.start[at], answers.start[at + 1]):
+                    sums[row, answers.label[i]] += share * answers.amount[i]
                 continue
             onward = step(routes, at, cells[routes.column[at], row])
             if onward != at:

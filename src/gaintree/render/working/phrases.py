@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Context, Decimal
 
+import numpy as np
+
+from gaintree.arrays import Floats
 from gaintree.explanation.working import Counts
 from gaintree.model.clauses import Clause
 from gaintree.render.document.blocks import Prose, Text, joined, say
@@ -59,9 +62,9 @@ def count(weight: float, noun: str = "row", nouns: str | None = None) -> Prose:
     return Prose(f"{written} {noun if written == '1' else nouns or noun + 's'}")
 
 
-def mix(classes: Sequence[object], counts: Counts, most: int = MOST_CLASSES) -> Text:
+def mix(classes: Sequence[object], counts: Counts | Floats, most: int = MOST_CLASSES) -> Text:
     """`5 No, 9 Yes`. Of many classes, only the heaviest that are there."""
-    shown = [c for c, weight in enumerate(counts) if weight or len(counts) <= 3]
+    shown = np.flatnonzero(counts).tolist() if len(counts) > 3 else list(range(len(counts)))
     others = []
     if len(shown) > most:
         shown.sort(key=lambda c: -counts[c])
