@@ -57,7 +57,8 @@ def table(shape, rows):
 
 SHAPES = ["real", "many classes", "many values", "many columns", "dates", "weights", "sorted"]
 SHAPES += ["quantity"]
-# Each command's words, and its function's keywords. FIRST stands for the first column's name.
+# Each command's words, and its function's keywords. FIRST is the first column's name, and TENTH
+# is every tenth row.
 COMMANDS = {
     "rank": {},
     "rank --pairs": {"pairs": True},
@@ -68,6 +69,7 @@ COMMANDS = {
     "train -a id3": {"algorithm": "id3"},
     "train -a c45": {"algorithm": "c45"},
     "train -a cart": {"algorithm": "cart"},
+    "train -a cart --prune-on TENTH": {"algorithm": "cart", "prune_on": "TENTH"},
     "train -a forest --trees 10": {"algorithm": "forest", "n_estimators": 10},
     "segments": {},
     "evaluate --folds 3": {"folds": 3},
@@ -75,24 +77,36 @@ COMMANDS = {
     "explain --tree": {"tree": True},
     "report --folds 3": {"folds": 3},
 }
-FOR_CLASSES = {"train -a id3", "train -a c45", "measures", "transformers"}
-MEASURES = (gt.information_gain, gt.gain_ratio, gt.gini_gain, gt.adjusted_gain)
+FOR_CLASSES = {"train -a id3", "train -a c45", "predict --probabilities", "measures"}
+FOR_CLASSES |= {"transformers"}
+IMPURITIES = (gt.entropy, gt.gini)
+GAINS = (gt.information_gain, gt.gain_ratio, gt.gini_gain, gt.adjusted_gain)
+CLASSIFIERS = (gt.GainTreeClassifier, gt.ID3Classifier, gt.C45Classifier, gt.CARTClassifier)
+CLASSIFIERS += (partial(gt.GainForestClassifier, n_estimators=3),)
+REGRESSORS = (
+    gt.GainTreeRegressor,
+    gt.CARTRegressor,
+    partial(gt.GainForestRegressor, n_estimators=3),
+)
 SCORERS = (gt.gain_classif, gt.gain_ratio_classif, gt.adjusted_gain_classif)
 EXPORTS = ("text", "svg", "rules", "sql", "python", "onnx")
 
 
 def jobs(frame, largest, folder):
     """Each job's doors: a call of its function and, if it has a command, a run of that."""
-    names = "rows.csv", "m.json", "own.json", "page.html"
-    path, saved, own, page = (Path(folder, name) for name in names)
+    names = "rows.csv", "tenth.csv", "m.json", "own.json", "page.html"
+    path, tenth_path, saved, own, page = (Path(folder, name) for name in names)
     frame.to_csv(path, index=False)
+    (tenth := frame[::10]).to_csv(tenth_path, index=False)
     weights, first = "w" if "w" in frame else None, frame.columns[0]
 
     def of_table(job, keywords):
         name, *options = job.replace("FIRST", first).split()
         options += ["--weights", weights] if weights else []
         options += ["-o", page] if name == "report" else []
-        keywords = {key: first if value == "FIRST" else value for key, value in keywords.items()}
+        options = [tenth_path if word == "TENTH" else word for word in options]
+        meanings = {"FIRST": first, "TENTH": tenth}
+        keywords = {key: meanings.get(value, value) for key, value in keywords.items()}
         if name != "explain":
             options, keywords = [*options, "--jobs", 1], keywords | {"n_jobs": 1}
         function = partial(getattr(gt, name), frame, "y", weights=weights, **keywords)
@@ -105,6 +119,10 @@ def jobs(frame, largest, folder):
     found |= {
         "columns": (partial(gt.read_table, frame), partial(run, "columns", path)),
         "predict": (partial(model.predict, frame), predict),
+        "predict --probabilities": (
+            partial(model.predict_proba, frame),
+            partial(predict, "--probabilities"),
+        ),
         "predict --leaf --why": (
             lambda: (model.apply(frame), model.why(frame)),
             partial(predict, "--leaf", "--why"),
@@ -117,8 +135,20 @@ def jobs(frame, largest, folder):
             lambda: [gt.load(own).export(format) for format in EXPORTS],
             lambda: [run("export", own, "-f", format, "-o", page) for format in EXPORTS],
         ),
-        "contributions": (partial(model.contributions, frame[: len(frame) // 10]),),
-        "measures": (lambda: [measure(x.iloc[:, -2], y) for measure in MEASURES],),
+        "predict TENTH --contributions": (
+            partial(model.contributions, tenth),
+            partial(run, "predict", saved, tenth_path, "--contributions"),
+        ),
+        "measures": (
+            lambda: (
+                [impurity(y) for impurity in IMPURITIES]
+                + [gain(x.iloc[:, -2], y) for gain in GAINS]
+                + [gt.split_information(x.iloc[:, -2])]
+            ),
+        ),
+        "estimators": (
+            lambda: [use(new(), x, y) for new in (CLASSIFIERS if model.classes else REGRESSORS)],
+        ),
         "transformers": (
             lambda: (
                 [gt.GainSelector(3).fit_transform(x, y), gt.MDLDiscretizer().fit_transform(x, y)]
@@ -127,6 +157,11 @@ def jobs(frame, largest, folder):
         ),
     }
     return {job: doors for job, doors in found.items() if model.classes or job not in FOR_CLASSES}
+
+
+def use(estimator, x, y):
+    estimator.fit(x, y).decision_path(x[::10])
+    return estimator.score(x, y), estimator.feature_importances_
 
 
 def run(*words):
