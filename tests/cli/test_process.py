@@ -153,3 +153,15 @@ def test_only_slow_work_on_a_terminal_shows_progress(terminal, capsys, monkeypat
     bar = "Slow [############............] 50%"
     drawn = f"\r{bar}\r{' ' * len(bar)}\r" if terminal else ""
     assert capsys.readouterr().err == f"{drawn}A notice.\n"
+
+
+def test_a_stream_that_is_cut_short_still_tells_of_guarded_cells(tmp_path, model):
+    table = tmp_path / "t.csv"
+    table.write_text("Outlook,Humidity,Wind,note\n" + "Rain,High,Weak,=1\n" * 20_000)
+    reading, writing = os.pipe()
+    os.close(reading)
+    outcome = gaintree_process("predict", model, table, "--memory", "100KB", stdout=writing)
+    os.close(writing)
+    assert outcome.status == 141
+    assert "Streaming" in outcome.err
+    assert "Put ' before" in outcome.err

@@ -179,3 +179,12 @@ def test_a_saved_tree_shows_each_leafs_old_and_new_rate(tmp_path):
 def test_what_makes_no_sense_is_refused(options, reason):
     with pytest.raises(gt.GainTreeError, match=reason):
         gt.evaluate(loans(300), "y", **options)
+
+
+@pytest.mark.parametrize("heavy", [1, 1e17])
+def test_light_rows_count_towards_auc_beside_heavy_ones(heavy):
+    grown_on = {"x": list("aaaabbbb"), "y": list("pppnpnnn")}
+    model = gt.train(grown_on, "y", algorithm="id3", positive="p")
+    rows = {"x": list("aabb"), "y": list("pnpn"), "w": [3 * heavy, 1.3, heavy, 2.9]}
+    expected = (3 * (1.3 / 2 + 2.9) + 2.9 / 2) / (4 * 4.2)
+    assert model.evaluate(rows, weights="w").auc == pytest.approx(expected)

@@ -50,22 +50,22 @@ class PredictionWriter:
                     self.as_text(table, reading, lambda text: file.write(text.encode()))
 
     def as_text(self, table: Any, reading: ReadOptions, write: Callable[[str], object]) -> None:
-        """`write` gets whole lines. JSON's are held until it is known whether a comma follows."""
-        last = ""
+        """`write` is given whole lines."""
+        array, has_begun = predictions.JsonArray(write), False
 
         def add(rows: RawTable, _: object = None) -> None:
-            nonlocal last
+            nonlocal has_begun
             sheet = own_cells(rows, as_arrow="json" not in self.format).beside(self._answers(rows))
-            for lines in self._lines(sheet, with_heading=not last):
-                write((last.replace("\n", ",\n") or "[\n") if self.format == "json" else lines)
-                last = lines
+            for lines in self._lines(sheet, with_heading=not has_begun):
+                (array.add if self.format == "json" else write)(lines)
+            has_begun = True
 
         if isinstance(table, Source):
             each_batch(table, "Predicting", add)
         else:
             add(open_rows(table, self.model.fitted.schema, reading))
         if self.format == "json":
-            write((last[:-1].replace("\n", ",\n") or "[") + "\n]\n")
+            array.close()
 
     def _answers(self, given: RawTable) -> Sheet:
         fitted, rows = self.model.fitted, self.model.conformed(given)

@@ -1,8 +1,6 @@
 """`gaintree predict`."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial
 from typing import Annotated, get_args
 
 from cyclopts import Parameter
@@ -59,11 +57,11 @@ def predict(
         if path:
             writer.to_file(table, file, how, path)
         else:
-            writer.as_text(table, how, emit if "json" in format else partial(_print, cache(notice)))
+            writer.as_text(table, how, emit if "json" in format else _print)
 
 
-def _print(tell: Callable[[str], None], text: str) -> None:
+def _print(text: str) -> None:
     shown = printable(text, keep="\n\t\r") if may_reach_terminal() else text
     if shown != text:  # a terminal would act on them
-        tell("Control characters are spelled out here. A file given with -o keeps them.")
+        notice("Control characters are spelled out here. A file given with -o keeps them.")
     emit(shown)

@@ -16,12 +16,14 @@ def each_batch(source: Source, work: str, job: Callable[[RawTable, Batch], objec
 
     assert isinstance(source, LocalSource)
     heading = source.heading
-    with hushed() as said:
-        for batch in source.scan(range(len(heading.names))):
-            progress(work, (batch.first_row or 0) / source.n_rows)
-            job(batch.raw(heading, heading.names), batch)
-    progress(work, 1.0)
-    say_once(said)
+    try:
+        with hushed() as said:
+            for batch in source.scan(range(len(heading.names))):
+                progress(work, (batch.first_row or 0) / source.n_rows)
+                job(batch.raw(heading, heading.names), batch)
+        progress(work, 1.0)
+    finally:  # a reader such as `head` may have had enough
+        say_once(said)
 
 
 def with_answers(frame: Any, predictor: Predictor, names: Sequence[str], shares: bool) -> Any:

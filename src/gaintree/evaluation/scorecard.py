@@ -90,11 +90,11 @@ class _ClassSums:
         self._loss -= dot(weights, np.log(given.clip(LEAST_PROBABILITY, 1)))
         squares = np.einsum("rc,rc->r", probabilities, probabilities)[places]
         self._squared_error += dot(weights, squares - 2 * given + 1)
-        totals = np.bincount(places, weights, len(probabilities))
         for label in range(probabilities.shape[1]) if model.positive is None else [model.positive]:
-            own = np.flatnonzero(labels == label)
-            hits = np.bincount(places[own], weights[own], len(totals)).astype(np.float64)
-            curve = Curve.of(probabilities[:, label], hits, totals - hits)
+            # Summed apart, since a light row would be lost in a total less the hits.
+            sums = np.bincount(2 * places + (labels == label), weights, 2 * len(probabilities))
+            others, hits = sums.astype(np.float64, copy=False).reshape(-1, 2).T
+            curve = Curve.of(probabilities[:, label], hits, others)
             self._curves[label] = (
                 curve.merged(self._curves[label]) if label in self._curves else curve
             )

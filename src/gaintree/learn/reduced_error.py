@@ -120,7 +120,7 @@ class _SharedRows:
         del self.visits[node]
 
     def _own(self, node: int) -> Floats:
-        own: Floats = self.visits[node].parts[:, None] * self.tree.value[node]
+        own: Floats = self.visits[node].parts[:, None] * self.tree.values_of([node])
         return own
 
     def _simpler(self, node: int) -> Floats:

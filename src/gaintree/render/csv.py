@@ -5,7 +5,7 @@ Cells are quoted and joined many at a time, by Arrow, whose own writer quotes ev
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, product
 from typing import Any
 
 import msgspec
@@ -38,19 +38,17 @@ def csv_parts(names: Sequence[str], columns: Sequence[Any], delimiter: str) -> I
     All text is guarded first, so that the notice is true however little is read.
     """
     heading, n_guarded = _fields(_binary(names), delimiter, len(names))
-    runs = [(kind, list(run)) for kind, run in groupby(columns, _number_type)]
+    runs = [(kind, list(run)) for kind, run in groupby(columns, _number_kind)]
     size, [between] = max(_CHUNK_CELLS // len(names), _LEAST_ROWS), _binary([delimiter])
-    chunks: list[list[Any]] = []  # for each run of columns: its lines, or its numbers
-    for start in range(0, len(columns[0]), size):
-        chunks.append([])
-        for kind, run in runs:
-            part: Any = [cells[start : start + size] for cells in run]
-            if kind is None:
-                texts, n_rows = pa.concat_arrays(list(map(_binary, part))), len(part[0])
-                fields, guarded = _fields(texts, delimiter, len(names))
-                parts = (fields.slice(first, n_rows) for first in range(0, len(fields), n_rows))
-                part, n_guarded = pc.binary_join_element_wise(*parts, between), n_guarded + guarded
-            chunks[-1].append(part)
+    chunks = [slice(start, start + size) for start in range(0, len(columns[0]), size)]
+    texts = {}  # the lines of each chunk and run of text
+    for (i, rows), (j, (kind, run)) in product(enumerate(chunks), enumerate(runs)):
+        if kind is None:
+            parts = [_binary(cells[rows]) for cells in run]
+            fields, guarded = _fields(pa.concat_arrays(parts), delimiter, len(names))
+            n_rows, n_guarded = len(parts[0]), n_guarded + guarded
+            parts = [fields.slice(first, n_rows) for first in range(0, len(fields), n_rows)]
+            texts[i, j] = pc.binary_join_element_wise(*parts, between)
     if n_guarded:
         notice(
             "Put ' before ",
@@ -58,12 +56,16 @@ def csv_parts(names: Sequence[str], columns: Sequence[Any], delimiter: str) -> I
             " that a spreadsheet would run as a formula. JSON output is verbatim.",
         )
     yield _decoded([delimiter.encode().join(heading.to_pylist())])
-    for chunk in chunks:
-        parts = (_numbers(part, delimiter) if isinstance(part, list) else part for part in chunk)
+    for i, rows in enumerate(chunks):
+        parts = [
+            _numbers([cells[rows] for cells in run], delimiter) if kind else texts.pop((i, j))
+            for j, (kind, run) in enumerate(runs)
+        ]
         yield _decoded(pc.binary_join_element_wise(*parts, between).to_pylist())
 
 
-def _number_type(cells: Any) -> str | None:
+def _number_kind(cells: Any) -> str | None:
+    """Whole numbers are kept apart from floats, or they would be written as floats."""
     return cells.dtype.kind if isinstance(cells, np.ndarray) else None
 
 

@@ -21,7 +21,7 @@ from gaintree.read.raw import Column, RawColumn, RawTable, Spelled, verbatim
 # Not 007, +1 or a card's number, which a sheet would change.
 _PLAIN = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+][0-9]{2})?")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d{1,6}0*)?)?")
-_CHUNK_CELLS = 1 << 18
+_JSON_CELLS = 1 << 18  # that are written at a time
 
 
 @dataclass(frozen=True)
@@ -127,11 +127,25 @@ def renamed(added: Sheet, taken: Sequence[str]) -> Sheet:
 
 def json_lines(cells: Sheet) -> Iterator[str]:
     """An object for each row, some rows at a time."""
-    encoder, size = msgspec.json.Encoder(enc_hook=str), _CHUNK_CELLS // len(cells.names) + 1
+    encoder, size = msgspec.json.Encoder(enc_hook=str), _JSON_CELLS // len(cells.names) + 1
     for start in range(0, len(cells.columns[0]), size):
         rows = zip(*(_for_json(own[start : start + size]) for own in cells.columns), strict=True)
         objects = (dict(zip(cells.names, row, strict=True)) for row in rows)
         yield encoder.encode_lines(objects).decode()
+
+
+class JsonArray:
+    """Writes JSON lines as one array. The latest wait until it is known if a comma follows."""
+
+    def __init__(self, write: Callable[[str], object]) -> None:
+        self._write, self._waiting = write, ""
+
+    def add(self, lines: str) -> None:
+        self._write(f"{self._waiting},\n" if self._waiting else "[\n")
+        self._waiting = lines[:-1].replace("\n", ",\n")
+
+    def close(self) -> None:
+        self._write(f"{self._waiting or '['}\n]\n")
 
 
 def arrow_columns(cells: Sheet) -> list[Any]:

@@ -34,8 +34,8 @@ class Walks(NamedTuple):
 
     routes: Routes
     roots: Int64s  # (trees + 1,) which end with the number of nodes
-    answers: Matrix[Float64s]  # (nodes, classes or more), or no rows if they are `shares`
-    shares: Held  # in place of `answers` and, for `blend`, beside them
+    answers: Matrix[Float64s]  # (nodes, classes or more), or no rows if they are `held`
+    held: Held  # the answers without their zeros; `blend` needs these
 
 
 @kernel
@@ -100,7 +100,7 @@ def _sum_answers(
         elif sums.shape[1] and len(walks.answers):
             _add(walks.answers, ends, sums)
         elif sums.shape[1]:
-            _add_held(walks.shares, ends, sums)
+            _add_held(walks.held, ends, sums)
     return lead
 
 
@@ -206,7 +206,7 @@ def blend(
     sums: Writable[Matrix[Float64s]],
 ) -> None:
     """C4.5: answer again for the rows that a blank held up, from every branch below."""
-    routes, answers = walks.routes, walks.shares
+    routes, held = walks.routes, walks.held
     for row in range(len(ends)):
         if n_children[ends[row]] == 0:
             continue
@@ -217,8 +217,8 @@ def blend(
             height -= 1
             at, share = stack[height], stack_shares[height]
             if n_children[at] == 0:
-                for i in range(answers.start[at], answers.start[at + 1]):
-                    sums[row, answers.label[i]] += share * answers.amount[i]
+                for i in range(held.start[at], held.start[at + 1]):
+                    sums[row, held.label[i]] += share * held.amount[i]
                 continue
             onward = step(routes, at, cells[routes.column[at], row])
             if onward != at:
