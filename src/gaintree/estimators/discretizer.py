@@ -86,7 +86,10 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # 
             else:
                 attribute, cells = next(columns)
                 bins = np.searchsorted(cuts.view(cells.dtype), cells)
-                result[:, j] = np.where(is_blank(attribute, cells), np.nan, bins)
+                bins[is_blank(attribute, cells)] = -1
+                # Among objects, a bin's cells then share one float.
+                shared = np.append(np.arange(len(cuts) + 1), np.nan).astype(result.dtype)
+                result[:, j] = shared[bins]
         if to_polars and not all_binned:  # or the bins would be a column of objects
             import polars
 

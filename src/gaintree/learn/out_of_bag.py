@@ -106,7 +106,7 @@ class OutOfBag:
                 self.weights[own],
             )
             walks = np.empty(n, WALK), np.empty(2 * n, WALK), np.empty(2 * n, np.uint32)
-            room = WalkRoom(*walks, np.zeros((len(lost), n), bool))
+            room = WalkRoom(*walks, np.zeros((len(lost), n), bool), np.empty(n))
             shuffle_columns(walker.routes, answers, shuffled, room, lost)
         return lost / float(self.weights[rows].sum())
 

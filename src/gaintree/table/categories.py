@@ -158,7 +158,8 @@ def without_unused(column: Column) -> Column:
 
 def _sorted(labels: set[Label]) -> list[Label]:
     """Numbers, then text."""
-    return sorted(labels, key=lambda label: (isinstance(label, str), label))
+    texts = [label for label in labels if isinstance(label, str)]
+    return [*sorted(labels.difference(texts)), *sorted(texts)]
 
 
 def _recoded(column: Spelled, labels: Sequence[Label | None], values: Sequence[Label]) -> Ints:

@@ -8,12 +8,13 @@ import numpy as np
 from gaintree.arrays import Array, Floats, Ints
 from gaintree.count.kernels.tallies import add_up, row_of
 from gaintree.engine import entry, kernel
-from gaintree.engine.intrinsics import CACHE_LINE, read_through
+from gaintree.engine.intrinsics import CACHE_LINE, prefetch, read_through
 from gaintree.engine.types import Flags, Float64s, Int32s, Int64s, Matrix, UInt32s, Writable
 from gaintree.model.kernels.counts import Held
 from gaintree.model.kernels.routes import Routes, step
 from gaintree.model.tree import LEAF
 
+_AHEAD = 8  # rows
 _FLOOR = 1e-3  # added to a probability, so that one row's loss is bounded
 
 
@@ -72,10 +73,25 @@ def _answer(answers: Answers, node: int, label: int) -> float:
     held, part = answers.held, 1.0
     while node >= 0:
         for at in range(held.start[node], held.start[node + 1]):
-            if held.label[at] == label:
-                return float(part * held.amount[at])
+            if held.label[at] >= label:
+                if held.label[at] == label:
+                    return float(part * held.amount[at])
+                break
         node, part = answers.parent[node], part * answers.inherited[node]
     return 0.0
+
+
+@kernel
+def _fetch(answers: Answers, soon: int, later: int) -> None:
+    """For `_answer`. A node lies far from its parent, and where each begins must be read first."""
+    held = answers.held
+    prefetch(held.start[later:][:1])
+    prefetch(held.label[held.start[soon] :][:1])
+    prefetch(held.amount[held.start[soon] :][:1])
+    if len(answers.parent):
+        prefetch(answers.parent[later:][:1])
+        prefetch(answers.inherited[later:][:1])
+        prefetch(held.start[max(answers.parent[soon], 0) :][:1])
 
 
 class Shuffled(NamedTuple):
@@ -97,6 +113,7 @@ class WalkRoom(NamedTuple):
     borrowed: Annotated[Array, WALK]  # (2 * rows,)
     moving: UInt32s  # among those
     has_turned: Matrix[Flags]  # (columns, rows), at first False
+    before: Float64s  # (rows,) the answer for each one's own class
 
 
 @entry
@@ -115,6 +132,9 @@ def shuffle_columns(
     own, n_moving, n_borrowed = room.own, len(room.own), 0
     for row in range(n_moving):
         own[row]["at"], own[row]["row"] = 0, row
+        if row + 2 * _AHEAD < n_moving:
+            _fetch(answers, rows.ends[row + _AHEAD], rows.ends[row + 2 * _AHEAD])
+        room.before[row] = _answer(answers, rows.ends[row], rows.labels[row])
     while n_moving and routes.test[0] != LEAF:
         n_left = 0
         for i in range(n_moving):
@@ -130,7 +150,7 @@ def shuffle_columns(
         n_moving = n_left
         if n_borrowed >= len(own) or n_moving == 0:
             _finish(routes, rows.cells, room.borrowed[:n_borrowed], room.moving)
-            _add_losses(answers, rows, room.borrowed[:n_borrowed], lost)
+            _add_losses(answers, rows, room.before, room.borrowed[:n_borrowed], lost)
             n_borrowed = 0
 
 
@@ -152,11 +172,12 @@ def _finish(routes: Routes, cells: Ints, walks: Array, moving: Array) -> None:
 
 
 @kernel
-def _add_losses(answers: Answers, rows: Shuffled, walks: Array, lost: Floats) -> None:
-    for walk in walks:
-        row, label = walk["row"], rows.labels[walk["row"]]
-        before = _answer(answers, rows.ends[row], label)
-        after = _answer(answers, int(walk["at"]), label)
+def _add_losses(answers: Answers, rows: Shuffled, own: Floats, walks: Array, lost: Floats) -> None:
+    for i, walk in enumerate(walks):
+        if i + 2 * _AHEAD < len(walks):
+            _fetch(answers, walks[i + _AHEAD]["at"], walks[i + 2 * _AHEAD]["at"])
+        row = walk["row"]
+        before, after = own[row], _answer(answers, int(walk["at"]), rows.labels[row])
         if len(rows.quantities):
             rise = (after - rows.quantities[row]) ** 2 - (before - rows.quantities[row]) ** 2
         else:
