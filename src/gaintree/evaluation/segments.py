@@ -242,10 +242,10 @@ def _in_words(rule: Rule, tree: Tree, features: Table, rows: Ints) -> str:
 def _clause(condition: Condition, attribute: Attribute, cells: Array, rows: Ints) -> Clause:
     """As short as it can be, and true of the held-out rows, which the tree never saw."""
     blank, n_values = is_blank(attribute, cells), len(attribute.values)
-    known, condition = cells[~blank], replace(condition, blank=bool(blank[rows].any()))
+    known, condition = cells[~blank], structs.replace(condition, blank=bool(blank[rows].any()))
     if attribute.kind == "numeric":
         attribute = structs.replace(attribute, zero_one=bool(np.isin(known, (0, 1)).all()))
     if condition.listed and 0 < 3 * (n_values - len(condition.codes)) < n_values - 2:
         others = frozenset(range(n_values)) - condition.codes
-        condition = replace(condition, codes=others, listed=False)
+        condition = structs.replace(condition, codes=others, listed=False)
     return clause_of(attribute, condition.plainer(n_values))

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import get_args
 
+from msgspec import structs
+
 from gaintree.arrays import Ints, Record
 from gaintree.count.counts import ColumnCounts
 from gaintree.explanation.splits import Workbench
@@ -103,5 +105,5 @@ def _branches(bench: Workbench, offer: Record, listed: Ints, rules: Rules) -> Sp
     if blank_branch == len(clauses):
         clauses.append(missing)
     elif clauses[blank_branch] != missing:
-        clauses[blank_branch] = replace(clauses[blank_branch], or_missing=True)
+        clauses[blank_branch] = structs.replace(clauses[blank_branch], or_missing=True)
     return bench.by_groups(test, clauses, branch, blank_branch)

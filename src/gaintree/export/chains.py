@@ -15,6 +15,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from gaintree.arrays import Array, Bools, Ints
 from gaintree.model.conditions import Condition, Exit, exits
@@ -68,7 +69,7 @@ class Chain:
         for group in groups.values():
             (condition, to), blank = group[0], any(way.condition.blank for way in group)
             codes = frozenset(code for way in group for code in way.condition.codes)
-            yield Exit(replace(condition, codes=codes, blank=blank, share=0.0), to)
+            yield Exit(structs.replace(condition, codes=codes, blank=blank, share=0.0), to)
 
     def _last(self, node: int, ways: list[Exit]) -> Exit:
         """The exit that needs no test. Best is the one for blanks, whose test is the longest."""

@@ -1,7 +1,8 @@
 """Conditions in words: the one wording that every output shares."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+
+from msgspec import Struct, structs
 
 from gaintree.model.conditions import Condition, condition_of
 from gaintree.model.tree import SUBSET, Tree
@@ -9,8 +10,7 @@ from gaintree.notices import plural
 from gaintree.schema import WITHHELD, Attribute
 
 
-@dataclass(frozen=True)
-class Clause:
+class Clause(Struct, frozen=True):
     column: str
     relation: str  # <=, >, <, >=, =, !=, in, not in, between, is missing, is not missing
     values: tuple[str, ...] = ()
@@ -59,7 +59,7 @@ def clause_of(attribute: Attribute, condition: Condition, most: int | None = Non
         clause = Clause(
             name, relation, tuple(attribute.format(c) for c in (low, high) if c is not None)
         )
-    return replace(clause, or_missing=True) if condition.blank else clause
+    return structs.replace(clause, or_missing=True) if condition.blank else clause
 
 
 def among(attribute: Attribute, codes: Iterable[int], inside: bool, most: int | None) -> Clause:
@@ -84,5 +84,5 @@ def branch_clause(tree: Tree, child: int, most: int | None = None) -> Clause:
         n_listed = tree.subset_start[node + 1] - tree.subset_start[node]
         condition = condition.plainer(n_listed) if n_listed == len(attribute.values) else condition
     if condition.blank and not (tree.saw_blanks[node] or condition.no_values):
-        condition = replace(condition, blank=False)
+        condition = structs.replace(condition, blank=False)
     return clause_of(attribute, condition, most)

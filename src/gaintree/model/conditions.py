@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
+
+from msgspec import Struct, structs
 
 from gaintree.model.tree import MISSING, MULTIWAY, SHARED, STOPS, SUBSET, THRESHOLD, Tree
 
 
-@dataclass(frozen=True)
-class Condition:
+class Condition(Struct, frozen=True):
     """Some of the cells that a column can hold.
 
     They are the values within the bounds that are not in `codes`, categories that training
@@ -49,7 +49,7 @@ class Condition:
         """For people: with the categories that it takes listed, unless that is much longer."""
         if self.listed or not self.codes or n_values > 3 * len(self.codes) + 2:
             return self
-        return replace(self, codes=frozenset(range(n_values)) - self.codes, listed=True)
+        return structs.replace(self, codes=frozenset(range(n_values)) - self.codes, listed=True)
 
 
 class Exit(NamedTuple):

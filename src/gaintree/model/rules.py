@@ -1,8 +1,9 @@
 """A tree as if-then rules, one for each leaf."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
+from msgspec import structs
 
 from gaintree.model.clauses import Clause, clause_of
 from gaintree.model.conditions import Condition, Premise, exits, extended
@@ -55,7 +56,7 @@ def _rule(tree: Tree, node: int, premise: Premise, had_blanks: set[int]) -> Rule
     code, rows, clauses = int(tree.prediction[node]), float(tree.weight[node]), []
     for column, condition in premise.items():
         attribute = tree.schema.attributes[column]
-        worded = replace(condition, blank=condition.blank and column in had_blanks)
+        worded = structs.replace(condition, blank=condition.blank and column in had_blanks)
         clauses.append(clause_of(attribute, worded.plainer(len(attribute.values))))
     is_quantity = tree.schema.is_quantity
     return Rule(

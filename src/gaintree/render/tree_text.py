@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import partial
 from itertools import islice
 
 import numpy as np
+from msgspec import structs
 
 from gaintree.measures.ties import C45_TIE
 from gaintree.model.clauses import branch_clause
@@ -213,7 +213,7 @@ def _j48_branch(tree: Tree, node: int) -> str:
         return str(clause)
     every_digit = Context(prec=320, rounding=ROUND_HALF_UP)
     rounded = every_digit.quantize(Decimal(repr(tree.cut(parent))), Decimal("1e-6"))
-    return str(replace(clause, values=(f"{rounded:f}".rstrip("0").rstrip("."),)))
+    return str(structs.replace(clause, values=(f"{rounded:f}".rstrip("0").rstrip("."),)))
 
 
 def _j48_leaf(tree: Tree, node: int) -> str:

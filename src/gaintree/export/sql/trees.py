@@ -1,9 +1,9 @@
 """One tree's answer as an SQL expression."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from gaintree.arrays import Array, Floats
 from gaintree.export.chains import Chain, Chains, End
@@ -97,6 +97,6 @@ class TreeWriter:
         missing = Condition(column, codes=known, listed=not attribute.is_nominal, blank=True)
         blended = sum(condition.share * answer for condition, answer in answers)
         whens = [(holds(missing), blended)]
-        whens += [(holds(replace(c, share=0.0), past_blanks=True), a) for c, a in answers]
+        whens += [(holds(structs.replace(c, share=0.0), past_blanks=True), a) for c, a in answers]
         text = " ".join(f"WHEN {test} THEN {self.real(float(a))}" for test, a in whens)
         return f"CASE {text} ELSE 0 END"

@@ -6,6 +6,7 @@ from functools import cached_property, reduce
 from typing import Literal
 
 import numpy as np
+from msgspec import structs
 
 from gaintree.arrays import Floats, Ints
 from gaintree.model.clauses import branch_clause
@@ -87,7 +88,7 @@ class View:
     def _outcome(self, node: int) -> str:
         """Of the branch that leads there, without its column's name."""
         clause = branch_clause(self.tree, node, self.most_values)
-        text = replace(clause, values=tuple(map(shortened, clause.values))).outcome
+        text = structs.replace(clause, values=tuple(map(shortened, clause.values))).outcome
         sign = next((sign for sign in _SIGNS if text.startswith(sign)), "")
         return _SIGNS.get(sign, "") + text.removeprefix(sign)
 
