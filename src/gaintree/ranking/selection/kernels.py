@@ -64,7 +64,15 @@ def normalise(
             odds[i, 0] *= of_first
             own[i] = labels[i] * odds[i, 0] + (1 - labels[i]) * of_first
             residuals[i, 0] = weights[i] * (labels[i] - odds[i, 0])
-        return
+    elif width == 3:
+        _normalise(narrowed(odds, 3), labels, weights, own, narrowed(residuals, 3))
+    else:
+        _normalise(odds, labels, weights, own, residuals)
+
+
+@kernel
+def _normalise(odds: Floats, labels: Ints, weights: Floats, own: Floats, residuals: Floats) -> None:
+    n_rows, width = odds.shape
     for i in range(n_rows):
         line, left, total = odds[i], residuals[i], 0.0
         for k in range(width):
