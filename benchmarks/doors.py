@@ -4,7 +4,7 @@
 
 Each job runs from a frame by its function, and from a CSV file by its command, at 10,000 rows and
 at 100,000 (the real table at 3,000 and 30,000). A line is printed for each job with its worst
-shape. Times are CPU times, after a warm-up, and a short job's is the best of three.
+shape. Times are CPU times, after a warm-up, and a short job's is the best of up to three.
 A job that applies a model takes the larger table's at both sizes, so that only the rows differ.
 """
 
