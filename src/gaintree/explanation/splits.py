@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from msgspec import structs
 
 from gaintree.arrays import Bools, Floats, Ints
 from gaintree.count.counts import ColumnCounts
@@ -144,7 +145,7 @@ class Workbench:
         member = np.where(2 * member.sum(axis=1, keepdims=True) > n_values, 1 - member, member)
         groups = (among(column.attribute, column.cells[row > 0], True, None) for row in member)
         return self._candidates(
-            [replace(g, relation="in") for g in groups], member @ column.table()
+            [structs.replace(g, relation="in") for g in groups], member @ column.table()
         )
 
     @property
